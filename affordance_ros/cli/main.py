@@ -1,0 +1,65 @@
+"""The `affordance` command."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from affordance_ros import __version__
+from affordance_ros.errors import AffordanceError
+
+# Each module has add_arguments(parser) and run(arguments). Only the chosen one is imported.
+COMMANDS = {
+    "run": ("cli.run", "process an image, a frame folder or a bag"),
+    "up": ("cli.up", "start the ROS 2 nodes"),
+    "demo": ("cli.demo", "run on the built-in scene"),
+    "teach": ("cli.teach", "add objects, affordances or rooms from a YAML file"),
+    "doctor": ("cli.doctor", "check the installation, the models and the camera's topics"),
+    "download": ("cli.download", "prepare the models for a robot with no network"),
+    "bench": ("benchmark.command", "time every stage beside the stock pipeline"),
+    "train knowledge": ("training.knowledge", "attribute and room heads, graph and tree"),
+    "train interact": ("training.interact", "the AffordanceUPT head"),
+    "train orient": ("training.orient", "the PoseContrast head"),
+    "eval objects": ("evaluation.objects", "attributes and affordances of photographs"),
+    "eval rooms": ("evaluation.rooms", "room accuracy"),
+    "eval cornell": ("evaluation.cornell", "affordances and grasps on whole Cornell frames"),
+    "eval segment": ("evaluation.segment", "object masks on OSD"),
+    "eval detect": ("evaluation.detect", "the fast detector against stock DETR"),
+    "eval lift": ("evaluation.lift", "lift trials in MuJoCo"),
+    "eval interact": ("evaluation.interact", "Gibsonian and telic pairs"),
+    "eval orient": ("evaluation.orient", "orientation and habitats"),
+    "eval report": ("evaluation.report", "score results against labels, or compare two runs"),
+}
+GROUPS = {"train": "train a head from a data folder", "eval": "measure accuracy"}
+
+
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="affordance", description="Affordances from RGB-D.")
+    parser.add_argument("--version", action="version", version=__version__)
+    levels = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
+    for name, (module_name, summary) in COMMANDS.items():
+        group, _, leaf = name.rpartition(" ")
+        if group not in levels:
+            parent = levels[""].add_parser(group, help=GROUPS[group])
+            levels[group] = parent.add_subparsers(required=True, metavar="WHAT")
+        command = levels[group].add_parser(leaf, help=summary, description=summary)
+        if name.split() == list(words[: len(name.split())]):
+            module = import_module(f"affordance_ros.{module_name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("affordance_ros").setLevel(logging.INFO)
+    try:
+        arguments = build_parser(words).parse_args(words)
+        return int(arguments.run(arguments) or 0)
+    except (AffordanceError, OSError) as error:
+        print(f"affordance: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,26 @@
+"""What the detector finds."""
+
+from dataclasses import dataclass
+
+from affordance_ros.types.basic import Array, BoxXyxy
+
+PERSON = "person"
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    """The detector's class name; COCO's for the default model."""
+    score: float
+    box: BoxXyxy
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Boxes after NMS, best first, with the features that AffordanceUPT reuses."""
+
+    items: tuple[Detection, ...]
+    tokens: Array
+    """(len(items), 256) decoder outputs."""
+    scene_feature: Array
+    """(2048,) mean of the backbone's last map."""

@@ -1,0 +1,54 @@
+"""Where a hand should go."""
+
+from dataclasses import dataclass
+
+from affordance_ros.types.basic import QuaternionXyzw, Vector
+from affordance_ros.types.people import State
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.semantics import Identity
+
+
+@dataclass(frozen=True)
+class Grasp:
+    """The origin is midway between the contacts; the hand approaches along +z, closes along y."""
+
+    position: Vector
+    orientation_xyzw: QuaternionXyzw
+    width_m: float
+    score: float
+    semi_axes_m: Vector
+    rule: str
+    """The knowledge base's rule that chose it."""
+    wall_grasp: bool = False
+
+
+@dataclass(frozen=True)
+class Grasps:
+    """One object's grasps, best first, or why it has none."""
+
+    items: tuple[Grasp, ...] = ()
+    reason: str | None = None
+    """A code such as `too_wide`; None when there are grasps."""
+    removed: tuple[tuple[str, int], ...] = ()
+    """How many candidates each filter removed."""
+
+
+@dataclass(frozen=True)
+class GraspTarget:
+    """A segment and what is known of it."""
+
+    segment_index: int
+    identity: Identity
+    orientation: Orientation
+    state: State
+
+
+@dataclass(frozen=True)
+class GraspRequest:
+    hand: str = "icub"
+    """A shipped hand's name or a YAML file."""
+    task: str = "move"
+    """`move`, `use`, `handover`, or `receive` for an object in someone's hand."""
+    approach: Vector | None = None
+    """If given, grasps approach within `approach_tolerance_rad` of this direction."""
+    approach_tolerance_rad: float = 0.5

@@ -1,0 +1,41 @@
+"""The joined answer for one frame."""
+
+from dataclasses import dataclass, field
+
+from affordance_ros.types.basic import Array, BoxXyxy, Vector
+from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.people import Interaction, State
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segment
+from affordance_ros.types.semantics import Identity, Scored
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectResult:
+    id: int
+    """From 1, and the same for as long as the object is tracked."""
+    box: BoxXyxy
+    position: Vector | None
+    identity: Identity
+    orientation: Orientation
+    state: State
+    seconds_in_use: float
+    knowledge_age_s: float | None
+    """Time since the networks last saw this object; None if they have not yet."""
+    grasps: Grasps
+    segment: Segment = field(repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    stamp_ns: int
+    room: Scored
+    objects: tuple[ObjectResult, ...]
+    interactions: tuple[Interaction, ...]
+    mask: Array | None = field(repr=False)
+    """(height, width) uint16 object ids, 0 for none. None without depth."""
+    up: Vector | None
+    timing_ms: dict[str, float]
+    """`total`, and each stage that ran."""
+    note: str = ""
+    """Why depth could not be used, if so."""
