@@ -1,0 +1,1 @@
+"""Geometry shared by the stages: the pinhole model and planes."""

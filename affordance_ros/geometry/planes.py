@@ -1,0 +1,23 @@
+"""Planes: heights above them and coordinates along them."""
+
+import numpy as np
+
+from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.scene import Plane
+
+
+def as_vector(values: Array) -> Vector:
+    return float(values[0]), float(values[1]), float(values[2])
+
+
+def height_above(plane: Plane, points: Array) -> Array:
+    """Signed height in metres of (..., 3) points."""
+    return points @ np.asarray(plane.normal, points.dtype) + plane.offset_m
+
+
+def level_axes(up: Vector | Array) -> Array:
+    """3x3 rotation whose rows are two level directions and `up`; `points @ axes.T` has z up."""
+    x, y, z = (float(value) for value in up)
+    first = np.array([1 - x * x, -x * y, -x * z] if abs(x) < 0.9 else [-y * x, 1 - y * y, -y * z])
+    a, b, c = first / np.linalg.norm(first)
+    return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
