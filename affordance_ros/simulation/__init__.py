@@ -1,0 +1,1 @@
+"""Generated scenes of known geometry, for the demo, tests, training and simulators."""
