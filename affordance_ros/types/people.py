@@ -9,10 +9,31 @@ State: TypeAlias = Literal["free", "held", "in_use", "unknown"]
 
 
 @dataclass(frozen=True)
+class Party:
+    """A person or an object that takes part in pairs. An index is None where there is none."""
+
+    box: BoxXyxy
+    detection_index: int | None = None
+    segment_index: int | None = None
+    crop_index: int | None = None
+
+
+@dataclass(frozen=True)
+class Pair:
+    person_index: int
+    object_index: int
+    gap_m: float | None = None
+    """From the object to the nearest part of the person; None where depth does not tell."""
+
+
+@dataclass(frozen=True)
 class Pairs:
     """Person-object pairs worth scoring, and the image regions to encode for them."""
 
     crop_boxes: tuple[BoxXyxy, ...] = ()
+    people: tuple[Party, ...] = ()
+    objects: tuple[Party, ...] = ()
+    items: tuple[Pair, ...] = ()
 
 
 @dataclass(frozen=True)
