@@ -1,0 +1,87 @@
+"""DETR through transformers, from pixels to boxes and the features that AffordanceUPT reuses."""
+
+import json
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import nn
+from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+from transformers.utils import logging
+
+from affordance_ros.errors import AffordanceError
+
+RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
+
+
+def detr_config(backbone: str = "resnet50", **settings: object) -> DetrConfig:
+    """The hub's DETR asks for timm, which needs torchvision. transformers has the same ResNet."""
+    resnet = ResNetConfig(depths=RESNET_DEPTHS[backbone], out_features=["stage4"])
+    return DetrConfig(**{**settings, "backbone_config": resnet})  # type: ignore[arg-type]
+
+
+def load_detr(folder: Path) -> DetrForObjectDetection:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    settings = json.loads((folder / "config.json").read_bytes())
+    backbone = settings.pop("backbone", None)
+    if backbone in RESNET_DEPTHS and not settings.get("dilation"):
+        config = detr_config(backbone, **settings)
+    else:
+        config = DetrConfig.from_pretrained(folder)
+    weights = {_renamed(key): value for key, value in load_file(folder / "model.safetensors").items()}
+    try:
+        model, report = DetrForObjectDetection.from_pretrained(
+            None, config=config, state_dict=weights, output_loading_info=True
+        )
+    except ImportError:
+        raise AffordanceError(f"the backbone of {folder} needs timm; pip install timm") from None
+    if report["missing_keys"]:
+        raise AffordanceError(f"{folder} lacks {min(report['missing_keys'])}; give a whole DETR")
+    return model.eval()
+
+
+def _renamed(key: str) -> str:
+    """timm's name for a ResNet tensor in transformers' terms. Other keys are unchanged."""
+    match key.split("."):
+        case [*head, "model", "conv1" | "bn1" as part, tensor]:
+            path = ["embedder", "embedder"]
+        case [*head, "model", stage, block, "downsample", part, tensor]:
+            path = ["encoder", "stages", str(int(stage[-1]) - 1), "layers", block, "shortcut"]
+        case [*head, "model", stage, block, part, tensor] if stage.startswith("layer"):
+            path = ["encoder", "stages", str(int(stage[-1]) - 1), "layers", block]
+            path += ["layer", str(int(part[-1]) - 1)]
+        case _:
+            return key
+    kind = "convolution" if part == "0" or part.startswith("conv") else "normalization"
+    return ".".join([*head, "model", *path, kind, tensor])
+
+
+class DetectorNetwork(nn.Module):
+    def __init__(self, detr: DetrForObjectDetection) -> None:
+        super().__init__()
+        self.detr = detr
+        self.mean = nn.Buffer(torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1) * 255)
+        self.deviation = nn.Buffer(torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1) * 255)
+
+    def forward(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Class probabilities, boxes (centre and size, 0 to 1), tokens and the scene feature."""
+        model = self.detr.model
+        pixels = (rgb_nhwc.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.deviation
+        features = model.backbone.model(pixels).feature_maps[-1]
+        # One unpadded image needs no attention mask, which allows the fused attention kernels.
+        everywhere = torch.ones_like(features[:, 0], dtype=torch.float32)
+        places = model.position_embedding(features.shape, features.device, torch.float32, everywhere)
+        places = places.flatten(2).transpose(1, 2).to(features.dtype)
+        memory = model.input_projection(features).flatten(2).transpose(1, 2)
+        memory = model.encoder(memory, spatial_position_embeddings=places).last_hidden_state
+        queries = model.query_position_embeddings.weight[None]
+        tokens = model.decoder(
+            torch.zeros_like(queries),
+            encoder_hidden_states=memory,
+            spatial_position_embeddings=places,
+            object_queries_position_embeddings=queries,
+        ).last_hidden_state[0]
+        probabilities = self.detr.class_labels_classifier(tokens).float().softmax(-1)
+        boxes = self.detr.bbox_predictor(tokens).float().sigmoid()
+        return probabilities, boxes, tokens, features.mean((0, 2, 3))

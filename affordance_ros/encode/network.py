@@ -1,0 +1,36 @@
+"""SigLIP 2's vision tower on small crops."""
+
+from pathlib import Path
+
+import torch
+from torch import nn
+from torch.nn import functional
+from transformers import SiglipVisionModel
+from transformers.utils import logging
+
+from affordance_ros.encode.crops import CROP_PX
+
+
+def load_tower(folder: Path) -> SiglipVisionModel:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()  # the file's text tower is left out on purpose
+    return SiglipVisionModel.from_pretrained(folder).eval()
+
+
+class EncoderNetwork(nn.Module):
+    def __init__(self, tower: SiglipVisionModel) -> None:
+        super().__init__()
+        self.tower = tower
+        self.side = CROP_PX // tower.config.patch_size
+        no_patches = torch.empty(1, self.side**2, tower.config.hidden_size)
+        places = tower.embeddings.interpolate_pos_encoding(no_patches, CROP_PX, CROP_PX)
+        self.places = nn.Buffer(places.detach().contiguous())
+
+    def forward(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """Unit embeddings, and patch tokens as (crops, rows, columns, channels)."""
+        pixels = rgb_nhwc.permute(0, 3, 1, 2).to(self.places.dtype) / 127.5 - 1
+        patches = self.tower.embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2)
+        tokens = self.tower.encoder(patches + self.places).last_hidden_state
+        tokens = self.tower.post_layernorm(tokens)
+        pooled = functional.normalize(self.tower.head(tokens).float(), dim=-1)
+        return pooled, tokens.reshape(-1, self.side, self.side, self.places.shape[-1])

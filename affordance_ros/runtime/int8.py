@@ -1,0 +1,79 @@
+"""Eight-bit layers from input ranges that were measured on real photographs.
+
+The usual calibration tools need those photographs on the user's machine. We may not ship them, so
+the package holds only each layer's ranges, and this module marks the layers for OpenVINO.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from torch import nn
+from torch.nn import functional
+
+# Seven bits: processors without VNNI overflow when they sum products of two full bytes.
+WEIGHT_LIMIT = 63
+# How much of a channel's range moves into the weights (SmoothQuant, Xiao et al. 2023).
+SMOOTHING = 0.6
+
+
+@torch.no_grad()
+def measure_ranges(
+    module: nn.Module, layers: Sequence[str], batches: Iterable[torch.Tensor]
+) -> dict[str, torch.Tensor]:
+    """For each named layer, (2, channels): the mean over batches of its input's low and high."""
+    seen: dict[str, list[torch.Tensor]] = {name: [] for name in layers}
+
+    def observe(name: str, _: nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        values = inputs[0].movedim(1, -1) if inputs[0].ndim == 4 else inputs[0]
+        seen[name].append(torch.stack(tuple(values.flatten(0, -2).aminmax(dim=0))))
+
+    hooks = [module.get_submodule(n).register_forward_pre_hook(partial(observe, n)) for n in layers]
+    for batch in batches:
+        module(batch)
+    for hook in hooks:
+        hook.remove()
+    return {name: torch.stack(ranges).mean(0) for name, ranges in seen.items()}
+
+
+@torch.no_grad()
+def quantize(module: nn.Module, ranges: Path) -> None:
+    for name, low_high in load_file(ranges).items():
+        module.set_submodule(name, Int8Layer(module.get_submodule(name), low_high))
+
+
+class Int8Layer(nn.Module):
+    """Rounds a layer's input and, for a linear or convolutional one, its weights."""
+
+    def __init__(self, layer: nn.Module, low_high: torch.Tensor) -> None:
+        super().__init__()
+        self.layer = layer
+        self.equalizer: torch.Tensor | None = None
+        if isinstance(layer, nn.Linear):
+            reach = low_high.abs().amax(0).clamp(min=1e-3)
+            weight_reach = layer.weight.abs().amax(0).clamp(min=1e-5)
+            self.equalizer = weight_reach ** (1 - SMOOTHING) / reach**SMOOTHING
+            layer.weight /= self.equalizer
+            low_high = low_high * self.equalizer
+        low, high = min(float(low_high.min()), 0.0), float(low_high.max())
+        self.step = (high - low) / 255
+        self.zero = round(-low / self.step)
+        if isinstance(layer, nn.Linear | nn.Conv2d):
+            axes = tuple(range(1, layer.weight.ndim))
+            steps = layer.weight.abs().amax(axes, keepdim=True).clamp(min=1e-12) / WEIGHT_LIMIT
+            self.weight_steps = nn.Buffer(steps)
+            self.weight_int8 = nn.Buffer((layer.weight / steps).round().to(torch.int8))
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        if self.equalizer is not None:
+            values = values * self.equalizer
+        values = torch.fake_quantize_per_tensor_affine(values, self.step, self.zero, 0, 255)
+        layer = self.layer
+        if not isinstance(layer, nn.Linear | nn.Conv2d):
+            return layer(values)
+        weight = self.weight_int8.to(torch.float32) * self.weight_steps
+        if isinstance(layer, nn.Linear):
+            return functional.linear(values, weight, layer.bias)
+        return functional.conv2d(values, weight, layer.bias, layer.stride, layer.padding)
