@@ -1,0 +1,96 @@
+"""Object masks on the Object Segmentation Database, beside a plane and DBSCAN."""
+
+import argparse
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from scipy.optimize import linear_sum_assignment
+
+from affordance_ros.config import Config
+from affordance_ros.detect import Detector
+from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.pinhole import organised_cloud
+from affordance_ros.runtime import Runtime
+from affordance_ros.segment import Segmenter
+from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
+
+SCORES = ("precision", "recall", "overlap F", "objects at F 75")
+
+
+def read_osd(data: Path, split: str) -> Iterator[tuple[str, Frame, Array]]:
+    """Each scene's group, frame and object labels (0 for the table and for missing depth)."""
+    folder = data / "rgbd_scenes"
+    listed = json.loads((folder / "scenes.json").read_bytes())
+    scenes = [scene for scene in listed if scene["set"] == "osd" and scene["id"].startswith(split)]
+    if not scenes:
+        raise AffordanceError(f"{folder / 'scenes.json'} lists no OSD {split} scene")
+    for scene in scenes:
+        color, depth, mask = (
+            np.array(Image.open(folder / scene[key])) for key in ("rgb", "depth", "mask")
+        )
+        camera = Intrinsics(*(scene[key] for key in ("width", "height", "fx", "fy", "cx", "cy")))
+        frame = Frame(color, depth_to_metres(depth.astype(np.uint16)), camera)
+        yield scene["group"], frame, np.where(mask > 1, mask - 1, 0)
+
+
+def overlap_scores(found: Array, truth: Array) -> tuple[float, float, float, float]:
+    """The SCORES of one image, from 0 to 1, with masks matched one to one by their F."""
+    table = np.zeros((int(truth.max()) + 1, int(found.max()) + 1))
+    np.add.at(table, (truth, found), 1)
+    true_sizes, found_sizes, shared = table.sum(1)[1:], table.sum(0)[1:], table[1:, 1:]
+    pair_f = 2 * shared / np.maximum(true_sizes[:, None] + found_sizes, 1)
+    matches = linear_sum_assignment(pair_f, maximize=True)
+    right = shared[matches].sum()
+    return (
+        right / max(found_sizes.sum(), 1),
+        right / max(true_sizes.sum(), 1),
+        2 * right / max(true_sizes.sum() + found_sizes.sum(), 1),
+        np.count_nonzero(pair_f[matches] >= 0.75) / max(np.count_nonzero(true_sizes), 1),
+    )
+
+
+def plane_and_dbscan(frame: Frame) -> Array:
+    """The usual recipe in Open3D: remove the largest plane, then cluster what is above it."""
+    import open3d as o3d
+
+    assert frame.depth_m is not None and frame.intrinsics is not None
+    points = organised_cloud(frame.depth_m, frame.intrinsics, stride=2).astype(np.float64)
+    measured = points[np.isfinite(points[..., 2])]
+    o3d.utility.random.seed(0)
+    cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(measured))
+    plane, _ = cloud.segment_plane(0.005, 3, 200)
+    above = (points @ plane[:3] + plane[3]) * np.sign(plane[3]) > 0.008
+    cloud = o3d.geometry.PointCloud(o3d.utility.Vector3dVector(points[above]))
+    labels = np.zeros(above.shape, np.uint16)
+    labels[above] = np.array(cloud.cluster_dbscan(0.01, 10)) + 1
+    return cv2.resize(labels, frame.depth_m.shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, help="folder that holds rgbd_scenes/")
+    parser.add_argument("--split", choices=("learn", "test"), default="test")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    scenes = list(read_osd(arguments.data, arguments.split))
+    config, segmenter, detector = Config(), Segmenter(), Detector(Runtime())
+    rows = defaultdict(list)
+    for group, frame, truth in scenes:
+        boxes = detector(frame.color).items
+        confident = tuple(box for box in boxes if box.score >= config.detection_threshold)
+        rows["plane and DBSCAN"].append(overlap_scores(plane_and_dbscan(frame), truth))
+        for name, given in (("ours, without boxes", ()), ("ours", confident)):
+            labels = segmenter(frame, given, config).labels
+            assert labels is not None
+            rows[name].append(overlap_scores(labels, truth))
+        rows[f"  {group}"].append(rows["ours"][-1])
+    print(f"OSD {arguments.split:<18}{'scenes':>7}" + "".join(f"{name:>17}" for name in SCORES))
+    for name, scores in rows.items():
+        means = "".join(f"{100 * mean:17.1f}" for mean in np.mean(scores, axis=0))
+        print(f"{name:<22}{len(scores):7}{means}")
