@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.21)
+project(affordance_ros C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
+include(resource/ros_wheels.cmake)
+
+# The message generator has already called ament_python_install_package, and a second call would
+# clash, so the sources are copied into its folder. What an editable pip install generated beside
+# them is left out. Result bags embed the message definitions, so those go with the Python code.
+set(python_folder ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_folder}
+  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE
+  PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE PATTERN "msg/*" EXCLUDE PATTERN "srv/*" EXCLUDE)
+install(DIRECTORY msg DESTINATION ${python_folder}/data)
+
+# One script serves every node: it starts the one that it is named after.
+foreach(node all pipeline detect segment encode attributes room reason orient interact grasp)
+  install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
+endforeach()
+install(PROGRAMS scripts/affordance DESTINATION bin)
+install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(pytest test TIMEOUT 1800)
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

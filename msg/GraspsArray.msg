@@ -1,0 +1,4 @@
+# Output of the grasp stage.
+
+std_msgs/Header header
+Grasps[] items  # one for each target

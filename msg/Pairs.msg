@@ -1,0 +1,3 @@
+# Person-object pairs worth scoring.
+
+Box[] crop_boxes  # the image regions that are encoded for them
