@@ -19,6 +19,7 @@ COMMANDS = {
     "download": ("cli.download", "prepare the models for a robot with no network"),
     "bench": ("benchmark.command", "time every stage beside the stock pipeline"),
     "train knowledge": ("training.knowledge", "attribute and room heads, graph and tree"),
+    "train int8": ("training.int8", "the ranges of the eight-bit layers"),
     "train interact": ("training.interact", "the AffordanceUPT head"),
     "train orient": ("training.orient", "the PoseContrast head"),
     "eval objects": ("evaluation.objects", "attributes and affordances of photographs"),

@@ -78,5 +78,5 @@ def detector_spec(folder: Path, calibrated: bool) -> NetworkSpec:
         build=build,
         example=(np.zeros((1, 96, 128, 3), np.uint8),),
         dynamic_axes=((1, 2),),
-        int8_ranges=INT8_RANGES if calibrated and INT8_RANGES.exists() else None,
+        int8_ranges=INT8_RANGES if calibrated else None,
     )

@@ -29,7 +29,9 @@ def load_detr(folder: Path) -> DetrForObjectDetection:
         config = detr_config(backbone, **settings)
     else:
         config = DetrConfig.from_pretrained(folder)
-    weights = {_renamed(key): value for key, value in load_file(folder / "model.safetensors").items()}
+    weights = {
+        _renamed(key): value for key, value in load_file(folder / "model.safetensors").items()
+    }
     try:
         model, report = DetrForObjectDetection.from_pretrained(
             None, config=config, state_dict=weights, output_loading_info=True
@@ -71,7 +73,9 @@ class DetectorNetwork(nn.Module):
         features = model.backbone.model(pixels).feature_maps[-1]
         # One unpadded image needs no attention mask, which allows the fused attention kernels.
         everywhere = torch.ones_like(features[:, 0], dtype=torch.float32)
-        places = model.position_embedding(features.shape, features.device, torch.float32, everywhere)
+        places = model.position_embedding(
+            features.shape, features.device, torch.float32, everywhere
+        )
         places = places.flatten(2).transpose(1, 2).to(features.dtype)
         memory = model.input_projection(features).flatten(2).transpose(1, 2)
         memory = model.encoder(memory, spatial_position_embeddings=places).last_hidden_state

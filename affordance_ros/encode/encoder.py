@@ -60,5 +60,5 @@ def encoder_spec(folder: Path) -> NetworkSpec:
         build=build,
         example=(np.zeros((2, CROP_PX, CROP_PX, 3), np.uint8),),
         dynamic_axes=((0,),),
-        int8_ranges=INT8_RANGES if INT8_RANGES.exists() else None,
+        int8_ranges=INT8_RANGES,
     )

@@ -45,35 +45,31 @@ def quantize(module: nn.Module, ranges: Path) -> None:
 
 
 class Int8Layer(nn.Module):
-    """Rounds a layer's input and, for a linear or convolutional one, its weights."""
+    """A linear or convolutional layer with rounded inputs and weights."""
 
     def __init__(self, layer: nn.Module, low_high: torch.Tensor) -> None:
         super().__init__()
+        assert isinstance(layer, nn.Linear | nn.Conv2d)
         self.layer = layer
-        self.equalizer: torch.Tensor | None = None
+        weight = layer.weight
         if isinstance(layer, nn.Linear):
             reach = low_high.abs().amax(0).clamp(min=1e-3)
-            weight_reach = layer.weight.abs().amax(0).clamp(min=1e-5)
+            weight_reach = weight.abs().amax(0).clamp(min=1e-5)
             self.equalizer = weight_reach ** (1 - SMOOTHING) / reach**SMOOTHING
-            layer.weight /= self.equalizer
-            low_high = low_high * self.equalizer
+            weight, low_high = weight / self.equalizer, low_high * self.equalizer
         low, high = min(float(low_high.min()), 0.0), float(low_high.max())
         self.step = (high - low) / 255
         self.zero = round(-low / self.step)
-        if isinstance(layer, nn.Linear | nn.Conv2d):
-            axes = tuple(range(1, layer.weight.ndim))
-            steps = layer.weight.abs().amax(axes, keepdim=True).clamp(min=1e-12) / WEIGHT_LIMIT
-            self.weight_steps = nn.Buffer(steps)
-            self.weight_int8 = nn.Buffer((layer.weight / steps).round().to(torch.int8))
+        largest = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True)
+        self.weight_steps = nn.Buffer(largest.clamp(min=1e-12) / WEIGHT_LIMIT)
+        self.weight_int8 = nn.Buffer((weight / self.weight_steps).round().to(torch.int8))
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
-        if self.equalizer is not None:
-            values = values * self.equalizer
-        values = torch.fake_quantize_per_tensor_affine(values, self.step, self.zero, 0, 255)
-        layer = self.layer
-        if not isinstance(layer, nn.Linear | nn.Conv2d):
-            return layer(values)
-        weight = self.weight_int8.to(torch.float32) * self.weight_steps
+        layer, weight = self.layer, self.weight_int8.to(torch.float32) * self.weight_steps
         if isinstance(layer, nn.Linear):
-            return functional.linear(values, weight, layer.bias)
+            return functional.linear(self._rounded(values * self.equalizer), weight, layer.bias)
+        values = self._rounded(values)
         return functional.conv2d(values, weight, layer.bias, layer.stride, layer.padding)
+
+    def _rounded(self, values: torch.Tensor) -> torch.Tensor:
+        return torch.fake_quantize_per_tensor_affine(values, self.step, self.zero, 0, 255)

@@ -1,0 +1,89 @@
+"""Labelled photographs of objects and rooms, in our layout or the papers' own."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.types.basic import Array
+
+MIT_INDOOR_ROOMS = {
+    "bathroom": "bathroom",
+    "bedroom": "bedroom",
+    "children_room": "play_room",
+    "closet": "closet",
+    "kitchen": "kitchen",
+    "livingroom": "living_room",
+    "office": "office",
+}
+WASHINGTON_VIEWS = 24  # of an instance's 700 or so, which differ little from their neighbours
+TEST_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    label: str
+    """The object's category, or the room."""
+    group: str
+    """Photographs of one physical object share this, and never straddle a split."""
+    source: str
+    split: str
+
+
+def read_rgb(path: Path) -> Array:
+    image = cv2.imread(str(path)) if path.is_file() else None
+    if image is None:
+        raise AffordanceError(f"{path} is missing or not an image; give a JPEG or PNG file")
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def object_photos(data: Path) -> list[Photo]:
+    """From `objects/objects.json`, and from Washington RGB-D in `rgbd-dataset/`."""
+    photos = [
+        Photo(
+            data / "objects" / row["file"],
+            row["category"],
+            row["instance"] or row["file"],
+            row["source"],
+            row["split"],
+        )
+        for row in _rows(data / "objects" / "objects.json")
+    ]
+    for category in sorted((data / "rgbd-dataset").glob("*/")):
+        instances = sorted(category.glob(f"{category.name}_*/"))
+        held_out = instances[len(instances) - round(TEST_SHARE * len(instances)) :]
+        for instance in instances:
+            views = sorted(instance.glob("*_crop.png"))
+            split = "test" if instance in held_out else "train"
+            photos += [
+                Photo(view, category.name, instance.name, "rgbd-dataset", split)
+                for view in views[:: len(views) // WASHINGTON_VIEWS + 1]
+            ]
+    if not photos:
+        raise AffordanceError(f"{data} has neither objects/objects.json nor rgbd-dataset/")
+    return photos
+
+
+def room_photos(data: Path) -> list[Photo]:
+    """From `rooms/rooms.json`, and from MIT Indoor in `Images/`."""
+    photos = [
+        Photo(data / "rooms" / row["file"], row["room"], row["file"], row["source"], row["split"])
+        for row in _rows(data / "rooms" / "rooms.json")
+    ]
+    for folder, room in MIT_INDOOR_ROOMS.items():
+        for path in sorted((data / "Images" / folder).glob("*.jpg")):
+            held_out = zlib.crc32(path.name.encode()) < TEST_SHARE * 2**32
+            photos.append(
+                Photo(path, room, path.name, "mit_indoor", "test" if held_out else "train")
+            )
+    if not photos:
+        raise AffordanceError(f"{data} has neither rooms/rooms.json nor Images/")
+    return photos
+
+
+def _rows(path: Path) -> list[dict[str, str]]:
+    return json.loads(path.read_bytes()) if path.exists() else []

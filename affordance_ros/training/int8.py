@@ -1,0 +1,53 @@
+"""`affordance train int8`: measure the input ranges that the eight-bit layers need."""
+
+import argparse
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import nn
+
+from affordance_ros.detect import detector
+from affordance_ros.encode import encoder
+from affordance_ros.encode.crops import fit
+from affordance_ros.runtime import HEADS, model_folder
+from affordance_ros.runtime.int8 import measure_ranges
+from affordance_ros.training.datasets import object_photos, read_rgb
+
+# DETR's transformer and the encoder's fc2 layers, whose inputs have outliers, stay in floating point.
+DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*convolution"
+ENCODER_LAYERS = r"tower\.encoder.*(_proj|fc1)"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, help="folder with coco/ and objects/")
+    parser.add_argument("--out", type=Path, default=HEADS, help="folder for the range files")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    coco = arguments.data / "coco"
+    listed = json.loads((coco / "labels.json").read_bytes())["images"]
+    scenes = [
+        read_rgb(coco / "images" / i["file_name"]) for i in listed if i["split"] == "calibration"
+    ]
+    photos = [photo for photo in object_photos(arguments.data) if photo.split == "train"]
+    crops = [fit(read_rgb(photo.path)) for photo in photos[:: len(photos) // 64 + 1]]
+    crops += [fit(scene) for scene in scenes]
+    order = np.random.default_rng(0).permutation(len(crops))
+    arguments.out.mkdir(parents=True, exist_ok=True)
+
+    network = detector.detector_spec(model_folder(detector.DEFAULT_MODEL), False).build()
+    batches = [detector.network_input(scene) for scene in scenes]
+    _save(network, DETECTOR_LAYERS, batches, arguments.out / detector.INT8_RANGES.name)
+    network = encoder.encoder_spec(model_folder(encoder.ENCODER_MODEL)).build()
+    batches = np.array_split(np.stack(crops)[order], 12)
+    _save(network, ENCODER_LAYERS, batches, arguments.out / encoder.INT8_RANGES.name)
+
+
+def _save(network: nn.Module, pattern: str, batches: list[np.ndarray], path: Path) -> None:
+    layers = [name for name, _ in network.named_modules() if re.fullmatch(pattern, name)]
+    save_file(measure_ranges(network, layers, map(torch.from_numpy, batches)), path)
+    print(f"Wrote the ranges of {len(layers)} layers to {path}")
