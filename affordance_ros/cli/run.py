@@ -1,0 +1,150 @@
+"""`affordance run`: an image, a frame folder or a bag, to a folder of results."""
+
+import argparse
+import logging
+import signal
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from affordance_ros.cli.options import add_settings, read_settings
+from affordance_ros.config import Config
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.bag import open_bag
+from affordance_ros.io.bag_reader import BagReader, bag_files
+from affordance_ros.io.folder import open_files
+from affordance_ros.io.output import BAG, RESULTS, RunWriter, check_unused
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.source import Item, Source
+from affordance_ros.io.view import View
+from affordance_ros.pipeline import Pipeline
+
+Loaded: TypeAlias = tuple[Item, View | AffordanceError]
+
+MAX_BAD_START = 300
+"""When this many frames fail before one works, the fault is in the set-up."""
+MAX_WARNINGS = 20
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        type=Path,
+        metavar="INPUT",
+        help="a bag, one image, or a folder with color/ and perhaps depth/ and camera.json",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="new or empty")
+    parser.add_argument(
+        "--stills", action="store_true", help="the frames are unrelated: carry nothing over"
+    )
+    parser.add_argument("--bag", action="store_true", help=f"also write the results to DIR/{BAG}")
+    add_settings(parser, Config)
+    add_settings(parser, InputConfig)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    config, settings = read_settings(arguments, Config), read_settings(arguments, InputConfig)
+    check_unused(arguments.out)
+    with ExitStack() as stack:
+        usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.callback(signal.signal, signal.SIGTERM, usual)
+        source = _open(arguments.input, settings, stack)
+        frames = _starting_well(stack.enter_context(closing(_decoded_ahead(source))))
+        pipeline = stack.enter_context(closing(Pipeline(config)))
+        saved = {
+            "input": str(arguments.input),
+            "stills": arguments.stills,
+            "device_used": str(pipeline.device),
+            **source.details,
+            "settings": {**asdict(config), **asdict(settings)},
+        }
+        writer = stack.enter_context(RunWriter(arguments.out, saved, arguments.bag))
+        for stream, topic in source.details.get("topics", {}).items():
+            log.info("%s: %s", stream, topic)
+        stack.enter_context(logging_redirect_tqdm())
+        progress = tqdm(frames, total=source.expected, unit="frame", leave=False, disable=None)
+        done, failed = _process(
+            iter(stack.enter_context(progress)), pipeline, writer, arguments.stills
+        )
+    if failed:
+        raise AffordanceError(
+            f"{failed} of {done + failed} frames could not be used; each has its reason in "
+            f"{arguments.out / RESULTS}, beside the results of the others"
+        )
+    print(f"{done} frame{'s' * (done != 1)} written to {arguments.out}")
+    return 0
+
+
+def _open(path: Path, settings: InputConfig, stack: ExitStack) -> Source:
+    if not path.exists():
+        raise AffordanceError(f"{path} does not exist; give a bag, an image or a frame folder")
+    if not (path / "color").is_dir() and bag_files(path):
+        return open_bag(stack.enter_context(BagReader(path)), settings)
+    if not (path.is_file() or (path / "color").is_dir()):
+        raise AffordanceError(
+            f"{path} is neither a bag nor a frame folder; put the images in {path / 'color'}"
+        )
+    return open_files(path, settings)
+
+
+def _decoded_ahead(source: Source) -> Iterator[Loaded]:
+    """Read and decode the next frame while the caller works on this one."""
+
+    def load_next() -> Loaded | None:
+        if (item := next(source.items, None)) is None:
+            return None
+        try:
+            return item, item.load()
+        except AffordanceError as error:
+            return item, AffordanceError(str(error))  # without the traceback, which holds images
+
+    with closing(source.items), ThreadPoolExecutor(1, "read") as thread:
+        coming = thread.submit(load_next)
+        while loaded := coming.result():
+            coming = thread.submit(load_next)
+            yield loaded
+
+
+def _starting_well(frames: Iterator[Loaded]) -> Iterator[Loaded]:
+    """If no frame is usable, say why before any model is loaded or any file is written."""
+    start: list[Loaded] = []
+    for item, view in frames:
+        start.append((item, view))
+        if isinstance(view, View):
+            return chain(iter(start), frames)
+        if len(start) == MAX_BAD_START:
+            break
+    raise AffordanceError(str(start[0][1]))
+
+
+def _process(
+    frames: Iterator[Loaded], pipeline: Pipeline, writer: RunWriter, stills: bool
+) -> tuple[int, int]:
+    """Returns how many frames were done and how many failed."""
+    done = failed = 0
+    said: set[str] = set()
+    for item, view in frames:
+        if stills or item.restarted:
+            pipeline.reset()
+        if isinstance(view, View):
+            result = pipeline.process(view.frame)
+            writer.write(item.name, view, result)
+            warnings = (*view.warnings, result.note)
+            done += 1
+        else:
+            writer.write_failure(item.name, item.stamp_ns, str(view))
+            warnings = (str(view),)
+            failed += 1
+        for warning in warnings:
+            if warning and warning not in said and len(said) < MAX_WARNINGS:
+                said.add(warning)
+                log.warning("frame %s: %s", item.name, warning)
+    return done, failed

@@ -1,0 +1,139 @@
+"""Finding a camera's topics in a bag."""
+
+from collections.abc import Callable
+from itertools import takewhile
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.bag_reader import BagReader
+from affordance_ros.io.cameras import PRESETS, Topics, base_topic, info_beside, named_aligned
+from affordance_ros.io.headers import Message, frame_of
+from affordance_ros.io.images import is_compressed
+from affordance_ros.io.settings import OFF, InputConfig
+
+IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+CLOUD, INFO = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/CameraInfo"
+
+
+def discover(bag: BagReader, settings: InputConfig) -> Topics:
+    """Topics that the settings name are checked; the rest are found, or their candidates listed."""
+    firsts = {topic: bag.first(topic) for topic in bag.topics(*IMAGES, CLOUD, INFO)}
+    firsts = {topic: message for topic, message in firsts.items() if message is not None}
+    images, clouds, infos = (
+        [topic for topic in bag.topics(*kinds) if topic in firsts]
+        for kinds in (IMAGES, [CLOUD], [INFO])
+    )
+    mask = _named(settings.mask_topic, images, "mask")
+    color = _named(settings.color_topic, images, "color") or _find_color(
+        bag, {topic: firsts[topic] for topic in images if topic != mask}, settings
+    )
+    if settings.depth_topic == OFF:
+        return Topics(color, mask=mask)
+
+    def in_frame_of(topic: str) -> Callable[[str], bool]:
+        return lambda other: frame_of(firsts[other]) == frame_of(firsts[topic])
+
+    depth = _named(settings.depth_topic, images + clouds, "depth")
+    if not depth:
+        found = [t for t in images if t not in (color, mask) and _is_depth(t, firsts[t])]
+        # A lidar's cloud can be organised too, so a cloud must be this camera's.
+        found = found or [
+            cloud
+            for cloud in clouds
+            if firsts[cloud].height > 1 and (_kinship(cloud, color) or in_frame_of(color)(cloud))
+        ]
+        if not found:
+            return Topics(color, mask=mask)
+        found = _best(found, in_frame_of(color), lambda t: _kinship(t, color), named_aligned)
+        depth = _only(_one_transport(found, settings), "depth")
+    info = _named(settings.info_topic, infos, "info")
+    if not infos:
+        raise AffordanceError(
+            f"{bag.path} has depth but no CameraInfo; record {info_beside(color)} too, "
+            "or use --depth-topic none"
+        )
+    if not info:
+        beside = info_beside(color)
+        found = _best(
+            infos, lambda t: t == beside, in_frame_of(color), lambda t: _kinship(t, color)
+        )
+        info = _only(found, "info")
+        if info == info_beside(depth) != beside and not in_frame_of(color)(info):
+            raise AffordanceError(
+                f"{info} is the depth camera's; record {beside}, or name it with --info-topic"
+            )
+    own = [t for t in infos if t != info and (t == info_beside(depth) or in_frame_of(depth)(t))]
+    own = _best(own, lambda t: t == info_beside(depth))
+    depth_info = _named(settings.depth_info_topic, infos, "depth-info") or "".join(own[:1])
+    return Topics(color, depth, info, depth_info, mask)
+
+
+def _find_color(bag: BagReader, images: dict[str, Message], settings: InputConfig) -> str:
+    found = [t for t in images if not _is_depth(t, images[t]) and "affordance/" not in t]
+    if not found:
+        held = ", ".join(sorted({topic for topic, _ in bag.counts})[:12])
+        raise AffordanceError(f"{bag.path} has no colour images; its topics are {held}")
+    presets = [PRESETS[settings.camera]] if settings.camera in PRESETS else list(PRESETS.values())
+
+    def is_preset(topic: str) -> bool:
+        return any(f"/{base_topic(topic)}".endswith("/" + preset.color) for preset in presets)
+
+    def is_colored(topic: str) -> bool:
+        return not _encoding(images[topic]).startswith(("mono", "8UC1"))
+
+    if settings.camera in PRESETS and not any(map(is_preset, found)):
+        raise AffordanceError(
+            f"no topic ends in {settings.camera}'s {presets[0].color}; "
+            f"leave out --camera, or give --color-topic one of {', '.join(found)}"
+        )
+    return _only(_one_transport(_best(found, is_preset, is_colored), settings), "color")
+
+
+def _encoding(image: Message) -> str:
+    return image.format if is_compressed(image) else image.encoding
+
+
+def _is_depth(topic: str, image: Message) -> bool:
+    """8-bit depth counts too, so that decoding it can name the right topic."""
+    encoding = _encoding(image)
+    if encoding.startswith(("16UC1", "32FC1", "64FC1")) or "compressedDepth" in encoding:
+        return "confidence" not in topic
+    return "depth" in topic and not any(word in encoding for word in ("rgb", "bgr", "yu", "bayer"))
+
+
+def _kinship(topic: str, other: str) -> int:
+    """How many leading parts of their names two topics share."""
+    parts = zip(topic.strip("/").split("/"), other.strip("/").split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], parts)))
+
+
+def _best(topics: list[str], *merits: Callable[[str], int]) -> list[str]:
+    """Those that do best on the first merit, and among them on the next."""
+    scores = {topic: [merit(topic) for merit in merits] for topic in topics}
+    return [topic for topic in topics if scores[topic] == max(scores.values())]
+
+
+def _one_transport(topics: list[str], settings: InputConfig) -> list[str]:
+    """Of one image recorded in several ways, keep the best."""
+    if len({base_topic(topic) for topic in topics}) > 1:
+        return topics
+    return _best(
+        topics,
+        lambda topic: (topic != base_topic(topic)) == settings.compressed,
+        lambda topic: topic.endswith("Depth"),
+    )
+
+
+def _only(topics: list[str], stream: str) -> str:
+    if len(topics) > 1:
+        raise AffordanceError(
+            f"several topics fit; give --{stream}-topic one of {', '.join(topics)}"
+        )
+    return topics[0]
+
+
+def _named(wanted: str, topics: list[str], stream: str) -> str:
+    found = [topic for topic in topics if topic.lstrip("/") == wanted.lstrip("/")]
+    if wanted and not found:
+        choices = f"use one of {', '.join(topics)}" if topics else "the bag has none of that type"
+        raise AffordanceError(f"--{stream}-topic {wanted} is not in the bag; {choices}")
+    return found[0] if wanted else ""

@@ -1,0 +1,223 @@
+"""Where messages from topics and from bags become frames."""
+
+from collections import Counter, deque
+from threading import Lock
+
+import numpy as np
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.cameras import Topics, align_hint, named_aligned, named_rectified
+from affordance_ros.io.capture import Capture
+from affordance_ros.io.depth import is_cloud
+from affordance_ros.io.diagnosis import why_nothing_pairs
+from affordance_ros.io.exclusion import read_volumes
+from affordance_ros.io.headers import SECOND_NS, Message, frame_name, frame_of, stamp_of
+from affordance_ros.io.lens import read_lens
+from affordance_ros.io.pairing import MAX_QUEUED, Pairer
+from affordance_ros.io.settings import AUTO, OFF, InputConfig
+from affordance_ros.io.transforms import TransformBuffer, TransformError
+from affordance_ros.io.view import UNNAMED_FRAME
+
+STREAMS = ("color", "depth", "info", "depth_info", "mask", "tf", "tf_static")
+MASK_TOLERANCE_NS = SECOND_NS // 10
+
+
+class Door:
+    """Pairs images and holds each pair until its calibration and transforms have come.
+
+    Waiting is measured in image stamps, so a bag gives the same frames however fast it is read.
+    Live, only the newest finished capture is kept. Safe across threads.
+    """
+
+    def __init__(self, settings: InputConfig, topics: Topics, live: bool) -> None:
+        self.transforms = TransformBuffer()
+        self._settings, self._topics, self._live = settings, topics, live
+        self._volumes = read_volumes(settings)
+        self._pairer = Pairer(round(settings.pair_tolerance_s * SECOND_NS))
+        self._infos: dict[str, Message] = {}
+        self._masks: deque[Message] = deque(maxlen=MAX_QUEUED)
+        self._waiting: deque[tuple[Message, Message | None]] = deque()
+        self._ready: deque[Capture] = deque()
+        self._counts = Counter(dict.fromkeys((*STREAMS, "paired", "dropped", "jumps"), 0))
+        self._since_pair: Counter[str] = Counter()
+        self._newest_ns: int | None = None
+        self._restarted = False
+        self._problem = ""
+        self._lock = Lock()
+
+    def add(self, stream: str, message: Message) -> None:
+        """Take a message of one of STREAMS. Nothing is decoded here."""
+        with self._lock:
+            self._counts[stream] += 1
+            self._since_pair[stream] += 1
+            if stream in ("tf", "tf_static"):
+                self.transforms.add(message, static=stream == "tf_static")
+            elif stream in ("info", "depth_info"):
+                self._infos[stream] = message
+            elif stream == "mask":
+                self._masks.append(message)
+            else:
+                self._add_image(stream, message)
+            self._advance(ended=False)
+
+    def end(self) -> None:
+        """No more messages will come, so nothing should wait for them."""
+        with self._lock:
+            self._advance(ended=True)
+
+    def take(self) -> Capture | None:
+        with self._lock:
+            return self._ready.popleft() if self._ready else None
+
+    def counts(self) -> dict[str, int]:
+        with self._lock:
+            return {**self._counts, "unpaired": self._pairer.unpaired}
+
+    def diagnose(self) -> str:
+        """Why no frame has come out lately, and the likely fix."""
+        with self._lock:
+            if self._waiting and self._problem:
+                return self._problem
+            return why_nothing_pairs(
+                self._settings,
+                self._topics,
+                self._counts,
+                self._since_pair,
+                self._pairer.nearest_gap_ns / SECOND_NS,
+            )
+
+    def _add_image(self, stream: str, message: Message) -> None:
+        if stream == "color":
+            stamp_ns = stamp_of(message)
+            if self._newest_ns is not None and stamp_ns < self._newest_ns:
+                self._advance(ended=True)
+                self.transforms.rewind(self._newest_ns, stamp_ns)
+                self._counts["jumps"] += 1
+                self._restarted = True
+            self._newest_ns = stamp_ns
+        if self._topics.depth:
+            self._pairer.add(stream, message)
+        elif stream == "color":
+            self._hold(message, None)
+
+    def _hold(self, color: Message, depth: Message | None) -> None:
+        self._waiting.append((color, depth))
+        self._counts["paired"] += 1
+        self._since_pair.clear()
+
+    def _advance(self, ended: bool) -> None:
+        for color, depth in self._pairer.pairs(ended):
+            self._hold(color, depth)
+        while self._waiting:
+            color, depth = self._waiting[0]
+            waited_s = ((self._newest_ns or 0) - stamp_of(color)) / SECOND_NS
+            overdue = waited_s >= self._settings.tf_wait_s or len(self._waiting) > MAX_QUEUED
+            capture, complete = self._assemble(color, depth)
+            if not (complete or overdue or ended):
+                self._problem = capture.problem or "".join(capture.warnings[:1])
+                return
+            self._waiting.popleft()
+            capture.restarted, self._restarted = self._restarted, False
+            if self._live and self._ready:
+                capture.restarted |= self._ready.pop().restarted
+                self._counts["dropped"] += 1
+            self._ready.append(capture)
+
+    def _assemble(self, color: Message, depth: Message | None) -> tuple[Capture, bool]:
+        """The capture as it stands, and whether there is nothing more to wait for."""
+        settings = self._settings
+        camera_frame = frame_name(settings.camera_frame) or frame_of(color) or UNNAMED_FRAME
+        capture = Capture(color, depth, camera_frame, frame_name(settings.target_frame))
+        try:
+            complete = self._add_calibration(capture) if depth is not None else True
+            complete &= self._add_transforms(capture)
+            complete &= self._add_mask(capture)
+        except AffordanceError as error:
+            capture.problem, complete = str(error), False
+        return capture, complete
+
+    def _add_calibration(self, capture: Capture) -> bool:
+        settings, topics, color, depth = self._settings, self._topics, capture.color, capture.depth
+        if "info" not in self._infos:
+            raise AffordanceError(f"no CameraInfo has come on {topics.info}; set info_topic")
+        rectified = settings.rectified or named_rectified(topics.color)
+        capture.lens = read_lens(self._infos["info"], rectified)
+        # When the resolution changes, the images can arrive ahead of their calibration.
+        width = capture.lens.intrinsics.width
+        complete = getattr(color, "width", width) == width
+        if settings.assume_aligned or named_aligned(topics.depth):
+            return complete
+        unaligned = frame_of(depth) not in ("", frame_of(color), capture.camera_frame)
+        other_size = getattr(depth, "width", width) != width
+        if "depth_info" in self._infos and not is_cloud(depth) and (unaligned or other_size):
+            info = self._infos["depth_info"]
+            if unaligned or info.width == getattr(depth, "width", 0):
+                capture.depth_lens = read_lens(info, named_rectified(topics.depth))
+        if not unaligned:
+            return complete
+        capture.depth_frame = frame_of(depth)
+        problem = (
+            f"depth is in frame {capture.depth_frame!r} and colour in {capture.camera_frame!r}, "
+            f"and registering it needs TF between them and {topics.depth_info or 'its CameraInfo'}"
+            f"; {align_hint(settings.camera)}, or set assume_aligned if it already is"
+        )
+        try:
+            self._locate(capture, capture.depth_frame)
+        except TransformError:
+            raise AffordanceError(problem) from None
+        if not (capture.depth_lens or is_cloud(depth)):
+            if not np.allclose(capture.from_camera[capture.depth_frame], np.eye(4), atol=1e-4):
+                raise AffordanceError(problem)
+            capture.depth_frame = ""
+        return complete
+
+    def _add_transforms(self, capture: Capture) -> bool:
+        chosen = self._settings.fixed_frame
+        if capture.depth is not None:
+            capture.volumes = self._volumes
+        if chosen not in (AUTO, OFF):
+            capture.fixed_frame = frame_name(chosen)
+        needed = [capture.target_frame, capture.fixed_frame, *(v.frame for v in capture.volumes)]
+        for frame in filter(None, dict.fromkeys(needed)):
+            self._locate(capture, frame)
+        if chosen == AUTO and (frame := self.transforms.level_frame(capture.camera_frame)):
+            try:
+                self._locate(capture, frame)
+            except TransformError as error:
+                capture.warnings += (f"{error}; up comes from the supporting surface",)
+                return error.lag_s > self._settings.tf_wait_s
+            capture.fixed_frame = frame
+        if capture.fixed_frame and not self._settings.camera_frame:
+            _check_optical(capture)
+        return True
+
+    def _add_mask(self, capture: Capture) -> bool:
+        """A mask stamped zero holds for all time; any other must be of the image's moment."""
+        if not self._topics.mask:
+            return True
+        gaps_ns = [
+            abs((stamp_of(mask) or capture.stamp_ns) - capture.stamp_ns) for mask in self._masks
+        ]
+        if min(gaps_ns, default=SECOND_NS) > MASK_TOLERANCE_NS:
+            raise AffordanceError(
+                f"no mask on {self._topics.mask} is stamped within 0.1 s of the image; copy the "
+                "image's stamp, or use stamp zero for a mask that never moves"
+            )
+        gap_ns, capture.mask = min(
+            zip(reversed(gaps_ns), reversed(self._masks), strict=True), key=lambda pair: pair[0]
+        )
+        return gap_ns == 0 or stamp_of(self._masks[-1]) > capture.stamp_ns
+
+    def _locate(self, capture: Capture, frame: str) -> None:
+        pose = self.transforms.lookup(frame, capture.camera_frame, capture.stamp_ns)
+        capture.from_camera[frame] = pose
+
+
+def _check_optical(capture: Capture) -> None:
+    """Taken for an optical frame, a level body frame looks upward or lies on its side."""
+    _, up_y, up_z = capture.from_camera[capture.fixed_frame][2, :3]
+    if abs(up_y) < 0.1 and up_z > -0.1 and "optical" not in capture.camera_frame:
+        raise AffordanceError(
+            f"by TF, the image's frame {capture.camera_frame!r} has x forward, not z; set "
+            "camera_frame to the optical frame (or to this one, if the camera is really so mounted)"
+        )

@@ -1,0 +1,165 @@
+"""Frames from files: one image, or color/, depth/ and camera.json."""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.depth import depth_warnings, resize_to
+from affordance_ros.io.exclusion import Volume, excluded_by, read_volumes
+from affordance_ros.io.headers import SECOND_NS
+from affordance_ros.io.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
+from affordance_ros.io.settings import AUTO, OFF, InputConfig
+from affordance_ros.io.source import Item, Source, natural_key
+from affordance_ros.io.view import View
+from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
+from affordance_ros.yaml_file import MAX_BYTES
+
+FRAME_RATE_HZ = 30
+CAMERA_KEYS = "width, height, fx, fy, cx and cy"
+log = logging.getLogger(__name__)
+
+
+class _CameraFile(BaseModel):
+    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
+@dataclass(frozen=True)
+class _Rig:
+    camera: Intrinsics
+    volumes: tuple[Volume, ...]
+
+
+def open_files(path: Path, settings: InputConfig) -> Source:
+    """A frame folder or a single image. Files have no stamps, so they get those of 30 Hz."""
+    volumes = read_volumes(settings)
+    named_frames = settings.target_frame or settings.fixed_frame not in (AUTO, OFF)
+    if named_frames or settings.mask_topic or any(volume.frame for volume in volumes):
+        raise AffordanceError(
+            f"{path} has no TF or topics; use a bag, or leave out --target-frame, --fixed-frame, "
+            "--workspace-frame, --self-filter and --mask-topic"
+        )
+    colors = _pictures(path / "color") if path.is_dir() else {path.stem: path}
+    if not colors:
+        raise AffordanceError(f"{path / 'color'} holds no images; add NAME.jpg or NAME.png files")
+    depths = {} if settings.depth_topic == OFF else _depths(path / "depth", colors)
+    rig = _Rig(read_camera(path / "camera.json"), volumes) if depths else None
+    stamps_ns = (index * SECOND_NS // FRAME_RATE_HZ for index in range(len(colors)))
+    items = (
+        Item(name, stamp_ns, partial(_load, colors[name], depths.get(name), rig, stamp_ns))
+        for name, stamp_ns in zip(_in_order(list(colors)), stamps_ns, strict=True)
+    )
+    return Source(items, len(colors))
+
+
+def read_camera(path: Path) -> Intrinsics:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise AffordanceError(f"{path} is missing or huge; depth needs its {CAMERA_KEYS}")
+    with _naming(path):
+        try:
+            camera = _CameraFile.model_validate(
+                json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+            )
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is no {...}"
+            raise AffordanceError(f"{problem}; give {CAMERA_KEYS} as numbers") from None
+        except (ValueError, RecursionError) as error:
+            raise AffordanceError(f"not valid JSON ({error})") from None
+        intrinsics = Intrinsics(**camera.model_dump(include=set(_CameraFile.model_fields)))
+    if camera.model_extra:
+        unused = ", ".join(camera.model_extra)[:100]
+        log.warning("%s: %s not used; depth is read as undistorted millimetres", path, unused)
+    return intrinsics
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
+            raise AffordanceError(f"{key!r} has two values; keep one")
+    return mapping
+
+
+def _pictures(folder: Path) -> dict[str, Path]:
+    """By name. Hidden files, such as the `._` copies of macOS, are passed over."""
+    found: dict[str, Path] = {}
+    others = []
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix.lower() not in SUFFIXES or path.is_dir():
+            others.append(path.name)
+        elif found.setdefault(path.stem, path) != path:
+            raise AffordanceError(f"{found[path.stem]} and {path.name} share a name; keep one")
+    if others and found:
+        log.warning("%s: passed over %d that are not images: %s", folder, len(others), others[0])
+    return found
+
+
+def _depths(folder: Path, colors: dict[str, Path]) -> dict[str, Path]:
+    depths = _pictures(folder)
+    strays = sorted(depths.keys() - colors.keys())
+    if len(strays) == len(depths) and any(folder.glob("[!.]*")):
+        raise AffordanceError(
+            f"nothing in {folder} matches a colour image; "
+            f"name each 16-bit PNG after its image, such as {next(iter(colors))}.png"
+        )
+    if strays:
+        log.warning("%s: passed over %d without colour: %s", folder, len(strays), strays[0])
+    if folder.is_dir() and not depths:
+        log.warning("%s is empty, so there will be no positions or grasps", folder)
+    return depths
+
+
+def _in_order(names: list[str]) -> list[str]:
+    """Names that are times in seconds sort as numbers: 1.25 comes before 1.5."""
+    if all(re.fullmatch(r"[0-9]+\.[0-9]+", name) for name in names):
+        return sorted(names, key=Decimal)
+    return sorted(names, key=natural_key)
+
+
+def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns: int) -> View:
+    with _naming(color_path):
+        picture = open_picture(color_path)
+        # Depth and calibration describe the pixels as stored, whatever an EXIF tag says.
+        as_stored = rig is not None and picture.size == (rig.camera.width, rig.camera.height)
+        color = to_rgb(picture if as_stored else upright(picture))
+    if rig is None or depth_path is None:
+        missing = (f"{color_path} has no depth image, so no positions or grasps",) if rig else ()
+        return View(Frame(color, stamp_ns=stamp_ns), warnings=missing)
+    camera, (height, width) = rig.camera, color.shape[:2]
+    if (camera.width, camera.height) != (width, height):
+        raise AffordanceError(
+            f"{color_path} is {width}x{height} but camera.json is for "
+            f"{camera.width}x{camera.height}; give the calibration for this resolution"
+        )
+    with _naming(depth_path):
+        depth_mm = to_sixteen_bits(open_picture(depth_path), "save millimetres as a 16-bit PNG")
+        depth_m = resize_to(depth_to_metres(depth_mm), width, height, "depth")
+    excluded = excluded_by(rig.volumes, {}, depth_m, camera) if rig.volumes else None
+    frame = Frame(color, depth_m, camera, stamp_ns, excluded=excluded)
+    return View(frame, warnings=depth_warnings(depth_m))
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except AffordanceError as error:
+        raise AffordanceError(f"{path}: {error}") from None
+    except OSError as error:
+        raise AffordanceError(f"{path}: {error.strerror}") from None

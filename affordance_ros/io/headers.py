@@ -1,0 +1,22 @@
+"""Reading a message's header, whichever library made the message."""
+
+from typing import Any, TypeAlias
+
+Message: TypeAlias = Any
+"""An rclpy or rosbags message. Both have the fields of the .msg file and share no base class."""
+
+SECOND_NS = 1_000_000_000
+
+
+def stamp_of(message: Message) -> int:
+    stamp = message.header.stamp
+    return int(stamp.sec) * SECOND_NS + int(stamp.nanosec)
+
+
+def frame_name(text: str) -> str:
+    """ROS 1 allowed a leading slash, which tf2 drops."""
+    return text.strip().lstrip("/")
+
+
+def frame_of(message: Message) -> str:
+    return frame_name(message.header.frame_id)

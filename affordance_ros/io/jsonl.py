@@ -1,0 +1,108 @@
+"""A result as one line of results.jsonl."""
+
+import math
+from typing import Any
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.result import ObjectResult, Result
+from affordance_ros.types.semantics import Scored
+
+FORMAT_VERSION = 1
+DECIMALS = 8
+
+
+def result_record(name: str, result: Result, frame_id: str | None = None) -> dict[str, Any]:
+    """Plain data. `frame_id` is the TF frame of its lengths; files have none."""
+    record = {
+        "frame": name,
+        "room": _scored(result.room),
+        "objects": [_object(item) for item in result.objects],
+        "interactions": [
+            {
+                "person_box": pair.person_box,
+                "object_id": pair.object_id,
+                "gibsonian": pair.gibsonian,
+                "telic": pair.telic,
+            }
+            for pair in result.interactions
+        ],
+        "timing_ms": {stage: round(float(ms), 3) for stage, ms in result.timing_ms.items()},
+        "stamp_ns": result.stamp_ns,
+        "frame_id": frame_id,
+        "up": result.up,
+        "note": result.note or None,
+        "error": None,
+        "version": FORMAT_VERSION,
+    }
+    return _plain(record)
+
+
+def failure_record(name: str, stamp_ns: int, error: str) -> dict[str, Any]:
+    """A frame that could not be processed keeps its line, in the same shape."""
+    empty = Result(stamp_ns, Scored(), (), (), None, None, {"total": 0.0})
+    return {**result_record(name, empty), "error": error}
+
+
+def _object(item: ObjectResult) -> dict[str, Any]:
+    identity, use = item.identity, item.identity.affordance
+    return {
+        "id": item.id,
+        "label": identity.name.label,
+        "label_score": identity.name.score,
+        "box": item.box,
+        "position": item.position,
+        "valid_depth_share": item.segment.valid_depth_share,
+        "affordance": {
+            "label": use.label,
+            "score": use.score,
+            "active": use.active,
+            "explanation": use.explanation,
+            "scores": {scored.label: scored.score for scored in use.scores},
+        },
+        "attributes": {
+            "shape": _scored(identity.shape),
+            "texture": _scored(identity.texture),
+            "category": _scored(identity.category),
+        },
+        "traits": {trait.label: trait.score for trait in identity.traits},
+        "knowledge_age_s": item.knowledge_age_s,
+        "state": item.state,
+        "seconds_in_use": item.seconds_in_use,
+        "up": item.orientation.up,
+        "front": item.orientation.front,
+        "orientation_xyzw": item.orientation.orientation_xyzw,
+        "orientation_confidence": item.orientation.confidence,
+        "no_grasp_reason": item.grasps.reason,
+        "removed": dict(item.grasps.removed),
+        "grasps": [_grasp(grasp) for grasp in item.grasps.items],
+    }
+
+
+def _grasp(grasp: Grasp) -> dict[str, Any]:
+    return {
+        "position": grasp.position,
+        "orientation_xyzw": grasp.orientation_xyzw,
+        "width": grasp.width_m,
+        "score": grasp.score,
+        "semi_axes": grasp.semi_axes_m,
+        "rule": grasp.rule,
+        "wall_grasp": grasp.wall_grasp,
+    }
+
+
+def _scored(scored: Scored) -> dict[str, Any]:
+    return {"label": scored.label, "score": scored.score}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    value = value.item() if hasattr(value, "dtype") else value
+    if not isinstance(value, float):
+        return value
+    if not math.isfinite(value):
+        raise AffordanceError(f"a result holds {value}; please report this, with the frame")
+    return round(value, DECIMALS)

@@ -1,0 +1,123 @@
+"""A result as messages, for the nodes and for results bags alike.
+
+Every number is cast, because rclpy silently corrupts an int or a NumPy scalar in a float field.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+from affordance_ros.io.headers import SECOND_NS, Message
+from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.people import Interaction
+from affordance_ros.types.result import ObjectResult, Result
+from affordance_ros.types.semantics import Affordance, Scored
+
+Types: TypeAlias = Callable[[str], Any]
+"""Gives rclpy's or rosbags' class for a name such as `geometry_msgs/msg/Point`."""
+
+OURS = "affordance_ros/msg/"
+RESULT_TYPE = OURS + "ObjectAffordanceArray"
+ORIGIN, UNTURNED = (0, 0, 0), (0, 0, 0, 1)
+
+
+def result_message(result: Result, frame_id: str, types: Types) -> Message:
+    """`result` must already be in `frame_id`, as View.finish leaves it."""
+    return types(RESULT_TYPE)(
+        header=header_message(result.stamp_ns, frame_id, types),
+        objects=[object_message(item, types) for item in result.objects],
+        interactions=[_interaction(pair, types) for pair in result.interactions],
+        room=_scored(result.room, types),
+        processing_ms=float(result.timing_ms["total"]),
+        note=result.note,
+    )
+
+
+def header_message(stamp_ns: int, frame_id: str, types: Types) -> Message:
+    sec, nanosec = divmod(int(stamp_ns), SECOND_NS)
+    stamp = types("builtin_interfaces/msg/Time")(sec=sec, nanosec=nanosec)
+    return types("std_msgs/msg/Header")(stamp=stamp, frame_id=frame_id)
+
+
+def object_message(item: ObjectResult, types: Types) -> Message:
+    identity, axes = item.identity, item.orientation
+    return types(OURS + "ObjectAffordance")(
+        id=int(item.id),
+        label=identity.name.label,
+        label_score=float(identity.name.score),
+        box=_box(item.box, types),
+        has_position=item.position is not None,
+        position=geometry_message("Point", item.position or ORIGIN, types),
+        valid_depth_share=float(item.segment.valid_depth_share),
+        affordance=_affordance(identity.affordance, types),
+        shape=_scored(identity.shape, types),
+        texture=_scored(identity.texture, types),
+        category=_scored(identity.category, types),
+        knowledge_age=-1.0 if item.knowledge_age_s is None else float(item.knowledge_age_s),
+        state=item.state,
+        seconds_in_use=float(item.seconds_in_use),
+        has_up=axes.up is not None,
+        up=geometry_message("Vector3", axes.up or ORIGIN, types),
+        has_front=axes.front is not None,
+        front=geometry_message("Vector3", axes.front or ORIGIN, types),
+        has_orientation=axes.orientation_xyzw is not None,
+        orientation=geometry_message("Quaternion", axes.orientation_xyzw or UNTURNED, types),
+        orientation_confidence=float(axes.confidence),
+        grasps=[grasp_message(grasp, types) for grasp in item.grasps.items],
+        no_grasp_reason=item.grasps.reason or "",
+        removed=removed_messages(item.grasps.removed, types),
+    )
+
+
+def grasp_message(grasp: Grasp, types: Types) -> Message:
+    return types(OURS + "GraspRegion")(
+        pose=pose_message(grasp.position, grasp.orientation_xyzw, types),
+        width=float(grasp.width_m),
+        score=float(grasp.score),
+        semi_axes=geometry_message("Vector3", grasp.semi_axes_m, types),
+        rule=grasp.rule,
+        wall_grasp=bool(grasp.wall_grasp),
+    )
+
+
+def removed_messages(removed: Iterable[tuple[str, int]], types: Types) -> list[Message]:
+    return [types(OURS + "FilterCount")(name=name, count=int(count)) for name, count in removed]
+
+
+def pose_message(position: Iterable[float], xyzw: Iterable[float], types: Types) -> Message:
+    return types("geometry_msgs/msg/Pose")(
+        position=geometry_message("Point", position, types),
+        orientation=geometry_message("Quaternion", xyzw, types),
+    )
+
+
+def geometry_message(name: str, values: Iterable[float], types: Types) -> Message:
+    """A Point, Vector3 or Quaternion."""
+    return types("geometry_msgs/msg/" + name)(**dict(zip("xyzw", map(float, values), strict=False)))
+
+
+def _affordance(use: Affordance, types: Types) -> Message:
+    return types(OURS + "Affordance")(
+        label=use.label,
+        score=float(use.score),
+        active=bool(use.active),
+        explanation=use.explanation,
+        scores=[_scored(scored, types) for scored in use.scores],
+    )
+
+
+def _interaction(pair: Interaction, types: Types) -> Message:
+    return types(OURS + "Interaction")(
+        person_box=_box(pair.person_box, types),
+        object_id=int(pair.object_id or 0),
+        gibsonian=float(pair.gibsonian),
+        telic=float(pair.telic),
+    )
+
+
+def _scored(scored: Scored, types: Types) -> Message:
+    return types(OURS + "Scored")(label=scored.label, score=float(scored.score))
+
+
+def _box(box: Iterable[float], types: Types) -> Message:
+    x1, y1, x2, y2 = map(float, box)
+    return types(OURS + "Box")(x1=x1, y1=y1, x2=x2, y2=y2)

@@ -1,0 +1,195 @@
+"""One picture of a result, for a person to read at a glance."""
+
+import colorsys
+import math
+
+import cv2
+import numpy as np
+
+from affordance_ros.geometry.pinhole import project
+from affordance_ros.geometry.rigid import matrix_from_xyzw
+from affordance_ros.io.labels import BACKGROUND, Color, Labels, Line
+from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
+from affordance_ros.types.frame import Frame, Intrinsics
+from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.people import Interaction
+from affordance_ros.types.result import ObjectResult, Result
+
+WHITE, GREY, AMBER, RED = (255, 255, 255), (190, 190, 190), (255, 196, 60), (255, 105, 95)
+UP, FRONT, REGION = (90, 160, 255), (255, 70, 70), (120, 255, 120)
+GOLDEN_TURN = 0.618034
+MASK_OPACITY = 0.3
+SHOWN_PAIR_SCORE = 0.5
+FINGER_M, WRIST_M, AXIS_M = 0.05, 0.03, 0.07
+NEAR_M = 0.02
+
+
+def object_color(object_id: int) -> Color:
+    """RGB. Neighbouring ids get distant hues."""
+    red, green, blue = colorsys.hsv_to_rgb((0.5 + object_id * GOLDEN_TURN) % 1, 0.62, 1.0)
+    return round(255 * red), round(255 * green), round(255 * blue)
+
+
+def draw_overlay(frame: Frame, result: Result) -> Array:
+    """An RGB image of the frame's size. The result must still be in the optical frame."""
+    image = frame.color.copy()
+    text_px = max(round(math.sqrt(image.shape[0] * image.shape[1]) / 42), 10)
+    pen = _Pen(image, max(round(text_px / 9), 1))
+    if frame.excluded is not None:
+        cv2.copyTo(image // 2, frame.excluded.view(np.uint8), image)
+    busy = np.zeros(image.shape[:2], np.uint8)
+    for item in result.objects:
+        _draw_region(pen, busy, item, result.mask)
+    pairs = [p for p in result.interactions if max(p.gibsonian, p.telic) >= SHOWN_PAIR_SCORE]
+    for person_box in dict.fromkeys(pair.person_box for pair in result.interactions):
+        pen.box(person_box, GREY)
+    links = [_draw_pair(pen, pair, result) for pair in pairs]
+    for item in result.objects:
+        _draw_axes(pen, item, frame.intrinsics)
+        if item.grasps.items and frame.intrinsics:
+            _draw_grasp(pen, item.grasps.items[0], frame.intrinsics)
+    busy = np.maximum(cv2.dilate(busy, np.ones((5, 5), np.uint8)), pen.touched)
+    labels = Labels(image, busy, text_px)
+    labels.add(_heading(result), WHITE, (0, 0, 0, 0), leader=False)
+    for item in result.objects:
+        lines, color = _describe(item, frame.depth_m is not None), object_color(item.id)
+        # In a crowd, the id alone still leads to the object's line in the results.
+        for text in (lines, lines[:1], [(str(item.id), color)]):
+            if labels.add(text, color, item.box):
+                break
+    for pair, link in zip(pairs, links, strict=True):
+        labels.add([_describe_pair(pair)], GREY, link)
+    for line in _legend(result):
+        labels.add([line], line[1], (0, image.shape[0], 0, image.shape[0]), leader=False)
+    labels.draw()
+    return image
+
+
+class _Pen:
+    """Lines with a dark edge, which show on any background."""
+
+    def __init__(self, image: Array, width_px: int) -> None:
+        self.image, self.width_px = image, width_px
+        self.touched = np.zeros(image.shape[:2], np.uint8)
+
+    def lines(self, paths: list[Array], color: Color, extra_px: int = 0) -> None:
+        points = [np.rint(np.clip(path, -30_000, 30_000)).astype(np.int32) for path in paths]
+        width_px = self.width_px + extra_px
+        cv2.polylines(self.image, points, False, BACKGROUND, width_px + 2, cv2.LINE_AA)
+        cv2.polylines(self.image, points, False, color, width_px, cv2.LINE_AA)
+        cv2.polylines(self.touched, points, False, (255,), 8 * self.width_px)
+
+    def box(self, box: BoxXyxy, color: Color) -> None:
+        x1, y1, x2, y2 = box
+        self.lines([np.array([[x1, y1], [x2, y1], [x2, y2], [x1, y2], [x1, y1]])], color)
+
+    def arrow(self, start: Array, end: Array, color: Color) -> None:
+        back = (start - end) / max(math.dist(start, end), 1) * 5 * self.width_px
+        side = back[::-1] * (0.5, -0.5)
+        head = np.array([end + back + side, end, end + back - side])
+        self.lines([np.array([start, end]), head], color)
+
+
+def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None) -> None:
+    left, top = (max(math.floor(value) - 2, 0) for value in item.box[:2])
+    window = np.s_[top : math.ceil(item.box[3]) + 2, left : math.ceil(item.box[2]) + 2]
+    color = object_color(item.id)
+    inside = None if mask is None else (mask[window] == item.id).view(np.uint8)
+    if inside is None or not inside.any():
+        pen.box(item.box, color)
+        busy[window] = np.maximum(busy[window], 160)
+        return
+    patch = pen.image[window]
+    tint = np.c_[np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)]
+    cv2.copyTo(cv2.transform(patch, tint), inside, patch)
+    outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
+    busy[window] |= inside * np.uint8(255)
+
+
+def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
+    rotation, centre = matrix_from_xyzw(grasp.orientation_xyzw), np.array(grasp.position)
+    half = grasp.width_m / 2
+    fingers = [(0, -half, 0), (0, -half, -FINGER_M), (0, half, -FINGER_M), (0, half, 0)]
+    wrist = [(0, 0, -FINGER_M), (0, 0, -FINGER_M - WRIST_M)]
+    hand = np.array(fingers + wrist) @ rotation.T + centre
+    tips = (rotation * grasp.semi_axes_m).T + centre
+    if min(hand[:, 2].min(), tips[:, 2].min()) < NEAR_M:
+        return
+    # The ellipsoid's outline has the principal axes of its three projected semi-axes.
+    middle = project(centre, camera)
+    turn, radii, _ = np.linalg.svd((project(tips, camera) - middle).T)
+    angles = np.linspace(0, 2 * np.pi, 41)
+    pen.lines([(np.c_[np.cos(angles), np.sin(angles)] * radii) @ turn.T + middle], REGION)
+    pixels = project(hand, camera)
+    pen.lines([pixels[:4], pixels[4:]], WHITE, extra_px=1)
+
+
+def _draw_axes(pen: _Pen, item: ObjectResult, camera: Intrinsics | None) -> None:
+    corners = np.reshape(item.box, (2, 2))
+    for axis, color in ((item.orientation.up, UP), (item.orientation.front, FRONT)):
+        if axis is None:
+            continue
+        if camera and item.position and item.position[2] > AXIS_M + NEAR_M:
+            start, end = project(np.outer((0, AXIS_M), axis) + item.position, camera)
+        else:
+            start = corners.mean(axis=0)
+            end = start + np.multiply(axis[:2], 0.4 * np.ptp(corners, axis=0).min())
+        pen.arrow(start, end, color)
+
+
+def _draw_pair(pen: _Pen, pair: Interaction, result: Result) -> BoxXyxy:
+    """Join the person to the object, and return the place that the pair's label points at."""
+    box = next((item.box for item in result.objects if item.id == pair.object_id), None)
+    if box is None:
+        return pair.person_box
+    ends = np.reshape([pair.person_box, box], (2, 2, 2)).mean(axis=1)
+    pen.lines([ends], _describe_pair(pair)[1])
+    x, y = ends.mean(axis=0)
+    return x, y, x, y
+
+
+def _describe_pair(pair: Interaction) -> Line:
+    thing = "something" if pair.object_id is None else f"#{pair.object_id}"
+    if pair.telic >= pair.gibsonian:
+        return f"person uses {thing} ({pair.telic:.0%})", RED
+    return f"person holds {thing} ({pair.gibsonian:.0%})", AMBER
+
+
+def _describe(item: ObjectResult, has_depth: bool) -> list[Line]:
+    use = item.identity.affordance
+    lines = [(f"#{item.id} {_words(item.identity.name.label)}", object_color(item.id))]
+    if use.label == UNKNOWN:
+        lines.append(("use unknown", GREY))
+    else:
+        lines.append((f"{_words(use.label)} {use.score:.0%}", WHITE))
+        if not use.active:
+            lines.append(("not in this pose", AMBER))
+    if item.state in ("held", "in_use"):
+        lines.append((_words(item.state), RED if item.state == "in_use" else AMBER))
+    if has_depth and item.grasps.reason not in (None, item.state):
+        lines.append((f"no grasp: {_words(item.grasps.reason or '')}", AMBER))
+    return lines
+
+
+def _heading(result: Result) -> list[Line]:
+    room = result.room
+    lines = [
+        ("room: " + _words(room.label) + f" {room.score:.0%}" * (room.label != UNKNOWN), WHITE)
+    ]
+    if not result.objects:
+        lines.append(("no objects", GREY))
+    return [*lines, (result.note, AMBER)] if result.note else lines
+
+
+def _legend(result: Result) -> list[Line]:
+    shown = {
+        ("grasp", REGION): any(item.grasps.items for item in result.objects),
+        ("up", UP): any(item.orientation.up for item in result.objects),
+        ("front", FRONT): any(item.orientation.front for item in result.objects),
+    }
+    return [line for line, drawn in shown.items() if drawn]
+
+
+def _words(label: str) -> str:
+    return label.replace("_", " ")

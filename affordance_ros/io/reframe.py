@@ -1,0 +1,87 @@
+"""Expressing a result in another frame, or in another image's pixels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from affordance_ros.geometry.planes import as_vector
+from affordance_ros.geometry.rigid import matrix_from_xyzw, transform_points, xyzw_from_matrix
+from affordance_ros.io.lens import Undistortion
+from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
+from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.result import ObjectResult, Result
+from affordance_ros.types.scene import Plane, Segment
+
+
+def transform_result(result: Result, target_from_camera: Array) -> Result:
+    return replace(
+        result,
+        objects=tuple(_object(item, target_from_camera) for item in result.objects),
+        up=result.up and _direction(result.up, target_from_camera),
+    )
+
+
+def transform_grasps(grasps: Grasps, target_from_camera: Array) -> Grasps:
+    items = tuple(
+        replace(
+            grasp,
+            position=_point(grasp.position, target_from_camera),
+            orientation_xyzw=_rotation(grasp.orientation_xyzw, target_from_camera),
+        )
+        for grasp in grasps.items
+    )
+    return replace(grasps, items=items)
+
+
+def in_source_pixels(result: Result, lens: Undistortion) -> Result:
+    return replace(
+        result,
+        objects=tuple(replace(item, box=lens.source_box(item.box)) for item in result.objects),
+        interactions=tuple(
+            replace(pair, person_box=lens.source_box(pair.person_box))
+            for pair in result.interactions
+        ),
+        mask=None if result.mask is None else lens.source_mask(result.mask),
+    )
+
+
+def _object(item: ObjectResult, pose: Array) -> ObjectResult:
+    axes = item.orientation
+    return replace(
+        item,
+        position=item.position and _point(item.position, pose),
+        orientation=replace(
+            axes,
+            up=axes.up and _direction(axes.up, pose),
+            front=axes.front and _direction(axes.front, pose),
+            orientation_xyzw=axes.orientation_xyzw and _rotation(axes.orientation_xyzw, pose),
+        ),
+        grasps=transform_grasps(item.grasps, pose),
+        segment=_segment(item.segment, pose),
+    )
+
+
+def _segment(segment: Segment, pose: Array) -> Segment:
+    return replace(
+        segment,
+        points=transform_points(pose.astype(np.float32), segment.points),
+        position=segment.position and _point(segment.position, pose),
+        support=segment.support and _plane(segment.support, pose),
+    )
+
+
+def _plane(plane: Plane, pose: Array) -> Plane:
+    normal = _direction(plane.normal, pose)
+    return replace(plane, normal=normal, offset_m=plane.offset_m - float(pose[:3, 3] @ normal))
+
+
+def _point(point: Vector, pose: Array) -> Vector:
+    return as_vector(transform_points(pose, np.array(point)))
+
+
+def _direction(direction: Vector, pose: Array) -> Vector:
+    return as_vector(pose[:3, :3] @ direction)
+
+
+def _rotation(xyzw: QuaternionXyzw, pose: Array) -> QuaternionXyzw:
+    return xyzw_from_matrix(pose[:3, :3] @ matrix_from_xyzw(xyzw))

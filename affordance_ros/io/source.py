@@ -1,0 +1,32 @@
+"""What every recorded input gives: named frames in order, each decoded on demand."""
+
+import re
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field
+from typing import Any
+
+from affordance_ros.io.view import View
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    stamp_ns: int
+    load: Callable[[], View]
+    """Raises AffordanceError if this frame cannot be used."""
+    restarted: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    items: Generator[Item, None, None]
+    expected: int
+    """How many frames there should be, for the progress bar."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Saved beside the results."""
+
+
+def natural_key(name: str) -> tuple[list[int | str], str]:
+    """Sorts frame2 before frame10."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name

@@ -1,0 +1,35 @@
+"""A frame, and what it takes to express its result as the user asked."""
+
+from dataclasses import dataclass
+
+from affordance_ros.io.lens import Undistortion
+from affordance_ros.io.overlay import draw_overlay
+from affordance_ros.io.reframe import in_source_pixels, transform_result
+from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.result import Result
+
+UNNAMED_FRAME = "camera_optical_frame"
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    frame: Frame
+    camera_frame: str = UNNAMED_FRAME
+    frame_id: str = UNNAMED_FRAME
+    """The frame of finished results."""
+    target_from_camera: Array | None = None
+    undistortion: Undistortion | None = None
+    warnings: tuple[str, ...] = ()
+
+    def finish(self, result: Result) -> Result:
+        """The pipeline's result in `frame_id`, and in the pixels of the image that came in."""
+        if self.undistortion is not None:
+            result = in_source_pixels(result, self.undistortion)
+        if self.target_from_camera is not None:
+            result = transform_result(result, self.target_from_camera)
+        return result
+
+    def overlay(self, result: Result) -> Array:
+        """Draw the pipeline's result, not the finished one, on the image that the pipeline saw."""
+        return draw_overlay(self.frame, result)
