@@ -36,7 +36,7 @@ class Body:
 
 
 def rest(name: str, mesh: Mesh, xy: ArrayLike, yaw_deg: float = 0, tilt_deg: float = 0) -> Body:
-    """Put a mesh on the table, its mid-height over `xy`. A tilt of 90 is fallen, 180 turned over."""
+    """Put a mesh on the table, its mid-height over `xy`. Tilt 90 is fallen, 180 turned over."""
     matrix = pose(yaw_deg=yaw_deg, tilt_deg=tilt_deg)
     matrix[:2, 3] = np.asarray(xy) - matrix[:2, 2] * mesh.vertices[:, 2].max() / 2
     matrix[2, 3] = -(mesh.vertices @ matrix[2, :3]).min()

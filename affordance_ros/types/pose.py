@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from affordance_ros.types.basic import QuaternionXyzw, Vector
+from affordance_ros.types.basic import UNKNOWN, QuaternionXyzw, Vector
 
 
 @dataclass(frozen=True)
@@ -12,5 +12,8 @@ class Orientation:
     up: Vector | None = None
     front: Vector | None = None
     orientation_xyzw: QuaternionXyzw | None = None
-    """Rotation of the object's frame (x front, z up)."""
+    """Rotation of the object's frame (x front, z up). About a lone axis, the turn is arbitrary."""
     confidence: float = 0.0
+    """Probability that `up`, or `front` where there is no up, is within 30 degrees."""
+    depth_posture: str = UNKNOWN
+    """`upright`, `fallen` or `upside_down` by depth alone. A change means that it turned."""

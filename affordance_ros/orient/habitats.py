@@ -1,0 +1,78 @@
+"""Whether an object's pose allows its use."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from affordance_ros.types.basic import UNKNOWN, Vector
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.semantics import Affordance, Identity
+from affordance_ros.yaml_file import Schema, read_yaml
+
+HABITATS = Path(__file__).parents[1] / "data" / "knowledge" / "habitats.yaml"
+POSTURES = ("upright", "fallen", "upside_down")
+LIKELY_TRAIT = 0.3
+"""Below even odds, since it is safer to hold a closed thing to an open one's conditions."""
+SURE_POSE = 0.5
+
+
+class Habitat(Schema):
+    affordances: tuple[str, ...]
+    trait: str = ""
+    max_tilt_deg: float = Field(gt=0, le=180)
+    needs: str
+
+
+class HabitatFile(Schema):
+    version: Literal["1"]
+    habitats: tuple[Habitat, ...]
+
+
+class Habitats:
+    def __init__(self, path: Path = HABITATS) -> None:
+        self._habitats = read_yaml(path, HabitatFile).habitats
+
+    def __call__(
+        self, identity: Identity, orientation: Orientation, up: Vector | None
+    ) -> Affordance:
+        """The identity's affordance, with `active` set and the reason added to its explanation."""
+        affordance = identity.affordance
+        verdicts = [
+            _judge(habitat, orientation, up)
+            for habitat in self._habitats
+            if affordance.label in habitat.affordances
+            and (not habitat.trait or identity.trait(habitat.trait) >= LIKELY_TRAIT)
+        ]
+        return replace(
+            affordance,
+            active=affordance.label != UNKNOWN and all(met for met, _ in verdicts),
+            explanation="; ".join([affordance.explanation, *(why for _, why in verdicts)]),
+        )
+
+
+def tilt_deg(object_up: Vector, up: Vector | None) -> float:
+    """Without `up`, the least tilt for a camera that looks between level and straight down."""
+    if up is None:
+        _, y, z = object_up
+        cosine = math.hypot(y, z) if y < 0 and z < 0 else max(-y, -z)
+    else:
+        cosine = sum(a * b for a, b in zip(object_up, up, strict=True))
+    return math.degrees(math.acos(min(max(cosine, -1), 1)))
+
+
+def posture(tilt: float) -> str:
+    return POSTURES[(tilt > 45) + (tilt > 135)]
+
+
+def _judge(habitat: Habitat, orientation: Orientation, up: Vector | None) -> tuple[bool, str]:
+    if orientation.up is None or orientation.confidence < SURE_POSE:
+        return False, f"not active: {habitat.needs}, and its pose is uncertain"
+    tilt = tilt_deg(orientation.up, up)
+    proviso = " if the camera is the right way up" if up is None else ""
+    if tilt <= habitat.max_tilt_deg:
+        return True, f"active: {posture(tilt).replace('_', ' ')}{proviso}"
+    found = {"upright": "tilted", "fallen": "on its side", "upside_down": "upside down"}
+    return False, f"not active: {habitat.needs}, but it is {found[posture(tilt)]}{proviso}"

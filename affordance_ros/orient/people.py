@@ -1,0 +1,70 @@
+"""An object's axes as the person who handles it has them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from affordance_ros.orient.axes import make_orientation, perpendicular, rotation_from_axes
+from affordance_ros.orient.habitats import SURE_POSE
+from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Interaction
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.semantics import Embeddings, Identity, Scored
+
+MIN_PAIR_SCORE = 0.3
+MAX_PEOPLE = 2
+"""Each costs one more crop."""
+FACING_ONLY = Identity(traits=(Scored("has_front", 1.0),))
+
+
+def relative_to_person(
+    orientation: Orientation, person: Orientation, up: Vector | None
+) -> Orientation | None:
+    """In the person's frame (x ahead, y left, z up). None if their facing is not known."""
+    if person.front is None or person.confidence < SURE_POSE:
+        return None
+    vertical = np.array(up or (0, -1.0, 0))
+    camera_from_person = rotation_from_axes(
+        perpendicular(np.array(person.front), vertical), vertical
+    )
+
+    def seen(axis: Vector | None) -> Array | None:
+        return None if axis is None else np.array(axis) @ camera_from_person
+
+    confidence = orientation.confidence * person.confidence
+    return make_orientation(seen(orientation.up), seen(orientation.front), confidence)
+
+
+def relate_to_people(
+    frame: Frame,
+    pairs: Sequence[Interaction],
+    orientations: Sequence[Orientation],
+    up: Vector | None,
+    encode: Callable[..., Embeddings],
+    orient: Callable[..., tuple[Orientation, ...]],
+) -> tuple[Interaction, ...]:
+    """Fill in `relative` for the pairs that interact. `object_id` indexes `orientations`."""
+    handled = {
+        pair: orientations[pair.object_id]
+        for pair in sorted(pairs, key=lambda pair: -max(pair.gibsonian, pair.telic))
+        if pair.object_id is not None
+        and orientations[pair.object_id].orientation_xyzw
+        and max(pair.gibsonian, pair.telic) >= MIN_PAIR_SCORE
+    }
+    boxes = tuple(dict.fromkeys(pair.person_box for pair in handled))[:MAX_PEOPLE]
+    if not boxes:
+        return tuple(pairs)
+    people = tuple(Segment(b, np.empty((0, 3), np.float32), None, None, 0.0, None) for b in boxes)
+    embeddings = encode(frame.color, boxes, (), False)
+    identities = (FACING_ONLY,) * len(boxes)
+    found = orient(frame, Segmentation(people, None, None, up), embeddings, identities)
+    facing = dict(zip(boxes, found, strict=True))
+    return tuple(
+        replace(pair, relative=relative_to_person(handled[pair], facing[pair.person_box], up))
+        if pair in handled and pair.person_box in facing
+        else pair
+        for pair in pairs
+    )
