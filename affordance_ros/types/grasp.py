@@ -15,11 +15,25 @@ class Grasp:
     position: Vector
     orientation_xyzw: QuaternionXyzw
     width_m: float
+    """The object's width between the contacts."""
     score: float
+    """From 0 to 1; it ranks grasps and is not a probability."""
     semi_axes_m: Vector
     rule: str
     """The knowledge base's rule that chose it."""
     wall_grasp: bool = False
+    """One finger is inside an open container."""
+    opening_m: float = 0.0
+    """How far to open the hand on the way in. Clearance was checked at this opening."""
+
+
+@dataclass(frozen=True)
+class OrientedBox:
+    """The box round an object's reconstruction: x along its longer level side, z up."""
+
+    center: Vector
+    orientation_xyzw: QuaternionXyzw
+    size_m: Vector
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,8 @@ class Grasps:
     """A code such as `too_wide`; None when there are grasps."""
     removed: tuple[tuple[str, int], ...] = ()
     """How many candidates each filter removed."""
+    bounds: OrientedBox | None = None
+    """Given for every object with usable depth, whether or not it has grasps."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,46 @@
+# Where to hold an object for each task. docs/grasps.md explains the keys.
+version: 1
+
+# Spilling costs more than a needless side grip, so a small chance of `open` is enough.
+open_above: 0.3
+handle_above: 0.4
+
+# Objects with these traits get no grasp; the trait is the reason code.
+never: {body_part: 0.5, fixture: 0.5}
+
+# Which end or limb is the handle, by trait.
+handles:
+  handle_thick: thick_end
+  handle_thin: narrow_end
+  handle_loop: wide_end
+  handle_side: side
+  handle_pistol: waist
+
+rules:
+  central_slices: {spills: true, part: body, slices: central, from_side: true}
+  wall: {spills: true, part: wall}
+  container_handle: {spills: true, part: handle, from_side: true}
+  dense_slices: {spills: false, slices: dense}
+  any_slice: {spills: false}
+  tool_handle: {spills: false, part: handle}
+  plain_body: {spills: false, has_handle: false, slices: dense}
+  plain_any_slice: {spills: false, has_handle: false}
+  working_end: {spills: false, part: working_end, leave_handle: true}
+  body_not_handle: {spills: false, part: body, leave_handle: true}
+  side_not_handle: {spills: true, part: body, slices: central, from_side: true, leave_handle: true}
+  wall_not_handle: {spills: true, part: wall, leave_handle: true}
+
+# The first rule that fits the object and leaves a grasp decides.
+tasks:
+  move:
+    states: [free]
+    rules: [central_slices, wall, container_handle, dense_slices, any_slice]
+  use:
+    states: [free]
+    rules: [container_handle, central_slices, wall, tool_handle, plain_body, plain_any_slice]
+  handover:
+    states: [free]
+    rules: [side_not_handle, wall_not_handle, working_end, body_not_handle]
+  receive:
+    states: [free, held]
+    rules: [central_slices, container_handle, wall, dense_slices, any_slice]

@@ -1,0 +1,115 @@
+"""Hands, as their YAML files describe them. All geometry is in the grasp frame."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+from pydantic import Field, model_validator
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.types.basic import Array, Vector
+from affordance_ros.yaml_file import Schema, read_yaml
+
+HANDS = Path(__file__).parents[1] / "data" / "hands"
+
+# The upper limit also catches a file written in millimetres.
+Length = Annotated[float, Field(ge=0.001, le=0.5)]
+Offset = Annotated[float, Field(ge=-0.5, le=0.5)]
+Angle = Annotated[float, Field(ge=-6.2832, le=6.2832)]
+Name = Annotated[str, Field(min_length=1)]
+
+
+class Finger(Schema):
+    width_m: Length
+    """Along x."""
+    thickness_m: Length
+    """Along y."""
+    length_m: Length
+    """From the palm to the tip."""
+    tip_m: Length
+    """How far the tip reaches past the origin."""
+
+    @model_validator(mode="after")
+    def _origin_is_on_the_finger(self) -> "Finger":
+        if self.tip_m >= self.length_m:
+            raise ValueError(f"tip_m is {self.tip_m}; make it less than length_m")
+        return self
+
+
+class Palm(Schema):
+    size_m: tuple[Length, Length, Length]
+
+
+class Link(Schema):
+    """The pose of the planner's link in the grasp frame, written as a URDF origin is."""
+
+    name: Name
+    xyz_m: tuple[Offset, Offset, Offset]
+    rpy_rad: tuple[Angle, Angle, Angle]
+
+
+class Joint(Schema):
+    open: float
+    closed: float
+
+
+class Hand(Schema):
+    version: Annotated[int, Field(ge=1, le=1)]
+    name: Name
+    max_opening_m: Length
+    force_n: Annotated[float, Field(gt=0)]
+    approach_m: Length
+    """Length of the straight way in that must be clear."""
+    semi_axes_m: tuple[Length, Length, Length]
+    finger: Finger
+    palm: Palm
+    link: Link
+    joints: Annotated[dict[Name, Joint], Field(min_length=1)]
+
+    @property
+    def reach_m(self) -> float:
+        """From the palm to the origin."""
+        return self.finger.length_m - self.finger.tip_m
+
+    @property
+    def grasp_from_link(self) -> Array:
+        """4x4. The link's pose is the grasp's pose times this."""
+        roll, pitch, yaw = (cv2.Rodrigues(turn)[0] for turn in np.diag(self.link.rpy_rad))
+        pose = np.eye(4)
+        pose[:3, :3] = yaw @ pitch @ roll
+        pose[:3, 3] = self.link.xyz_m
+        return pose
+
+    def posture(self, opening_m: float) -> dict[str, float]:
+        """Joint positions for an opening, interpolated between closed and open."""
+        share = min(max(opening_m / self.max_opening_m, 0.0), 1.0)
+        return {
+            name: joint.closed + share * (joint.open - joint.closed)
+            for name, joint in self.joints.items()
+        }
+
+    def boxes(self, opening_m: float) -> tuple[tuple[Vector, Vector], ...]:
+        """(centre, full size) of the two fingers and the palm."""
+        finger = self.finger
+        size = (finger.width_m, finger.thickness_m, finger.length_m)
+        y, z = (opening_m + finger.thickness_m) / 2, finger.tip_m - finger.length_m / 2
+        palm = (0.0, 0.0, -self.reach_m - self.palm.size_m[2] / 2)
+        return ((0.0, -y, z), size), ((0.0, y, z), size), (palm, self.palm.size_m)
+
+
+def load_hand(name_or_file: str) -> Hand:
+    """A shipped hand by its name, or the hand in a YAML file. An edited file is read again."""
+    shipped = {path.stem: path for path in sorted(HANDS.glob("*.yaml"))}
+    path = shipped.get(name_or_file, Path(name_or_file).expanduser())
+    if not path.is_file():
+        raise AffordanceError(
+            f"hand is {name_or_file!r}; use {', '.join(shipped)} or the path of a YAML file"
+        )
+    return _read(path.absolute(), path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _read(path: Path, modified_ns: int) -> Hand:
+    return read_yaml(path, Hand)

@@ -1,0 +1,85 @@
+"""The depth image as a map of free space: all that lies behind a measured surface is occupied."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numba import njit
+
+from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.scene import Segmentation
+
+MAX_SIDE_CELLS = 320
+FRINGE_CELLS = 4
+MAX_BODY_POINTS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacles:
+    depth_m: Array
+    """Subsampled, with holes filled; 0 where nothing is known."""
+    owner: Array
+    """The label of each cell. Unlabelled cells at an object's edge count as that object."""
+    pinhole: Array
+    body_points: Array
+    """(n, 3) on people, in the camera's frame."""
+
+
+def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
+    depth_m, camera = frame.depth_m, frame.intrinsics
+    labels, bodies = segmentation.labels, segmentation.bodies
+    assert depth_m is not None and camera is not None and labels is not None
+    stride = math.ceil(max(depth_m.shape) / MAX_SIDE_CELLS)
+    pinhole = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / stride
+    measured = np.ascontiguousarray(depth_m[::stride, ::stride])
+    owner = np.ascontiguousarray(labels[::stride, ::stride])
+    owner = np.where(owner > 0, owner, cv2.dilate(owner, np.ones((3, 3), np.uint8)))
+    body_points = np.empty((0, 3))
+    if bodies is not None:
+        on_body = bodies[::stride, ::stride]
+        owner[on_body] = 0
+        v, u = np.nonzero(on_body & (measured > 0))
+        skip = len(v) // MAX_BODY_POINTS + 1
+        v, u = v[::skip], u[::skip]
+        rays = [(u - pinhole[2]) / pinhole[0], (v - pinhole[3]) / pinhole[1], np.ones(len(v))]
+        body_points = np.stack(rays, 1) * measured[v, u, None]
+    return Obstacles(*_fill_holes(measured, owner), pinhole, body_points)
+
+
+@njit(cache=True, nogil=True)
+def _fill_holes(measured: Array, owner: Array) -> tuple[Array, Array]:
+    """A hole may hide glass, so it is taken to be as near as the nearest surface round it.
+
+    An object lends its depth only to the fringe that sensors leave along its edge.
+    """
+    height, width = measured.shape
+    filled, filled_owner = measured.copy(), owner.copy()
+    holes = np.empty(height * width, np.int32)
+    count = 0
+    for v in range(height):
+        for u in range(width):
+            if not measured[v, u] > 0:
+                filled[v, u] = 0
+                holes[count] = v * width + u
+                count += 1
+    steps = np.zeros((height, width), np.int32)
+    for dv, du in ((0, -1), (-1, 0), (0, 1), (1, 0)):
+        for n in range(count):
+            v, u = divmod(holes[n if dv + du < 0 else count - 1 - n], width)
+            if not (0 <= v + dv < height and 0 <= u + du < width):
+                steps[v, u] = -1
+                continue
+            onward = steps[v + dv, u + du]
+            steps[v, u] = distance = onward + 1 if onward >= 0 else -1
+            if distance < 0:
+                continue
+            z = measured[v + distance * dv, u + distance * du]
+            label = owner[v + distance * dv, u + distance * du]
+            lends = label == 0 or distance <= FRINGE_CELLS or label == owner[v, u]
+            if lends and (filled[v, u] == 0 or z < filled[v, u]):
+                filled[v, u] = z
+            if label and distance <= FRINGE_CELLS and filled_owner[v, u] == 0:
+                filled_owner[v, u] = label
+    return filled, filled_owner

@@ -1,0 +1,115 @@
+"""An object as a solid, hidden side included.
+
+The visible surface is mirrored to the far side and extended down to the support. Whatever the
+camera saw through is then carved away, which leaves handles, holes and overhangs.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from affordance_ros.grasp import voxels
+from affordance_ros.grasp.rim import Rim, find_rim
+from affordance_ros.grasp.view import View
+from affordance_ros.types.basic import Array
+
+MIN_CELL_M = 0.003
+MAX_VOXELS = 30_000
+MIN_TOP_VIEW_RAD = 0.25
+"""A camera lower than this over an object's top cannot tell how far back the top goes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """In the view's level frame."""
+
+    occupied: Array
+    """(x, y, z) uint8, with an empty border round x and y. A container is filled."""
+    origin: Array
+    cell_m: float
+    shell: Array
+    """(n, 3) points of the surface, more exact than the voxels. A container is hollow."""
+    centroid: Array
+    rim: Rim | None
+    box_center: Array
+    box_axes: Array
+    """3x3, an axis in each row: the longer level side, the shorter, up."""
+    box_size_m: Array
+
+    @property
+    def top_m(self) -> float:
+        return float(self.box_center[2] + self.box_size_m[2] / 2)
+
+    def centers(self) -> Array:
+        """(n, 3) centres of the occupied voxels."""
+        return self.origin + (np.argwhere(self.occupied) + 0.5) * self.cell_m
+
+
+def reconstruct(view: View, resting: bool) -> Solid:
+    """A `resting` object reaches down to its support; any other ends where it is seen to."""
+    seen = view.points
+    rank = len(seen) - 1 - len(seen) // 100
+    top_m = max(float(np.partition(seen[:, 2], rank)[rank]), 0.0)
+    rim = find_rim(view, top_m)
+    hidden = _hidden_side(view, top_m, rim)
+    points = np.concatenate([seen, hidden[~view.sees_past(hidden)]])
+
+    low, high = voxels.extent(points)
+    lowest_seen_m = low[2]
+    low[2] = 0.0 if resting and view.supported else min(low[2], top_m - 0.02)
+    high[2] = max(top_m, low[2] + MIN_CELL_M)
+    size = high - low + MIN_CELL_M
+    cell_m = max(MIN_CELL_M, float(size.prod() / MAX_VOXELS) ** (1 / 3), size.max() / 100)
+    border = np.array([voxels.BORDER, voxels.BORDER, 0])
+    origin = low - border * cell_m
+    shape = ((high - low) / cell_m).astype(np.int64) + 1 + 2 * border
+    occupied = np.zeros(shape, np.uint8)
+    sums, tops = voxels.gather(points, origin, cell_m, occupied)
+    voxels.extrude(
+        occupied,
+        tops,
+        view.to_camera(origin + cell_m / 2),
+        view.level_from_camera * cell_m,
+        int((lowest_seen_m - origin[2]) / cell_m),
+        view.depth_m,
+        view.labels,
+        view.label,
+        view.pinhole,
+    )
+    shell, centroid = voxels.finish(occupied, sums, origin, cell_m, rim is not None)
+
+    (x, y), sides, degrees = cv2.minAreaRect(shell[:, :2].astype(np.float32))
+    yaw = math.radians(degrees) + (math.pi / 2 if sides[1] > sides[0] else 0.0)
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return Solid(
+        occupied,
+        origin,
+        cell_m,
+        shell,
+        centroid,
+        rim,
+        box_center=np.array([x, y, (low[2] + high[2]) / 2]),
+        box_axes=np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]),
+        box_size_m=np.maximum([max(sides), min(sides), high[2] - low[2]], MIN_CELL_M),
+    )
+
+
+def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
+    seen = view.points
+    if rim is not None:
+        return _half_turn(seen[rim.inset_m(seen) > -0.004], rim.center)
+    elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
+    if elevation_rad > MIN_TOP_VIEW_RAD:
+        return voxels.mirror_about_ridges(seen, 1 / math.tan(min(elevation_rad, 1.57)))
+    # The outline's two sides lie opposite each other on a box and on a cylinder alike.
+    right, left = seen[np.argmin(seen[:, 1])], seen[np.argmax(seen[:, 1])]
+    center = (right[:2] + left[:2]) / 2
+    least_depth_m = 0.8 * min(left[1] - right[1], top_m - seen[:, 2].min())
+    center[0] = max(center[0], seen[:, 0].min() + least_depth_m / 2)
+    return _half_turn(seen, center)
+
+
+def _half_turn(points: Array, center: Array) -> Array:
+    return points * (-1, -1, 1) + (2 * center[0], 2 * center[1], 0)

@@ -1,0 +1,56 @@
+"""The knowledge base's rules on where to hold an object for a task."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field, model_validator
+
+from affordance_ros.types.people import State
+from affordance_ros.yaml_file import Schema, read_yaml
+
+TASKS_FILE = Path(__file__).parents[1] / "data" / "knowledge" / "tasks.yaml"
+
+HandleKind: TypeAlias = Literal["thick_end", "narrow_end", "wide_end", "side", "waist"]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+
+class Rule(Schema):
+    spills: bool
+    """Whether the rule is for objects that may spill, or for the rest."""
+    has_handle: bool | None = None
+    part: Literal["any", "body", "handle", "working_end", "wall"] = "any"
+    slices: Literal["any", "central", "dense"] = "any"
+    from_side: bool = False
+    """Keeps the hand off the opening."""
+    leave_handle: bool = False
+
+    def fits(self, spills: bool, has_handle: bool) -> bool:
+        return self.spills == spills and self.has_handle in (None, has_handle)
+
+
+class Task(Schema):
+    states: tuple[State, ...]
+    rules: tuple[str, ...]
+
+
+class Rulebook(Schema):
+    version: Annotated[int, Field(ge=1, le=1)]
+    open_above: Probability
+    handle_above: Probability
+    never: dict[str, Probability]
+    handles: dict[str, HandleKind]
+    rules: dict[str, Rule]
+    tasks: dict[str, Task]
+
+    @model_validator(mode="after")
+    def _rules_exist(self) -> "Rulebook":
+        missing = {name for task in self.tasks.values() for name in task.rules} - set(self.rules)
+        if missing:
+            raise ValueError(f"a task names {', '.join(sorted(missing))}; add that under rules")
+        return self
+
+
+@cache
+def load_rules() -> Rulebook:
+    return read_yaml(TASKS_FILE, Rulebook)

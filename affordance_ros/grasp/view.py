@@ -1,0 +1,142 @@
+"""One object's visible surface, in a level frame: x away from the camera, y left, z up."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.scene import Segmentation
+
+MAX_SAMPLES = 5000
+MIN_SAMPLES = 12
+MIN_VALID_SHARE = 0.2
+LOW_OBJECT_M = 0.04
+IMAGE_UP = (0.0, -1.0, 0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    points: Array
+    """(n, 3) in the level frame. With a support, z is the height above it."""
+    level_from_camera: Array
+    """3x3 rotation."""
+    camera_height_m: float
+    """The camera is at (0, 0, this)."""
+    supported: bool
+    label: int
+    depth_m: Array
+    labels: Array
+    pinhole: Array
+    """fx, fy, cx, cy."""
+
+    def to_camera(self, points: Array) -> Array:
+        return (points - (0.0, 0.0, self.camera_height_m)) @ self.level_from_camera
+
+    def from_camera(self, points: Array) -> Array:
+        return points @ self.level_from_camera.T + (0.0, 0.0, self.camera_height_m)
+
+    def sees_past(self, points: Array) -> Array:
+        """Whether the camera measured something behind each point, which is therefore empty."""
+        x, y, z = self.to_camera(points).T
+        fx, fy, cx, cy = self.pinhole
+        height, width = self.depth_m.shape
+        z = np.maximum(z, 1e-3)
+        rows = np.clip(np.rint(fy * y / z + cy), 0, height - 1).astype(int)
+        columns = np.clip(np.rint(fx * x / z + cx), 0, width - 1).astype(int)
+        return self.depth_m[rows, columns] > z
+
+
+def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None:
+    """None if the segment has too little depth to tell its shape."""
+    segment, camera = segmentation.segments[index], frame.intrinsics
+    depth_m, labels = frame.depth_m, segmentation.labels
+    if depth_m is None or labels is None or camera is None or segment.position is None:
+        return None
+    if segment.valid_depth_share < MIN_VALID_SHARE:
+        return None
+    depth_m, labels = np.ascontiguousarray(depth_m), np.ascontiguousarray(labels)
+    pinhole = np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
+    x1, y1, x2, y2 = segment.box
+    window = (
+        *(max(int(x1), 0), max(int(y1), 0)),
+        *(min(int(x2) + 1, camera.width), min(int(y2) + 1, camera.height)),
+    )
+    area = np.count_nonzero(labels[window[1] : window[3], window[0] : window[2]] == index + 1)
+    stride = max(math.ceil(math.sqrt(area / MAX_SAMPLES)), 1)
+    rays, ranges = _sample(depth_m, labels, index + 1, window, stride, pinhole)
+    seen = ranges > 0
+    if np.count_nonzero(seen) < MIN_SAMPLES:
+        return None
+
+    support = segment.support
+    up = np.array(support.normal if support else segmentation.up or IMAGE_UP)
+    rotation = _level_rotation(up, np.array(segment.position))
+    rays = rays @ rotation.T
+    points = rays[seen] * ranges[seen, None]
+    camera_height_m = support.offset_m if support else -float(points[:, 2].min())
+    points[:, 2] += camera_height_m
+    if support and points[:, 2].max() < LOW_OBJECT_M < camera_height_m:
+        # The outline of a low object places the pixels that gave no depth well enough.
+        holes = rays[(ranges == 0) & (rays[:, 2] < -0.3)]
+        height_m = points[:, 2].mean()
+        placed = holes * ((height_m - camera_height_m) / holes[:, 2:]) + (0, 0, camera_height_m)
+        points = np.concatenate([points, placed])
+    supported = support is not None
+    return View(points, rotation, camera_height_m, supported, index + 1, depth_m, labels, pinhole)
+
+
+def _level_rotation(up: Array, position: Array) -> Array:
+    away = position - (position @ up) * up
+    if away @ away < 1e-8:  # Straight below the camera, where any level direction serves.
+        axis = np.eye(3)[np.argmin(np.abs(up))]
+        away = axis - (axis @ up) * up
+    away /= math.sqrt(away @ away)
+    left = up[[1, 2, 0]] * away[[2, 0, 1]] - up[[2, 0, 1]] * away[[1, 2, 0]]
+    return np.array([away, left, up])
+
+
+@njit(cache=True, nogil=True)
+def _sample(
+    depth_m: Array,
+    labels: Array,
+    label: int,
+    window: tuple[int, int, int, int],
+    stride: int,
+    pinhole: Array,
+) -> tuple[Array, Array]:
+    """Rays of the label's pixels and their smoothed depths: 0 if missing, -1 if not trusted."""
+    x1, y1, x2, y2 = window
+    height, width = depth_m.shape
+    size = ((x2 - x1) // stride + 1) * ((y2 - y1) // stride + 1)
+    rays, ranges = np.empty((size, 3)), np.empty(size)
+    count = 0
+    for v in range(max(y1, 1), min(y2, height - 1), stride):
+        for u in range(max(x1, 1), min(x2, width - 1), stride):
+            if labels[v, u] != label:
+                continue
+            z = depth_m[v, u]
+            smoothed = 0.0
+            if z > 0:
+                jump = 0.002 + 4 * z / pinhole[0]
+                total, alike = 0.0, 0
+                for row in range(v - 1, v + 2):
+                    for column in range(u - 1, u + 2):
+                        if labels[row, column] == label and abs(depth_m[row, column] - z) < jump:
+                            total += depth_m[row, column]
+                            alike += 1
+                # A pixel on a steep ramp hangs between an edge and what lies behind it.
+                left, right = z - depth_m[v, u - 1], depth_m[v, u + 1] - z
+                above, below = z - depth_m[v - 1, u], depth_m[v + 1, u] - z
+                hangs = (left * right > 0 and min(abs(left), abs(right)) > jump) or (
+                    above * below > 0 and min(abs(above), abs(below)) > jump
+                )
+                smoothed = -1.0 if hangs or alike < 3 else total / alike
+            rays[count, 0] = (u - pinhole[2]) / pinhole[0]
+            rays[count, 1] = (v - pinhole[3]) / pinhole[1]
+            rays[count, 2] = 1.0
+            ranges[count] = smoothed
+            count += 1
+    return rays[:count], ranges[:count]
