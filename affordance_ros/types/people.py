@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from affordance_ros.types.basic import BoxXyxy
+from affordance_ros.types.pose import Orientation
 
 State: TypeAlias = Literal["free", "held", "in_use", "unknown"]
 
@@ -46,6 +47,8 @@ class Interaction:
     """
     gibsonian: float
     telic: float
+    relative: Orientation | None = None
+    """The object's axes in the person's frame (x ahead, y left, z up), if their facing is known."""
 
 
 @dataclass(frozen=True)
