@@ -3,7 +3,7 @@
 import argparse
 import logging
 import signal
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict
@@ -17,9 +17,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.bag import open_bag
-from affordance_ros.io.bag_reader import BagReader, bag_files
-from affordance_ros.io.folder import open_files
+from affordance_ros.io.inputs import open_input
 from affordance_ros.io.output import BAG, RESULTS, RunWriter, check_unused
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.io.source import Item, Source
@@ -56,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
-        source = _open(arguments.input, settings, stack)
+        source = open_input(arguments.input, settings, stack)
         frames = _starting_well(stack.enter_context(closing(_decoded_ahead(source))))
         pipeline = stack.enter_context(closing(Pipeline(config)))
         saved = {
@@ -83,19 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _open(path: Path, settings: InputConfig, stack: ExitStack) -> Source:
-    if not path.exists():
-        raise AffordanceError(f"{path} does not exist; give a bag, an image or a frame folder")
-    if not (path / "color").is_dir() and bag_files(path):
-        return open_bag(stack.enter_context(BagReader(path)), settings)
-    if not (path.is_file() or (path / "color").is_dir()):
-        raise AffordanceError(
-            f"{path} is neither a bag nor a frame folder; put the images in {path / 'color'}"
-        )
-    return open_files(path, settings)
-
-
-def _decoded_ahead(source: Source) -> Iterator[Loaded]:
+def _decoded_ahead(source: Source) -> Generator[Loaded, None, None]:
     """Read and decode the next frame while the caller works on this one."""
 
     def load_next() -> Loaded | None:

@@ -1,7 +1,6 @@
 """Frames from a bag, through the same door as live topics."""
 
 import logging
-from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import asdict
 from itertools import islice
@@ -13,7 +12,7 @@ from affordance_ros.io.capture import Capture
 from affordance_ros.io.discovery import discover
 from affordance_ros.io.door import Door
 from affordance_ros.io.settings import InputConfig
-from affordance_ros.io.source import Item, Source
+from affordance_ros.io.source import Item, Source, StampNames
 
 MAX_STATIC_AHEAD = 1000
 log = logging.getLogger(__name__)
@@ -28,14 +27,12 @@ def open_bag(bag: BagReader, settings: InputConfig) -> Source:
 
 
 def _items(bag: BagReader, topics: Topics, door: Door) -> Generator[Item, None, None]:
-    seen: Counter[int] = Counter()
+    names = StampNames()
     for capture in _captures(bag, topics, door):
-        # A bag that loops repeats its stamps, and no frame's files may replace another's.
-        seen[capture.stamp_ns] += 1
-        lap = seen[capture.stamp_ns]
-        name = f"{capture.stamp_ns}-{lap}" if lap > 1 else str(capture.stamp_ns)
-        yield Item(name, capture.stamp_ns, capture.decode, capture.restarted)
-    if not seen:
+        yield Item(
+            names.take(capture.stamp_ns), capture.stamp_ns, capture.decode, capture.restarted
+        )
+    if not door.counts()["paired"]:
         raise AffordanceError(f"{bag.path} gives no frames: {door.diagnose()}")
     if unpaired := door.counts()["unpaired"]:
         log.warning(

@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 
 from rosbags import rosbag1
 from rosbags.rosbag2.storage_mcap import McapReader
@@ -49,6 +50,7 @@ class BagReader(ExitStack):
         self.path = path
         self._ros2_types = ros2_types or get_typestore(Stores.ROS2_JAZZY)
         self._ros1_types = get_typestore(Stores.ROS1_NOETIC)
+        self._ros1_types.register({TF_TYPE: self._ros2_types.fielddefs[TF_TYPE]})
         self._unreadable = 0
         with ExitStack() as stack:
             self._files = [_File(file, stack) for file in bag_files(path)]
@@ -79,9 +81,6 @@ class BagReader(ExitStack):
                         log.warning("passing over messages on %s that cannot be read", topic)
                 else:
                     yield topic, message
-
-    def first(self, topic: str) -> Message | None:
-        return next((message for _, message in self.messages([topic])), None)
 
     def _parse(self, data: bytes, type_name: str, is_ros1: bool) -> Message:
         if not is_ros1:
@@ -115,7 +114,9 @@ class _File:
         if self._plain.with_name(self._plain.name + "-wal").exists():
             return
         with suppress(Exception):
-            reader = reader_type(self._plain)
+            # The SQLite reader puts its path into a URI unquoted.
+            is_uri = reader_type is Sqlite3Reader
+            reader = reader_type(Path(quote(str(self._plain))) if is_uri else self._plain)
             reader.open()
             stack.callback(reader.close)
             self.reader = reader

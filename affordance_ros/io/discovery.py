@@ -1,7 +1,9 @@
 """Finding a camera's topics in a bag."""
 
+import logging
+import re
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.bag_reader import BagReader
@@ -12,12 +14,16 @@ from affordance_ros.io.settings import OFF, InputConfig
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 CLOUD, INFO = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/CameraInfo"
+DEPTH_ENCODINGS = ("16UC1", "32FC1", "64FC1")
+"""mono16 is as often infrared, so it counts as depth only on a topic named so."""
+log = logging.getLogger(__name__)
 
 
 def discover(bag: BagReader, settings: InputConfig) -> Topics:
     """Topics that the settings name are checked; the rest are found, or their candidates listed."""
-    firsts = {topic: bag.first(topic) for topic in bag.topics(*IMAGES, CLOUD, INFO)}
-    firsts = {topic: message for topic, message in firsts.items() if message is not None}
+    firsts = dict(
+        first for t in bag.topics(*IMAGES, CLOUD, INFO) for first in islice(bag.messages([t]), 1)
+    )
     images, clouds, infos = (
         [topic for topic in bag.topics(*kinds) if topic in firsts]
         for kinds in (IMAGES, [CLOUD], [INFO])
@@ -42,6 +48,7 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
             if firsts[cloud].height > 1 and (_kinship(cloud, color) or in_frame_of(color)(cloud))
         ]
         if not found:
+            log.warning("found no depth, so no positions or grasps; --depth-topic names it")
             return Topics(color, mask=mask)
         found = _best(found, in_frame_of(color), lambda t: _kinship(t, color), named_aligned)
         depth = _only(_one_transport(found, settings), "depth")
@@ -61,14 +68,16 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
             raise AffordanceError(
                 f"{info} is the depth camera's; record {beside}, or name it with --info-topic"
             )
-    own = [t for t in infos if t != info and (t == info_beside(depth) or in_frame_of(depth)(t))]
-    own = _best(own, lambda t: t == info_beside(depth))
+    own = [t for t in infos if t != info and t == info_beside(depth)]
+    if not (own or in_frame_of(color)(depth)):
+        own = list(filter(in_frame_of(depth), infos))
     depth_info = _named(settings.depth_info_topic, infos, "depth-info") or "".join(own[:1])
     return Topics(color, depth, info, depth_info, mask)
 
 
 def _find_color(bag: BagReader, images: dict[str, Message], settings: InputConfig) -> str:
     found = [t for t in images if not _is_depth(t, images[t]) and "affordance/" not in t]
+    found = [t for t in found if not _encoding(images[t]).startswith(DEPTH_ENCODINGS)]
     if not found:
         held = ", ".join(sorted({topic for topic, _ in bag.counts})[:12])
         raise AffordanceError(f"{bag.path} has no colour images; its topics are {held}")
@@ -95,8 +104,10 @@ def _encoding(image: Message) -> str:
 def _is_depth(topic: str, image: Message) -> bool:
     """8-bit depth counts too, so that decoding it can name the right topic."""
     encoding = _encoding(image)
-    if encoding.startswith(("16UC1", "32FC1", "64FC1")) or "compressedDepth" in encoding:
-        return "confidence" not in topic
+    if encoding.startswith(DEPTH_ENCODINGS) or "compressedDepth" in encoding:
+        return not re.search(
+            r"confidence|(^|[/_])(ir|infra\w*|thermal|mask|label\w*)($|[/_])", topic
+        )
     return "depth" in topic and not any(word in encoding for word in ("rgb", "bgr", "yu", "bayer"))
 
 

@@ -13,12 +13,13 @@ from affordance_ros.io.diagnosis import why_nothing_pairs
 from affordance_ros.io.exclusion import read_volumes
 from affordance_ros.io.headers import SECOND_NS, Message, frame_name, frame_of, stamp_of
 from affordance_ros.io.lens import read_lens
-from affordance_ros.io.pairing import MAX_QUEUED, Pairer
+from affordance_ros.io.pairing import Pairer
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.transforms import TransformBuffer, TransformError
 from affordance_ros.io.view import UNNAMED_FRAME
 
 STREAMS = ("color", "depth", "info", "depth_info", "mask", "tf", "tf_static")
+MAX_QUEUED_LIVE, MAX_QUEUED_RECORDED = 30, 120
 MASK_TOLERANCE_NS = SECOND_NS // 10
 
 
@@ -33,9 +34,10 @@ class Door:
         self.transforms = TransformBuffer()
         self._settings, self._topics, self._live = settings, topics, live
         self._volumes = read_volumes(settings)
-        self._pairer = Pairer(round(settings.pair_tolerance_s * SECOND_NS))
+        self._capacity = MAX_QUEUED_LIVE if live else MAX_QUEUED_RECORDED
+        self._pairer = Pairer(round(settings.pair_tolerance_s * SECOND_NS), self._capacity)
         self._infos: dict[str, Message] = {}
-        self._masks: deque[Message] = deque(maxlen=MAX_QUEUED)
+        self._masks: deque[Message] = deque(maxlen=self._capacity)
         self._waiting: deque[tuple[Message, Message | None]] = deque()
         self._ready: deque[Capture] = deque()
         self._counts = Counter(dict.fromkeys((*STREAMS, "paired", "dropped", "jumps"), 0))
@@ -111,9 +113,9 @@ class Door:
         while self._waiting:
             color, depth = self._waiting[0]
             waited_s = ((self._newest_ns or 0) - stamp_of(color)) / SECOND_NS
-            overdue = waited_s >= self._settings.tf_wait_s or len(self._waiting) > MAX_QUEUED
+            overdue = waited_s >= self._settings.tf_wait_s or len(self._waiting) > self._capacity
             capture, complete = self._assemble(color, depth)
-            if not (complete or overdue or ended):
+            if not (complete or overdue or ended or self._overtaken()):
                 self._problem = capture.problem or "".join(capture.warnings[:1])
                 return
             self._waiting.popleft()
@@ -122,6 +124,10 @@ class Door:
                 capture.restarted |= self._ready.pop().restarted
                 self._counts["dropped"] += 1
             self._ready.append(capture)
+
+    def _overtaken(self) -> bool:
+        """If the newest pair has all that it needs, waiting will bring the oldest nothing."""
+        return len(self._waiting) > 1 and self._assemble(*self._waiting[-1])[1]
 
     def _assemble(self, color: Message, depth: Message | None) -> tuple[Capture, bool]:
         """The capture as it stands, and whether there is nothing more to wait for."""
@@ -145,9 +151,11 @@ class Door:
         # When the resolution changes, the images can arrive ahead of their calibration.
         width = capture.lens.intrinsics.width
         complete = getattr(color, "width", width) == width
-        if settings.assume_aligned or named_aligned(topics.depth):
+        # Early RealSense drivers gave aligned depth a frame of its own, named so.
+        if settings.assume_aligned or named_aligned(frame_of(depth)):
             return complete
-        unaligned = frame_of(depth) not in ("", frame_of(color), capture.camera_frame)
+        frames = {frame_of(color), frame_of(depth)}
+        unaligned = len(frames - {""}) == 2 and frame_of(depth) != capture.camera_frame
         other_size = getattr(depth, "width", width) != width
         if "depth_info" in self._infos and not is_cloud(depth) and (unaligned or other_size):
             info = self._infos["depth_info"]

@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.grasp import Grasp, OrientedBox
+from affordance_ros.types.people import Interaction
 from affordance_ros.types.result import ObjectResult, Result
 from affordance_ros.types.semantics import Scored
 
@@ -18,15 +19,7 @@ def result_record(name: str, result: Result, frame_id: str | None = None) -> dic
         "frame": name,
         "room": _scored(result.room),
         "objects": [_object(item) for item in result.objects],
-        "interactions": [
-            {
-                "person_box": pair.person_box,
-                "object_id": pair.object_id,
-                "gibsonian": pair.gibsonian,
-                "telic": pair.telic,
-            }
-            for pair in result.interactions
-        ],
+        "interactions": [_interaction(pair) for pair in result.interactions],
         "timing_ms": {stage: round(float(ms), 3) for stage, ms in result.timing_ms.items()},
         "stamp_ns": result.stamp_ns,
         "frame_id": frame_id,
@@ -73,6 +66,7 @@ def _object(item: ObjectResult) -> dict[str, Any]:
         "front": item.orientation.front,
         "orientation_xyzw": item.orientation.orientation_xyzw,
         "orientation_confidence": item.orientation.confidence,
+        "bounds": item.grasps.bounds and _bounds(item.grasps.bounds),
         "no_grasp_reason": item.grasps.reason,
         "removed": dict(item.grasps.removed),
         "grasps": [_grasp(grasp) for grasp in item.grasps.items],
@@ -84,11 +78,27 @@ def _grasp(grasp: Grasp) -> dict[str, Any]:
         "position": grasp.position,
         "orientation_xyzw": grasp.orientation_xyzw,
         "width": grasp.width_m,
+        "opening": grasp.opening_m,
         "score": grasp.score,
         "semi_axes": grasp.semi_axes_m,
         "rule": grasp.rule,
         "wall_grasp": grasp.wall_grasp,
     }
+
+
+def _interaction(pair: Interaction) -> dict[str, Any]:
+    axes = getattr(pair, "relative", None)
+    return {
+        "person_box": pair.person_box,
+        "object_id": pair.object_id,
+        "gibsonian": pair.gibsonian,
+        "telic": pair.telic,
+        "relative": axes and {"up": axes.up, "front": axes.front, "confidence": axes.confidence},
+    }
+
+
+def _bounds(box: OrientedBox) -> dict[str, Any]:
+    return {"center": box.center, "orientation_xyzw": box.orientation_xyzw, "size": box.size_m}
 
 
 def _scored(scored: Scored) -> dict[str, Any]:

@@ -6,6 +6,7 @@ The pipeline sees a pinhole camera. Masks and boxes are taken back to the image 
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -95,8 +96,9 @@ def undistortion_for(lens: Lens) -> Undistortion | None:
     if not lens.model:
         return None
     camera = lens.intrinsics
-    grid = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height)))
-    grid = grid.astype(np.float32)
+    grid = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))).astype(
+        np.float32
+    )
     row, column = round(camera.cy), round(camera.cx)
     # Barrel distortion would push the image's sides out of view, so zoom out until they fit.
     for zoom in (1.0, 0.97, 0.94, 0.9, 0.85, 0.8, 0.7):
@@ -106,7 +108,8 @@ def undistortion_for(lens: Lens) -> Undistortion | None:
             return None
         if source_xy[row, 0, 0] < 1 and source_xy[row, -1, 0] > camera.width - 2:
             break
-    if not (np.diff(source_xy[row, :, 0]).min() > 0 and np.diff(source_xy[:, column, 1]).min() > 0):
+    lines = source_xy[row, :, 0], source_xy[:, column, 1]
+    if not all(np.isfinite(line).all() and (line[1:] > line[:-1]).all() for line in lines):
         raise AffordanceError(
             f"CameraInfo's distortion {lens.distortion[:8]} folds the image over; calibrate again"
         )
@@ -132,4 +135,5 @@ def _source_map(lens: Lens, pinhole: Intrinsics) -> Array:
 
 
 def _remap(image: Array, xy: Array, blend: int, border: int, outside: float = 0) -> Array:
-    return cv2.remap(image, xy, np.empty(0), blend, borderMode=border, borderValue=[outside])
+    second_map: Any = None  # both coordinates are in the first
+    return cv2.remap(image, xy, second_map, blend, borderMode=border, borderValue=[outside])

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from affordance_ros.io.headers import SECOND_NS, Message
-from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.people import Interaction
+from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import ObjectResult, Result
 from affordance_ros.types.semantics import Affordance, Scored
 
@@ -28,6 +29,7 @@ def result_message(result: Result, frame_id: str, types: Types) -> Message:
         interactions=[_interaction(pair, types) for pair in result.interactions],
         room=_scored(result.room, types),
         processing_ms=float(result.timing_ms["total"]),
+        age_ms=0.0,
         note=result.note,
     )
 
@@ -40,6 +42,7 @@ def header_message(stamp_ns: int, frame_id: str, types: Types) -> Message:
 
 def object_message(item: ObjectResult, types: Types) -> Message:
     identity, axes = item.identity, item.orientation
+    bounds = item.grasps.bounds or OrientedBox(ORIGIN, UNTURNED, ORIGIN)
     return types(OURS + "ObjectAffordance")(
         id=int(item.id),
         label=identity.name.label,
@@ -48,6 +51,8 @@ def object_message(item: ObjectResult, types: Types) -> Message:
         has_position=item.position is not None,
         position=geometry_message("Point", item.position or ORIGIN, types),
         valid_depth_share=float(item.segment.valid_depth_share),
+        bounds_pose=pose_message(bounds.center, bounds.orientation_xyzw, types),
+        bounds_size=geometry_message("Vector3", bounds.size_m, types),
         affordance=_affordance(identity.affordance, types),
         shape=_scored(identity.shape, types),
         texture=_scored(identity.texture, types),
@@ -72,6 +77,7 @@ def grasp_message(grasp: Grasp, types: Types) -> Message:
     return types(OURS + "GraspRegion")(
         pose=pose_message(grasp.position, grasp.orientation_xyzw, types),
         width=float(grasp.width_m),
+        opening=float(grasp.opening_m),
         score=float(grasp.score),
         semi_axes=geometry_message("Vector3", grasp.semi_axes_m, types),
         rule=grasp.rule,
@@ -106,11 +112,15 @@ def _affordance(use: Affordance, types: Types) -> Message:
 
 
 def _interaction(pair: Interaction, types: Types) -> Message:
+    relative = getattr(pair, "relative", None) or Orientation()
     return types(OURS + "Interaction")(
         person_box=_box(pair.person_box, types),
         object_id=int(pair.object_id or 0),
         gibsonian=float(pair.gibsonian),
         telic=float(pair.telic),
+        relative_up=geometry_message("Vector3", relative.up or ORIGIN, types),
+        relative_front=geometry_message("Vector3", relative.front or ORIGIN, types),
+        relative_confidence=float(relative.confidence),
     )
 
 

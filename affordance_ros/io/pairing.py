@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 
 from affordance_ros.io.headers import Message, stamp_of
 
-MAX_QUEUED = 60
-
 
 @dataclass
 class _Stream:
@@ -20,8 +18,8 @@ class _Stream:
 class Pairer:
     """Each image is used once, and a pair leaves as soon as no nearer partner can come."""
 
-    def __init__(self, tolerance_ns: int) -> None:
-        self._tolerance_ns = tolerance_ns
+    def __init__(self, tolerance_ns: int, capacity: int) -> None:
+        self._tolerance_ns, self._capacity = tolerance_ns, capacity
         self._streams = {"color": _Stream(), "depth": _Stream()}
         self.unpaired = 0
         """Colour images that found no depth."""
@@ -37,7 +35,7 @@ class Pairer:
             stream.intervals_ns.append(stamp_ns - stream.newest_ns)
         stream.newest_ns = stamp_ns
         stream.queue.append((stamp_ns, message))
-        if len(stream.queue) > MAX_QUEUED:
+        if len(stream.queue) > self._capacity:
             self._discard(stream)
 
     def pairs(self, ended: bool = False) -> Iterator[tuple[Message, Message]]:

@@ -22,15 +22,19 @@ def transform_result(result: Result, target_from_camera: Array) -> Result:
 
 
 def transform_grasps(grasps: Grasps, target_from_camera: Array) -> Grasps:
+    pose, bounds = target_from_camera, grasps.bounds
     items = tuple(
         replace(
             grasp,
-            position=_point(grasp.position, target_from_camera),
-            orientation_xyzw=_rotation(grasp.orientation_xyzw, target_from_camera),
+            position=_point(grasp.position, pose),
+            orientation_xyzw=_rotation(grasp.orientation_xyzw, pose),
         )
         for grasp in grasps.items
     )
-    return replace(grasps, items=items)
+    if bounds is not None:
+        turned = _rotation(bounds.orientation_xyzw, pose)
+        bounds = replace(bounds, center=_point(bounds.center, pose), orientation_xyzw=turned)
+    return replace(grasps, items=items, bounds=bounds)
 
 
 def in_source_pixels(result: Result, lens: Undistortion) -> Result:

@@ -1,6 +1,7 @@
 """What every recorded input gives: named frames in order, each decoded on demand."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import Any
@@ -24,6 +25,18 @@ class Source:
     """How many frames there should be, for the progress bar."""
     details: dict[str, Any] = field(default_factory=dict)
     """Saved beside the results."""
+
+
+class StampNames:
+    """Names frames by their stamps. A bag that loops repeats them, and gets `-2`, `-3` added."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[int] = Counter()
+
+    def take(self, stamp_ns: int) -> str:
+        self._seen[stamp_ns] += 1
+        lap = self._seen[stamp_ns]
+        return f"{stamp_ns}-{lap}" if lap > 1 else str(stamp_ns)
 
 
 def natural_key(name: str) -> tuple[list[int | str], str]:

@@ -1,0 +1,99 @@
+"""`affordance eval report`: score results against labels, or compare two runs."""
+
+import argparse
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from PIL import Image
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.evaluation.report_page import page
+from affordance_ros.evaluation.report_runs import Run, read_run
+from affordance_ros.evaluation.report_scores import (
+    FrameScore,
+    Score,
+    figures,
+    own_figures,
+    score_run,
+)
+from affordance_ros.io.inputs import open_input
+from affordance_ros.io.pictures import open_picture
+from affordance_ros.io.settings import OFF, InputConfig
+
+WORST_FRAMES = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", type=Path, metavar="A", help="a run's folder or a bag of results")
+    parser.add_argument("second", type=Path, metavar="B", nargs="?", help="another, to compare")
+    parser.add_argument("--labels", type=Path, help="JSON Lines; without it, B is held against A")
+    parser.add_argument(
+        "--out", type=Path, default=Path("report.html"), help="default: report.html"
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier report")
+    parser.add_argument("--topic", default="", help="the results topic, if a bag has several")
+    parser.add_argument(
+        "--images", type=Path, help="the camera's bag or folder, for results that have no overlays"
+    )
+    parser.add_argument(
+        "--color-topic", default="", help="the topic of --images, if it has several"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    out: Path = arguments.out
+    if not (arguments.second or arguments.labels):
+        raise AffordanceError("there is nothing to score against; give --labels or a second run")
+    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
+        raise AffordanceError(f"--out is {out}; name a file that ends in .html")
+    if out.exists() and not arguments.overwrite:
+        raise AffordanceError(f"{out} exists; name another with --out, or add --overwrite")
+    paths = {"A": arguments.first, "B": arguments.second}
+    runs = {letter: read_run(path, arguments.topic) for letter, path in paths.items() if path}
+    reference = read_run(arguments.labels, arguments.topic) if arguments.labels else runs["A"]
+    scores = {k: score_run(run, reference) for k, run in runs.items() if run is not reference}
+    worst = {letter: _worst(score, arguments) for letter, score in scores.items()}
+    rows = _rows(runs, scores)
+    text = page(runs, scores, rows, worst)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("w" if arguments.overwrite else "x", encoding="utf-8", errors="replace") as file:
+        file.write(text)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(f"report written to {out}")
+
+
+def _rows(runs: dict[str, Run], scores: dict[str, Score]) -> list[list[str]]:
+    columns = [
+        {**own_figures(run), **(figures(scores[letter]) if letter in scores else {})}
+        for letter, run in runs.items()
+    ]
+    titles = dict.fromkeys(title for column in columns for title in column)
+    return [["", *runs], *([title, *(c.get(title, "") for c in columns)] for title in titles)]
+
+
+def _worst(
+    score: Score, arguments: argparse.Namespace
+) -> list[tuple[FrameScore, Image.Image | None]]:
+    differing = [frame for frame in score.frames if frame.differences]
+    frames = sorted(differing, key=lambda frame: -len(frame.differences))[:WORST_FRAMES]
+    pictures = {}
+    for name in (frame.result.frame for frame in frames):
+        if name in score.run.overlays:
+            with suppress(AffordanceError):
+                pictures[name] = open_picture(score.run.overlays[name])
+    if arguments.images and (wanted := {frame.result.frame for frame in frames} - pictures.keys()):
+        pictures |= _camera_pictures(arguments.images, arguments.color_topic, wanted)
+    return [(frame, pictures.get(frame.result.frame)) for frame in frames]
+
+
+def _camera_pictures(path: Path, color_topic: str, wanted: set[str]) -> dict[str, Image.Image]:
+    settings = InputConfig(color_topic=color_topic, depth_topic=OFF, fixed_frame=OFF)
+    pictures = {}
+    with ExitStack() as stack:
+        for item in stack.enter_context(closing(open_input(path, settings, stack).items)):
+            for name in wanted & {item.name, str(item.stamp_ns)}:
+                with suppress(AffordanceError):
+                    pictures[name] = Image.fromarray(item.load().frame.color)
+    return pictures

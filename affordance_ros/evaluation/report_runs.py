@@ -1,0 +1,185 @@
+"""Reading results and labels, which share one shape."""
+
+import json
+import logging
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.bag_reader import BagReader, bag_files
+from affordance_ros.io.bag_writer import result_types
+from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.io.jsonl import FORMAT_VERSION
+from affordance_ros.io.messages import RESULT_TYPE
+from affordance_ros.io.output import RESULTS, SETTINGS
+from affordance_ros.io.source import StampNames
+from affordance_ros.types.basic import BoxXyxy, Vector
+
+log = logging.getLogger(__name__)
+
+
+def _word(value: Any) -> Any:
+    """`"Living room"` and `{"label": "living_room"}` say the same."""
+    value = value.get("label", value) if isinstance(value, dict) else value
+    return "_".join(value.casefold().split()) if isinstance(value, str) else value
+
+
+def _ordered(box: BoxXyxy) -> BoxXyxy:
+    if box[0] > box[2] or box[1] > box[3]:
+        raise ValueError("give [x1, y1, x2, y2], not a width and a height")
+    return box
+
+
+Word = Annotated[str | None, BeforeValidator(_word)]
+Number = Annotated[float, Field(gt=-1e9, lt=1e9)]
+Point = tuple[Number, Number, Number]
+
+
+class _Record(BaseModel):
+    """Other keys are ignored, so that corrected results serve as labels. Near misses are typos."""
+
+    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_typos(cls, data: Any) -> Any:
+        for key in data.keys() - cls.model_fields.keys() if isinstance(data, dict) else ():
+            if close := get_close_matches(key.casefold(), cls.model_fields, 1, 0.8):
+                raise ValueError(f"unknown key {key!r}; write {close[0]!r}")
+        return data
+
+
+class GraspRecord(BaseModel):
+    position: Point
+
+
+class ObjectRecord(_Record):
+    box: Annotated[tuple[Number, Number, Number, Number], AfterValidator(_ordered)]
+    label: Word = None
+    affordance: Word = None
+    state: Word = None
+    position: Point | None = None
+    grasps: Annotated[list[GraspRecord], BeforeValidator(lambda grasps: grasps and grasps[:1])] = []
+
+    @property
+    def grasp_position(self) -> Vector | None:
+        return self.grasps[0].position if self.grasps else None
+
+
+class FrameRecord(_Record):
+    frame: str
+    room: Word = None
+    objects: list[ObjectRecord] | None = None
+    """None in labels that say nothing of objects."""
+    timing_ms: dict[str, Number] = {}
+    stamp_ns: int | None = None
+    frame_id: str | None = None
+    version: Annotated[int, Field(le=FORMAT_VERSION)] = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    frames: list[FrameRecord]
+    settings: dict[str, Any]
+    overlays: dict[str, Path]
+
+
+def read_run(path: Path, topic: str = "") -> Run:
+    """A run's folder, a JSON Lines file, or a bag of results."""
+    lines = path / RESULTS if (path / RESULTS).is_file() else path
+    if bag_files(lines):
+        return Run(path, _read_bag(path, topic), {}, {})
+    if not lines.is_file():
+        raise AffordanceError(f"{path} is not a run's folder, a .jsonl file or a bag of results")
+    if lines.name != RESULTS:
+        return Run(path, _read_lines(lines), {}, {})
+    overlays = {file.stem: file for file in lines.with_name("overlays").glob("*.jpg")}
+    return Run(path, _read_lines(lines), _read_settings(lines.with_name(SETTINGS)), overlays)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        saved = json.loads(path.read_bytes()) if path.is_file() else {}
+        return {**saved.pop("settings", {}), **saved}
+    except (ValueError, TypeError, AttributeError):
+        raise AffordanceError(f"{path} is damaged; restore or remove it") from None
+
+
+def _read_lines(path: Path) -> list[FrameRecord]:
+    frames: dict[str, FrameRecord] = {}
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if not line.strip():
+                continue
+            try:
+                frame = FrameRecord.model_validate(json.loads(line))
+            except ValidationError as error:
+                first = error.errors()[0]
+                where = "".join(f"{key}: " for key in first["loc"])
+                raise AffordanceError(f"{path}, line {number}: {where}{first['msg']}") from None
+            except (ValueError, TypeError, KeyError, RecursionError):
+                if path.name == RESULTS and frames and not line.endswith("\n"):
+                    log.warning("%s: the last line is cut off, and was passed over", path)
+                    break
+                raise AffordanceError(
+                    f"{path}, line {number}: give one JSON object on each line, in UTF-8"
+                ) from None
+            if frames.setdefault(frame.frame, frame) is not frame:
+                raise AffordanceError(f"{path}, line {number}: frame {frame.frame!r} stands twice")
+    if not frames:
+        raise AffordanceError(f"{path} holds no frames")
+    return list(frames.values())
+
+
+def _read_bag(path: Path, topic: str) -> list[FrameRecord]:
+    with BagReader(path, result_types()) as bag:
+        topics = bag.topics(RESULT_TYPE)
+        if not topics:
+            raise AffordanceError(f"{path} holds no results; make them with `affordance run`")
+        if len(topics) > 1 and topic not in topics:
+            raise AffordanceError(f"{path} holds several results; give --topic one of {topics}")
+        names = StampNames()
+        messages = bag.messages([topic] if topic in topics else topics)
+        frames = [_from_message(names.take(stamp_of(message)), message) for _, message in messages]
+    if not frames:
+        raise AffordanceError(f"{path} was written by another version; make its results again")
+    return frames
+
+
+def _from_message(name: str, message: Message) -> FrameRecord:
+    objects = [
+        ObjectRecord(
+            box=(item.box.x1, item.box.y1, item.box.x2, item.box.y2),
+            label=item.label,
+            affordance=item.affordance.label,
+            state=item.state,
+            position=_xyz(item.position) if item.has_position else None,
+            grasps=[GraspRecord(position=_xyz(grasp.pose.position)) for grasp in item.grasps[:1]],
+        )
+        for item in message.objects
+    ]
+    return FrameRecord(
+        frame=name,
+        room=message.room.label,
+        objects=objects,
+        timing_ms={"total": message.processing_ms},
+        stamp_ns=stamp_of(message),
+        frame_id=message.header.frame_id,
+    )
+
+
+def _xyz(point: Message) -> Vector:
+    return point.x, point.y, point.z

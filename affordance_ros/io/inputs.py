@@ -1,0 +1,24 @@
+"""Telling bags, frame folders and images apart."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.bag import open_bag
+from affordance_ros.io.bag_reader import BagReader, bag_files
+from affordance_ros.io.folder import open_files
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.source import Source
+
+
+def open_input(path: Path, settings: InputConfig, stack: ExitStack) -> Source:
+    """`stack` closes what is opened."""
+    if not path.exists():
+        raise AffordanceError(f"{path} does not exist; give a bag, an image or a frame folder")
+    if not (path / "color").is_dir() and bag_files(path):
+        return open_bag(stack.enter_context(BagReader(path)), settings)
+    if not (path.is_file() or (path / "color").is_dir()):
+        raise AffordanceError(
+            f"{path} is neither a bag nor a frame folder; put the images in {path / 'color'}"
+        )
+    return open_files(path, settings)

@@ -1,0 +1,151 @@
+"""Overlays, the output folder and the report."""
+
+import json
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import cv2
+import numpy as np
+import pytest
+from camera_messages import COLOR, mug, recording, result_with, write_bag
+
+from affordance_ros.cli.main import main
+from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.boxes import box_iou
+from affordance_ros.io.labels import Labels
+from affordance_ros.io.output import RunWriter
+from affordance_ros.io.overlay import draw_overlay
+from affordance_ros.io.view import View
+from affordance_ros.types.frame import Frame, Intrinsics
+from affordance_ros.types.grasp import Grasp, Grasps
+from affordance_ros.types.semantics import Affordance, Identity, Scored
+
+MARKUP = "<script>alert(1)</script>"
+
+
+def write_run(folder, results, **settings):
+    with RunWriter(folder, {"settings": settings}, with_bag=True) as writer:
+        for index, result in enumerate(results):
+            writer.write(f"f{index}", View(Frame(COLOR)), replace(result, stamp_ns=index * 10**9))
+    return folder
+
+
+def report(*words):
+    return main(["eval", "report", *map(str, words)])
+
+
+def test_labels_never_cover_each_other_nor_leave_the_image():
+    random = np.random.default_rng(0)
+    labels = Labels(np.zeros((240, 320, 3), np.uint8), np.zeros((240, 320), np.uint8), 11)
+    white = (255, 255, 255)
+    placed = [
+        labels.add([("m" * random.integers(1, 12), white)] * 2, white, (150, 110, 170, 130))
+        for _ in range(64)
+    ]
+    boxes = np.array(labels.boxes)
+    assert 25 < sum(placed) == len(boxes) < 64
+    assert np.array_equal(box_iou(boxes, boxes), np.eye(len(boxes)))
+    assert boxes.min() >= 0 and (boxes[:, 2:] <= (320, 240)).all()
+
+
+def test_the_grasp_ellipse_is_drawn_where_it_projects():
+    camera = Intrinsics(640, 480, 500, 500, 320, 240)
+    frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32), camera)
+    grasp = Grasp((0, 0, 0.5), (0, 0, 0, 1), 0.02, 1.0, (0.08, 0.04, 0.02), "")
+    result = result_with(mug(2, grasps=Grasps((grasp,))), size=(480, 640))
+    red, green, blue = cv2.split(draw_overlay(frame, result)[:400] / 255)
+    ellipse = green > np.maximum(red, blue) + 0.2
+    np.testing.assert_allclose(
+        cv2.boundingRect(ellipse.view(np.uint8)), (240, 200, 160, 80), atol=3
+    )
+    assert not frame.color.any()
+
+
+@pytest.mark.parametrize("size", [(8, 8), (8, 2000), (900, 30)])
+def test_overlays_of_odd_sizes(size):
+    item = mug(box=(0, 0, size[1], size[0]), identity=Identity(Scored("茶碗\n" * 99, 1.0)))
+    overlay = draw_overlay(Frame(np.zeros((*size, 3), np.uint8)), result_with(item, size=size))
+    assert overlay.shape == (*size, 3) and overlay.any()
+
+
+def test_a_failure_to_write_is_not_swallowed(tmp_path):
+    with pytest.raises(AffordanceError, match="holds nan"):
+        write_run(tmp_path / "out", [result_with(mug()), result_with(mug(position=(np.nan, 0, 1)))])
+    assert len((tmp_path / "out" / "results.jsonl").read_text().splitlines()) == 1
+
+
+@pytest.mark.parametrize("results", ["run", "run/bag"])
+def test_report_against_labels(tmp_path, capsys, results):
+    brush = Identity(Scored(MARKUP, 1.0), Affordance("brush"))
+    stray = mug(2, (0, 0, 20, 20), identity=brush)
+    write_run(tmp_path / "run", [result_with(mug(), stray), result_with(mug(identity=brush))])
+    label = {"box": [62, 40, 100, 80], "affordance": "Contain", "position": [0.01, 0.02, 0.61]}
+    lines = [
+        {"frame": "f0", "stamp_ns": 0, "room": "kitchen", "objects": [label]},
+        {"frame": "f1", "stamp_ns": 10**9, "objects": [label, *[{"box": [0, 0, 9, 9]}] * 2]},
+    ]
+    labels, out = tmp_path / "labels.jsonl", tmp_path / "report.html"
+    labels.write_text("\r\n".join(map(json.dumps, lines)) + "\r\n\r\n", "utf-8-sig")
+    assert report(tmp_path / results, "--labels", labels, "--out", out) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    for figure in (
+        "(recall) 50.0 % (2 of 4)",
+        "(precision) 66.7 % (2 of 3)",
+        "Affordance agrees 50.0 % (1 of 2)",
+        "Room agrees 100.0 % (1 of 1)",
+        "Position distance median 10.0 mm",
+    ):
+        assert figure in printed
+
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page := out.read_text("utf-8"))
+    links = [found[key] for _, found in tags for key in ("src", "href") if key in found]
+    assert len(links) == (4 if results == "run" else 2)
+    assert all(link.startswith("data:") for link in links)
+    assert "script" not in dict(tags) and "&lt;script&gt;" in page
+    assert page.index("affordance is brush, not contain") < page.index("extra: ")
+
+
+def test_report_compares_two_runs_and_never_overwrites_unasked(tmp_path, capsys):
+    first = write_run(tmp_path / "a", [result_with(mug())] * 2, hand="icub", task="move")
+    changed = [result_with(mug(grasps=Grasps(reason="too_wide"))), result_with(mug())]
+    second = write_run(tmp_path / "b", changed, hand="franka", task="move")
+    out = tmp_path / "report.html"
+    out.write_text("earlier")
+    assert report(first, second, "--out", out) == 1
+    assert out.read_text() == "earlier" and "--overwrite" in capsys.readouterr().err
+    with (second / "results.jsonl").open("a") as interrupted:
+        interrupted.write('{"frame": "f2", "ro')
+    assert report(first, second, "--out", out, "--overwrite") == 0
+    page = out.read_text("utf-8")
+    assert "<td>hand</td><td>icub</td><td>franka</td>" in page and "<td>task" not in page
+    assert page.count("no best grasp") == 1
+
+
+def test_report_takes_pictures_from_the_cameras_bag(tmp_path):
+    for name, objects in ("a", [mug()]), ("b", []):
+        with RunWriter(tmp_path / name, {}, with_bag=True) as writer:
+            writer.write("f", View(Frame(COLOR)), result_with(*objects, stamp_ns=10 * 10**9))
+    camera, out = write_bag(tmp_path / "camera", recording(2))[0], tmp_path / "report.html"
+    assert report(tmp_path / "a", tmp_path / "b/bag", "--images", camera, "--out", out) == 0
+    assert '<image width="160" height="120"' in out.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('{"frame": "f0", "objects": [{"box": [0, 0, 9, 9], "afordance": "eat"}]}', "'affordance'"),
+        ('{"frame": "f0", "objects": [{"box": [60, 40, 40, 40]}]}', "not a width and a height"),
+        ('{"frame": "f0"}\n{"frame": "f0"}', "line 2: frame 'f0' stands twice"),
+        ('{"frame": "f0", "version": 2}', "version"),
+        ('{"frame": "other"}', "share no frame"),
+        ("frame,room", "line 1: give one JSON object"),
+    ],
+)
+def test_bad_labels(tmp_path, capsys, line, words):
+    run, labels = write_run(tmp_path / "run", [result_with(mug())]), tmp_path / "labels.jsonl"
+    labels.write_text(line)
+    assert report(run, "--labels", labels, "--out", tmp_path / "report.html") == 1
+    assert words in capsys.readouterr().err
+    assert not (tmp_path / "report.html").exists()
