@@ -7,3 +7,4 @@ float64 score
 geometry_msgs/Vector3 semi_axes_m
 string rule
 bool wall_grasp
+float64 opening_m

@@ -13,6 +13,10 @@ bool has_position             # false without usable depth
 geometry_msgs/Point position  # its centre, hidden side allowed for
 float64 valid_depth_share     # 0 to 1: how much of it the depth camera sees
 
+# The box round its reconstruction: x along its longer level side, z up. Zero size if it has none.
+geometry_msgs/Pose bounds_pose
+geometry_msgs/Vector3 bounds_size
+
 Affordance affordance
 Scored shape
 Scored texture

@@ -1,6 +1,6 @@
 # Values that pass to or from a stage in another process. Each stage uses a few of them.
 
-string config_json
+Config config
 Tensor[<=1] color
 Frame[<=1] frame
 Detections[<=1] detections
@@ -11,6 +11,7 @@ Box[] object_boxes
 Box[] pair_boxes
 bool with_scene
 Embeddings[<=1] embeddings
+string[] labels
 Attributes[] attributes
 Tensor[<=1] room
 Identity[] identities

@@ -1,0 +1,102 @@
+"""The camera's topics, led into the door."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from rclpy.node import Node
+
+from affordance_ros.io.cameras import Topics, info_beside, topics_for
+from affordance_ros.io.capture import Capture
+from affordance_ros.io.door import Door
+from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.managed import NO_SIM_TIME, STEADY, Spinner
+from affordance_ros.ros.subscriptions import Subscriptions
+
+REFRESH_S = 0.2
+REMEMBERED_ARRIVALS = 128
+
+
+class Camera:
+    """Listens on a node and a thread of its own, so that no service call holds up an image."""
+
+    def __init__(
+        self,
+        owner: Node,
+        settings: InputConfig,
+        reliability: str,
+        tap: Callable[[str, Message], None] | None = None,
+    ) -> None:
+        """`tap` gets every message with its topic."""
+        self.topics = resolve_topics(owner, settings)
+        self.door = Door(settings, self.topics, live=True)
+        self._streams = {stream: topic for stream, topic in asdict(self.topics).items() if topic}
+        self._streams |= {
+            name: owner.resolve_topic_name(f"/{name}") for name in ("tf", "tf_static")
+        }
+        self._tap, self._news = tap, threading.Event()
+        self._arrivals: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_ARRIVALS)
+        node = helper_node(owner, "camera")
+        self._subscriptions = Subscriptions(node, self._streams, reliability, self._on_message)
+        self._subscriptions.refresh()
+        node.create_timer(REFRESH_S, self._subscriptions.refresh, clock=STEADY)
+        self._spinner = Spinner(node)
+        self._spinner.start()
+
+    def newest(self, timeout_s: float) -> tuple[Capture, float] | None:
+        """The newest capture not yet taken, and when its image arrived by time.monotonic."""
+        self._news.wait(timeout_s)
+        self._news.clear()
+        capture = self.door.take()
+        if capture is None:
+            return None
+        return capture, dict(self._arrivals.copy()).get(capture.stamp_ns, 0.0)
+
+    def diagnose(self) -> str:
+        """Why no frame has come lately."""
+        return next(iter(self._subscriptions.problems.values()), "") or self.door.diagnose()
+
+    def close(self) -> None:
+        self._spinner.stop()
+
+    def _on_message(self, stream: str, message: Message) -> None:
+        if stream == "color":
+            self._arrivals.append((stamp_of(message), time.monotonic()))
+        self.door.add(stream, message)
+        self._news.set()
+        if self._tap:
+            self._tap(self._streams[stream], message)
+
+
+def helper_node(owner: Node, role: str) -> Node:
+    """A hidden node. It takes no arguments: a new name for the owner must not rename it too."""
+    return Node(
+        f"_{NAME}_{role}",
+        namespace=owner.get_namespace(),
+        use_global_arguments=False,
+        start_parameter_services=False,
+        parameter_overrides=NO_SIM_TIME,
+    )
+
+
+def resolve_topics(node: Node, settings: InputConfig) -> Topics:
+    """Presets lie in the node's namespace, and a remapped image takes its CameraInfo along."""
+    names = {
+        stream: topic if getattr(settings, f"{stream}_topic") else topic.lstrip("/")
+        for stream, topic in asdict(topics_for(settings)).items()
+        if topic
+    }
+    for info, image in (("info", "color"), ("depth_info", "depth")):
+        if info in names and not getattr(settings, f"{info}_topic"):
+            names[info] = info_beside(names[image])
+    topics = Topics(**{stream: node.resolve_topic_name(name) for stream, name in names.items()})
+    for info, image in (("info", topics.color), ("depth_info", topics.depth)):
+        if info in names and not getattr(settings, f"{info}_topic"):
+            unmapped = node.resolve_topic_name(names[info], only_expand=True)
+            if getattr(topics, info) == unmapped:
+                topics = replace(topics, **{info: info_beside(image)})
+    return replace(topics, depth_info="") if topics.depth_info == topics.info else topics

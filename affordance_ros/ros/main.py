@@ -1,0 +1,77 @@
+"""One process: all the nodes, the pipeline node alone, or one stage's."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from queue import SimpleQueue
+from typing import NoReturn
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from affordance_ros.config import Config
+from affordance_ros.errors import AffordanceError
+from affordance_ros.ros.layout import ALL, BAD_SETUP, STAGES
+from affordance_ros.ros.managed import ManagedNode
+from affordance_ros.ros.settings import NodeConfig
+from affordance_ros.ros.transport import prefer_udp
+
+
+def main(executable: str, arguments: Sequence[str]) -> NoReturn:
+    """Run until Ctrl-C or SIGTERM. `arguments` are ROS's, such as `--ros-args -p task:=use`."""
+    statuses: SimpleQueue[int] = SimpleQueue()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: statuses.put(0))
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("affordance_ros").setLevel(logging.INFO)
+    prefer_udp()
+    nodes: list[ManagedNode] = []
+
+    def start() -> None:
+        try:
+            _start(executable, arguments, nodes)
+        except (AffordanceError, OSError) as error:
+            print(f"affordance: {error}", file=sys.stderr)
+            statuses.put(BAD_SETUP)
+        except Exception:
+            logging.exception("affordance: the nodes could not start")
+            statuses.put(BAD_SETUP)
+
+    # Loading a model cannot be interrupted, so the main thread keeps itself free for signals.
+    threading.Thread(target=start, name="start", daemon=True).start()
+    status = statuses.get()
+    try:
+        for node in nodes[:]:
+            node.stop()
+    finally:
+        # Python's own exit would wait for, or crash under, a network that is still running.
+        sys.stdout.flush()
+        os._exit(status)
+
+
+def _start(executable: str, arguments: Sequence[str], nodes: list[ManagedNode]) -> None:
+    # These take a second to import, during which Ctrl-C must already work.
+    from affordance_ros.ros.pipeline_node import PipelineNode
+    from affordance_ros.ros.stage_node import StageNode
+
+    try:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise AffordanceError(f"ROS refused its arguments: {error}".splitlines()[0]) from None
+    if executable in STAGES:
+        nodes.append(StageNode(executable, Config(), NodeConfig()))
+    else:
+        nodes.append(pipeline := PipelineNode())
+        if executable == ALL:
+            settings = pipeline.config, pipeline.node_config
+            pipeline.stages = {name: StageNode(name, *settings) for name in STAGES}
+            nodes += pipeline.stages.values()
+    for node in nodes:
+        node.start()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2:])

@@ -1,0 +1,28 @@
+"""Poses of a grasp's parts."""
+
+from geometry_msgs.msg import Pose
+
+from affordance_ros.geometry.rigid import pose_matrix, xyzw_from_matrix
+from affordance_ros.grasp import Hand
+from affordance_ros.io.messages import pose_message
+from affordance_ros.ros.mirror import message_type
+from affordance_ros.types.basic import Array
+from affordance_ros.types.grasp import Grasp, OrientedBox
+
+
+def grasp_matrix(grasp: Grasp) -> Array:
+    return pose_matrix(grasp.position, grasp.orientation_xyzw)
+
+
+def grasp_pose(grasp: Grasp) -> Pose:
+    return pose_message(grasp.position, grasp.orientation_xyzw, message_type)
+
+
+def link_pose(grasp: Grasp, hand: Hand) -> Pose:
+    """Where a planner must put the hand's link."""
+    matrix = grasp_matrix(grasp) @ hand.grasp_from_link
+    return pose_message(matrix[:3, 3], xyzw_from_matrix(matrix[:3, :3]), message_type)
+
+
+def bounds_pose(bounds: OrientedBox) -> Pose:
+    return pose_message(bounds.center, bounds.orientation_xyzw, message_type)

@@ -1,0 +1,3 @@
+# The pipeline node's settings.
+
+string json
