@@ -9,10 +9,15 @@ from camera_messages import (
     COLOR,
     DEPTH_MM,
     OPTICAL,
+    cloud,
+    compressed,
+    encoded,
+    header,
     image,
     info,
     mug,
     open_door,
+    rays,
     result_with,
     send_pair,
     tf,
@@ -69,6 +74,15 @@ def test_every_image_pairs_with_its_nearest(rate_hz, delay_s, offset_s):
     assert door.counts()["unpaired"] == 3
 
 
+def test_slow_unsynchronised_streams_pair_but_images_a_frame_apart_do_not():
+    door, times_s = calibrated_door(), 1 + np.arange(10) / 15
+    play(door, times_s, times_s + 0.03)
+    assert door.counts()["paired"] == 10
+    door, times_s = calibrated_door(), 1 + np.arange(10) / 30
+    play(door, np.delete(times_s, 5), np.delete(times_s, [0, 6]))
+    assert [stamp_of(one.depth) - one.stamp_ns for one in iter(door.take, None)] == [0] * 7
+
+
 def test_a_pair_leaves_at_once_though_camera_info_is_stamped_zero():
     door = calibrated_door()
     for time_s in 1 + np.arange(3) / 30:
@@ -90,7 +104,7 @@ def test_live_keeps_only_the_newest_and_decodes_nothing_early():
     [
         ([], [], "no colour image has come"),
         ([1, 2, 3], [], r"align_depth.enable:=true.*3 on /camera/camera/color/image_raw, 0 on"),
-        ([1, 2, 3, 4], [1.05, 2.04, 3.05], "at least 40 ms apart.*pair_tolerance_s"),
+        ([1, 2, 3, 4], [1.09, 2.06, 3.09], "at least 60 ms apart.*pair_tolerance_s"),
         ([1, 2, 3], [1e9, 1e9 + 1, 1e9 + 2], "use_sim_time"),
         ([1, 2], [1, 2], "the camera has stopped"),
         ([1, 2, 3, 4, 5], [1], "aligned_depth_to_color/image_raw has stopped"),
@@ -178,9 +192,16 @@ def test_gravity_comes_only_from_frames_known_to_be_level():
 def test_gazebos_body_frame_is_caught_and_can_be_overridden():
     depth, color = image(DEPTH_MM, "16UC1", frame="sensor"), image(COLOR, "rgb8", frame="sensor")
     extra = [("tf_static", tf("base_link", "sensor")), ("tf_static", MOUNT)]
-    with pytest.raises(AffordanceError, match="'sensor' has x forward"):
-        view_of(depth, color, extra=extra)
+    with pytest.raises(AffordanceError, match="'sensor' is no optical frame"):
+        view_of(depth, color, extra=extra, target_frame="base_link")
     assert view_of(depth, color, extra=extra, camera_frame=OPTICAL).frame_id == OPTICAL
+
+
+def test_a_stand_in_identity_transform_is_not_taken_for_gravity():
+    extra = [("tf_static", tf("map", OPTICAL))]
+    view = view_of(extra=extra, target_frame="map")
+    assert view.frame.up is None and "supporting surface" in view.warnings[0]
+    assert view_of(extra=extra, fixed_frame="map").frame.up == (0, 0, 1)
 
 
 def test_lookup_across_a_tree_agrees_with_scipy():
@@ -217,3 +238,46 @@ def test_every_length_and_direction_moves_into_the_target_frame():
         assert (Rotation.from_quat(posed.orientation_xyzw) * expected.inv()).magnitude() < 1e-9
     assert np.dot(support.normal, after.position) + support.offset_m == pytest.approx(0.05)
     assert after.box == before.box and result.objects[1].position is None
+
+
+def test_a_thousand_malformed_messages_raise_only_our_error():
+    random = np.random.default_rng(0)
+    door = calibrated_door(live=True, workspace="-1 -1 0 1 1 1", tf_wait_s=0.0)
+    packed = compressed(bytes(12) + encoded(DEPTH_MM), "32FC1; compressedDepth")
+    good = {
+        "color": [image(COLOR, "rgb8"), compressed(encoded(COLOR), "png")],
+        "depth": [image(DEPTH_MM, "16UC1"), packed, cloud(rays())],
+        "info": [info(), info(d=(0.1, 0, 0, 0, 0))],
+    }
+
+    def pick(options):
+        return options[random.integers(len(options))]
+
+    def spoil(value):
+        if isinstance(value, str):
+            return pick(
+                ["", "yuyv", "bayer_rggb8", "64FC1", "equidistant", "; compressedDepth rvl"]
+            )
+        if isinstance(value, int):
+            return pick([0, 1, 7, value + 1, value // 2, 2**32 - 1])
+        if value.dtype == np.uint8:
+            return pick([value[: random.integers(20)], random.permutation(value)])
+        return np.where(random.random(value.size) < 0.3, pick([np.nan, np.inf, 0, -1e300]), value)
+
+    outcomes = set()
+    for step in range(1000):
+        messages = {stream: pick(options) for stream, options in good.items()}
+        stream = pick(list(good))
+        fields = vars(messages[stream])
+        name = pick([key for key, v in fields.items() if isinstance(v, str | int | np.ndarray)])
+        if not name.startswith("_"):
+            messages[stream] = replace(messages[stream], **{name: spoil(fields[name])})
+        for stream in "info", "color", "depth":
+            door.add(stream, replace(messages[stream], header=header(step, OPTICAL)))
+        try:
+            assert not np.isinf(door.take().decode().frame.depth_m).any()
+            outcomes.add("decoded")
+        except AffordanceError as error:
+            assert "\n" not in str(error)
+            outcomes.add("refused")
+    assert outcomes == {"decoded", "refused"}

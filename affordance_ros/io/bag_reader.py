@@ -60,7 +60,7 @@ class BagReader(ExitStack):
                 raise AffordanceError(f"{path} holds no readable messages; it is empty or damaged")
             self.push(stack.pop_all())
         for file in self._files:
-            if file.reader is None:
+            if file.damaged:
                 count = file.counts.total()
                 log.warning(
                     "%s is cut off or damaged; using its %d whole messages", file.path, count
@@ -107,7 +107,14 @@ class _File:
             if start.startswith(magic):
                 self._scan = scan
                 self._open(reader_type, stack)
+        self.damaged = self.reader is None
+        # rosbags finds no messages in MCAP chunks that were written without an index.
+        if isinstance(self.reader, McapReader) and not any(
+            chunk.channel_count for chunk in self.reader.chunks
+        ):
+            self.reader = None
         if self.reader is None:
+            self.counts.clear()
             self.counts.update(record[:2] for record in self._scan(self._plain))
 
     def _open(self, reader_type: Any, stack: ExitStack) -> None:

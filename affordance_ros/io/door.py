@@ -195,8 +195,7 @@ class Door:
                 capture.warnings += (f"{error}; up comes from the supporting surface",)
                 return error.lag_s > self._settings.tf_wait_s
             capture.fixed_frame = frame
-        if capture.fixed_frame and not self._settings.camera_frame:
-            _check_optical(capture)
+            _check_level(capture)
         return True
 
     def _add_mask(self, capture: Capture) -> bool:
@@ -221,11 +220,20 @@ class Door:
         capture.from_camera[frame] = pose
 
 
-def _check_optical(capture: Capture) -> None:
-    """Taken for an optical frame, a level body frame looks upward or lies on its side."""
+def _check_level(capture: Capture) -> None:
+    """Distrust a fixed frame by which the camera looks straight up, or lies on its side unsaid.
+
+    That is how a stand-in identity transform looks, and a body frame in an image's header.
+    """
     _, up_y, up_z = capture.from_camera[capture.fixed_frame][2, :3]
-    if abs(up_y) < 0.1 and up_z > -0.1 and "optical" not in capture.camera_frame:
-        raise AffordanceError(
-            f"by TF, the image's frame {capture.camera_frame!r} has x forward, not z; set "
-            "camera_frame to the optical frame (or to this one, if the camera is really so mounted)"
-        )
+    is_body = abs(up_y) < 0.1 and up_z > -0.1 and "optical" not in capture.camera_frame
+    if not (is_body or up_z > 0.95):
+        return
+    doubt = (
+        f"by TF, {capture.camera_frame!r} is no optical frame (z forward) in a level "
+        f"{capture.fixed_frame!r}; set camera_frame, or name the fixed_frame if TF is right"
+    )
+    if is_body and capture.target_frame:
+        raise AffordanceError(doubt)
+    capture.fixed_frame = ""
+    capture.warnings += (f"{doubt}; up comes from the supporting surface",)

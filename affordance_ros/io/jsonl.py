@@ -87,7 +87,7 @@ def _grasp(grasp: Grasp) -> dict[str, Any]:
 
 
 def _interaction(pair: Interaction) -> dict[str, Any]:
-    axes = getattr(pair, "relative", None)
+    axes = pair.relative
     return {
         "person_box": pair.person_box,
         "object_id": pair.object_id,

@@ -112,7 +112,7 @@ def _affordance(use: Affordance, types: Types) -> Message:
 
 
 def _interaction(pair: Interaction, types: Types) -> Message:
-    relative = getattr(pair, "relative", None) or Orientation()
+    relative = pair.relative or Orientation()
     return types(OURS + "Interaction")(
         person_box=_box(pair.person_box, types),
         object_id=int(pair.object_id or 0),

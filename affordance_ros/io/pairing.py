@@ -4,15 +4,23 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import median_low
 
-from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.io.headers import SECOND_NS, Message, stamp_of
+
+USUAL_PERIOD_NS = SECOND_NS // 30
 
 
 @dataclass
 class _Stream:
     queue: deque[tuple[int, Message]] = field(default_factory=deque)
     newest_ns: int | None = None
-    intervals_ns: deque[int] = field(default_factory=lambda: deque(maxlen=8))
+    intervals_ns: deque[int] = field(default_factory=lambda: deque(maxlen=7))
+
+    @property
+    def period_ns(self) -> int:
+        """Zero until two images have come."""
+        return median_low(self.intervals_ns or [0])
 
 
 class Pairer:
@@ -47,9 +55,11 @@ class Pairer:
             self.nearest_gap_ns = min(self.nearest_gap_ns, gap_ns)
             has_next = len(early.queue) > 1
             next_is_nearer = has_next and abs(early.queue[1][0] - late.queue[0][0]) < gap_ns
-            if gap_ns > self._tolerance_ns or next_is_nearer:
+            # A gap of a whole period means that each stream lost the other's partner.
+            period_ns = min(color.period_ns or math.inf, depth.period_ns or math.inf)
+            if gap_ns > min(self._tolerance_ns, 0.75 * period_ns) or next_is_nearer:
                 self._discard(early)
-            elif has_next or ended or 2 * gap_ns <= min(early.intervals_ns, default=math.inf):
+            elif has_next or ended or 2 * gap_ns <= (early.period_ns or USUAL_PERIOD_NS):
                 self.nearest_gap_ns = math.inf
                 yield color.queue.popleft()[1], depth.queue.popleft()[1]
             else:

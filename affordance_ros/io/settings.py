@@ -31,7 +31,7 @@ class InputConfig:
     )
     assume_aligned: bool = setting(False, "depth is aligned to colour, whatever its frame id")
     pair_tolerance_s: float = setting(
-        0.02, "largest gap between the stamps of colour and depth", limits=(0.0, 0.5)
+        0.04, "largest gap between the stamps of colour and depth", limits=(0.0, 0.5)
     )
     camera_frame: str = setting("", "the colour camera's optical frame, if its header is wrong")
     target_frame: str = setting("", "TF frame of the results; empty for the optical frame")
