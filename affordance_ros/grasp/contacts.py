@@ -47,7 +47,12 @@ def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Contacts, int]
     closing[:, :2] = rows[:, 3:5]
     # The voxels that hold a surface stand out from it by half a cell on average.
     width_m = np.maximum(rows[:, 5] - 1, 0.5) * cell_m
-    return Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6]), too_wide
+    contacts = Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6])
+    if solid.rim is not None:
+        # A container is spanned through its middle or not at all.
+        inset_m = solid.rim.inset_m(contacts.position)
+        contacts = contacts[(inset_m < -0.005) | (inset_m > 0.6 * solid.rim.radii_m.min())]
+    return contacts, too_wide
 
 
 def wall_contacts(solid: Solid, rim: Rim) -> Contacts:

@@ -11,7 +11,7 @@ from affordance_ros.types.basic import Array
 
 BINS = 20
 HANDLE_FROM = 0.62
-WORKING_END_TO = 0.36
+WORKING_END_TO = 0.3
 """Shares of a tool's length from its working end. What lies between may be either part."""
 
 

@@ -103,7 +103,8 @@ class _Job:
 
     def search(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
         book = load_rules()
-        spills, kind = _may_spill(target, view, solid), _handle_kind(target)
+        spills = _may_spill(target, view, solid)
+        kind = "side" if spills else _handle_kind(target)
         opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
         removed = Counter(too_wide=too_wide)
         items: tuple[Grasp, ...] = ()

@@ -17,6 +17,7 @@ from affordance_ros.types.basic import Array
 
 MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
+ROUND_SHARE = 0.15
 MIN_TOP_VIEW_RAD = 0.25
 """A camera lower than this over an object's top cannot tell how far back the top goes."""
 
@@ -78,6 +79,8 @@ def reconstruct(view: View, resting: bool) -> Solid:
         view.label,
         view.pinhole,
     )
+    if rim is not None:
+        voxels.fill_slices(occupied)
     shell, centroid = voxels.finish(occupied, sums, origin, cell_m, rim is not None)
 
     (x, y), sides, degrees = cv2.minAreaRect(shell[:, :2].astype(np.float32))
@@ -99,7 +102,12 @@ def reconstruct(view: View, resting: bool) -> Solid:
 def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
     seen = view.points
     if rim is not None:
-        return _half_turn(seen[rim.inset_m(seen) > -0.004], rim.center)
+        wall = seen[rim.inset_m(seen) > -0.004]
+        if np.ptp(rim.radii_m) < ROUND_SHARE * rim.radii_m.mean():
+            # The walls at the left and right are seen edge-on, so depth has little of them.
+            aside = (wall[::2] - (*rim.center, 0))[:, [1, 0, 2]] * (-1, 1, 1) + (*rim.center, 0)
+            return np.concatenate([aside, _half_turn(np.concatenate([wall, aside]), rim.center)])
+        return _half_turn(wall, rim.center)
     elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
     if elevation_rad > MIN_TOP_VIEW_RAD:
         return voxels.mirror_about_ridges(seen, 1 / math.tan(min(elevation_rad, 1.57)))

@@ -9,6 +9,7 @@ BORDER = 4
 """Empty cells round the grid, so that looking at a cell's neighbours needs no bounds check."""
 STRIP_M = 0.005
 RIDGE_M = 0.005
+LIMB_STRIPS = 4
 SEEN_THROUGH_M = 0.004
 
 
@@ -31,16 +32,21 @@ def mirror_about_ridges(points: Array, shadow_per_height: float) -> Array:
     low, high = extent(points)
     strips = int((high[1] - low[1]) / STRIP_M) + 1
     top, far = np.full(strips, -np.inf), np.full(strips, -np.inf)
-    ridge_start, ridge_end = np.full(strips, np.inf), np.full(strips, -np.inf)
+    near, ridge_start, ridge_end = np.full(strips, np.inf), np.full(strips, np.inf), top.copy()
     for n in range(len(points)):
         strip = int((points[n, 1] - low[1]) / STRIP_M)
         top[strip] = max(top[strip], points[n, 2])
-        far[strip] = max(far[strip], points[n, 0])
+        near[strip], far[strip] = min(near[strip], points[n, 0]), max(far[strip], points[n, 0])
     for n in range(len(points)):
         strip = int((points[n, 1] - low[1]) / STRIP_M)
         if points[n, 2] > top[strip] - RIDGE_M:
             ridge_start[strip] = min(ridge_start[strip], points[n, 0])
             ridge_end[strip] = max(ridge_end[strip], points[n, 0])
+    beyond = np.zeros(strips + 2 * LIMB_STRIPS)
+    for strip in range(strips):
+        if top[strip] > -np.inf:
+            end = ridge_start[strip] + ridge_end[strip] - near[strip]
+            beyond[strip + LIMB_STRIPS] = max(end - far[strip], 0.0)
     mirrored = np.empty_like(points)
     count = 0
     for n in range(len(points)):
@@ -49,6 +55,8 @@ def mirror_about_ridges(points: Array, shadow_per_height: float) -> Array:
         # Under an upright face this would only copy the noise, and a slanted strip's own slant.
         rises = ridge_start[strip] - points[n, 0] > 0.004
         hidden_m = 0.6 * (top[strip] - points[n, 2]) * shadow_per_height
+        # A narrow limb in front, such as a handle, has no twin behind.
+        hidden_m = min(hidden_m, max(beyond[strip], beyond[strip + 2 * LIMB_STRIPS]) + 0.005)
         if rises and far[strip] < x < far[strip] + hidden_m:
             mirrored[count, 0] = x
             mirrored[count, 1] = points[n, 1]
@@ -120,21 +128,18 @@ def extrude(
                     occupied[i, j, k] = 1
 
 
+def fill_slices(occupied: Array) -> None:
+    """Fill what lies between occupied voxels, along x and then along y."""
+    for grid in (occupied, occupied.swapaxes(0, 1)):
+        grid[:] = np.maximum.accumulate(grid) & np.maximum.accumulate(grid[::-1])[::-1]
+
+
 @njit(cache=True, nogil=True)
 def finish(
     occupied: Array, sums: Array, origin: Array, cell_m: float, hollow: bool
 ) -> tuple[Array, Array]:
-    """The surface points and the centroid. A `hollow` solid is filled, but its shell is not."""
+    """The surface points and the centroid. The shell of a `hollow` solid has no guessed walls."""
     nx, ny, nz = occupied.shape
-    if hollow:
-        for j in range(ny):
-            for k in range(nz):
-                start, end = nx, -1
-                for i in range(nx):
-                    if occupied[i, j, k]:
-                        start, end = min(start, i), i
-                for i in range(start, end):
-                    occupied[i, j, k] = 1
     shell = np.empty((occupied.size, 3))
     centroid = np.zeros(3)
     count = volume = 0
