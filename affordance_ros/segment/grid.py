@@ -34,6 +34,10 @@ class Grid:
         z = self.depth_m[rows, columns]
         return np.stack([self.ray_x[columns] * z, self.ray_y[rows] * z, z], axis=1)
 
+    def shrink(self, image: Array) -> Array:
+        """The mean of each cell's pixels."""
+        return _shrink(image, self.stride)
+
     def window(self, box: BoxXyxy) -> tuple[slice, slice]:
         """The rows and columns of a box in pixels."""
         x1, y1, x2, y2 = (max(0, round(value / self.stride)) for value in box)
@@ -43,9 +47,6 @@ class Grid:
 def make_grid(color: Array, depth_m: Array, camera: Intrinsics) -> Grid:
     stride = max(1, round(math.sqrt(depth_m.size / CELLS)))
     rows, columns = camera.height // stride, camera.width // stride
-    small = cv2.resize(
-        color[: rows * stride, : columns * stride], (columns, rows), interpolation=cv2.INTER_AREA
-    )
     centres = np.arange(max(rows, columns)) * stride + (stride - 1) / 2
     return Grid(
         stride,
@@ -53,8 +54,14 @@ def make_grid(color: Array, depth_m: Array, camera: Intrinsics) -> Grid:
         ((centres[:columns] - camera.cx) / camera.fx).astype(np.float32),
         ((centres[:rows] - camera.cy) / camera.fy).astype(np.float32),
         _pool_depth(np.require(depth_m, requirements="CW"), stride),
-        _tones(small, LOG_LEVEL),
+        _tones(_shrink(color, stride), LOG_LEVEL),
     )
+
+
+def _shrink(image: Array, stride: int) -> Array:
+    rows, columns = image.shape[0] // stride, image.shape[1] // stride
+    whole = image[: rows * stride, : columns * stride]
+    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
 @njit(cache=True, nogil=True)

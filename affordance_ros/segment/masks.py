@@ -37,3 +37,23 @@ def _paint(labels: Array, cell_depth_m: Array, stride: int, depth_m: Array, pixe
                             if abs(z - cell_depth_m[r, c]) < gap:
                                 label, gap = labels[r, c], abs(z - cell_depth_m[r, c])
                     pixels[v, u] = label
+
+
+def fill_holes(labels: Array, depth_m: Array, allowed: Array) -> None:
+    """Give an object the cells without depth that lie between two of its own, in place."""
+    missing = (depth_m == 0) & allowed
+    _fill_runs(labels.ravel(), missing.ravel(), labels.shape[1])
+
+
+@njit(cache=True, nogil=True)
+def _fill_runs(labels: Array, missing: Array, columns: int) -> None:
+    for start in range(len(labels)):
+        if labels[start] == 0:
+            continue
+        for step, stop in ((1, start - start % columns + columns), (columns, len(labels))):
+            end = start + step
+            while end < stop and labels[end] == 0 and missing[end]:
+                end += step
+            if end < stop and labels[end] == labels[start]:
+                for place in range(start + step, end, step):
+                    labels[place] = labels[start]

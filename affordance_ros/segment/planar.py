@@ -13,7 +13,7 @@ from affordance_ros.types.basic import Array
 
 BLOCK = 8
 MIN_BLOCKS = 6
-WARP_PER_M = 0.004
+WARP_PER_M = 0.005
 """How far, in inverse depth, a camera bends a large plane."""
 ROUGHNESS_M = 0.002
 
@@ -93,12 +93,16 @@ def grow_regions(moments: Array, columns: int, seeds: Array, noise_per_m: float)
             while head < count:
                 block, plane = members[head], fit(total)
                 head, tried[block] = head + 1, True
+                m = moments[block]
+                local = plane[0], plane[1], (m[3] - plane[0] * m[1] - plane[1] * m[2]) / m[0]
                 for other in (block - 1, block + 1, block - columns, block + columns):
                     if not 0 <= other < len(moments) or region[other] >= 0:
                         continue
                     if abs(other % columns - block % columns) > 1 or moments[other, 0] < 2 * BLOCK:
                         continue
-                    if misfit(moments[other], plane, noise_per_m) < 1:
+                    # A bent table is followed a little way, as long as it makes no step.
+                    off = misfit(moments[other], plane, noise_per_m)
+                    if off < 1 or (off < 2 and misfit(moments[other], local, noise_per_m) < 0.45):
                         members[count], region[other], count = other, seed, count + 1
                         for index in range(10):
                             total[index] += moments[other, index]

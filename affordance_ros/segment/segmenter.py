@@ -1,48 +1,145 @@
 """The segment stage."""
 
-import cv2
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
 import numpy as np
+from pydantic import Field
 
 from affordance_ros.config import Config
-from affordance_ros.geometry.boxes import box_iou
-from affordance_ros.geometry.planes import as_vector, height_above
+from affordance_ros.geometry.boxes import as_boxes, box_iou
+from affordance_ros.segment.assembly import assemble, flat_segment
+from affordance_ros.segment.bodies import find_bodies
+from affordance_ros.segment.boxes import box_evidence, match_boxes
+from affordance_ros.segment.graph import COUNT, TONE, Graph
 from affordance_ros.segment.grid import make_grid
-from affordance_ros.segment.masks import paint_pixels
-from affordance_ros.segment.surfaces import choose_up, find_surfaces, measure_relief
+from affordance_ros.segment.layout import Layout, lay_out
+from affordance_ros.segment.merging import (
+    LAST_ROUNDS,
+    WEIGHTS,
+    MergeNetwork,
+    merge_patches,
+    scrap_evidence,
+)
+from affordance_ros.segment.patches import joined_boxes
+from affordance_ros.segment.regions import Regions, is_skin, survey_regions
+from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.yaml_file import Schema, read_yaml
+
+CLASSES = Path(__file__).parents[1] / "data" / "knowledge" / "detector_classes.yaml"
+PLAUSIBLE_DEPTH_M = (0.06, 20.0)
+MIN_MEASURED_SHARE = 0.005
+SAME_BOX_IOU = 0.85
+
+
+class _Classes(Schema):
+    version: Annotated[int, Field(ge=1, le=1)]
+    not_objects: tuple[str, ...]
 
 
 class Segmenter:
+    def __init__(self, weights: Path = WEIGHTS) -> None:
+        self._network = MergeNetwork.load(weights)
+        self._not_objects = {PERSON, *read_yaml(CLASSES, _Classes).not_objects}
+
     def __call__(
         self, frame: Frame, detections: tuple[Detection, ...], config: Config
     ) -> Segmentation:
-        things = [item for item in detections if item.label != PERSON]
+        sure = [item for item in detections if item.score >= config.detection_threshold]
+        things = [item for item in sure if item.label not in self._not_objects]
+        people = as_boxes([item.box for item in sure if item.label == PERSON])
         if frame.depth_m is None or frame.intrinsics is None:
-            none = np.empty((0, 3), np.float32)
-            flat = [Segment(item.box, none, None, None, 0.0, item) for item in things]
-            if not detections:
+            if any(item.label == PERSON for item in detections):
+                # Whatever was passed beside a person is there to be paired with them.
+                things = [item for item in detections if item.label != PERSON]
+            elif not things:
                 height, width = frame.color.shape[:2]
-                flat = [Segment((0.0, 0.0, width, height), none, None, None, 0.0, None)]
-            return Segmentation(tuple(flat), None, None, frame.up)
+                close_up = flat_segment((0.0, 0.0, float(width), float(height)), None)
+                return Segmentation((close_up,), None, None, frame.up)
+            return Segmentation(_flat_segments(frame, things, config), None, None, frame.up)
+        median_m, nearest_m = _depth_spread(frame.depth_m)
+        if fault := _depth_fault(median_m):
+            empty = np.zeros(frame.depth_m.shape, np.uint16)
+            return Segmentation(_flat_segments(frame, things, config), empty, None, frame.up, fault)
+
         grid = make_grid(frame.color, frame.depth_m, frame.intrinsics)
-        surfaces = find_surfaces(grid)
-        relief = measure_relief(grid, surfaces)
-        raised = (relief.height_m > relief.margin_m) & (grid.depth_m < config.max_range_m)
-        up = frame.up or choose_up(surfaces, relief, raised)
-        _, parts, stats, _ = cv2.connectedComponentsWithStats(raised.view(np.uint8))
-        labels = np.zeros_like(parts)
-        segments: list[Segment] = []
-        for part in np.flatnonzero(stats[1:, 4] > 40)[: config.max_objects] + 1:
-            cells = np.nonzero(parts == part)
-            points = grid.points(*cells)
-            support = surfaces[np.bincount(relief.surface[cells]).argmax()].plane
-            if np.ptp(points, axis=0).max() > 0.5 or height_above(support, points).min() > 0.03:
+        layout = lay_out(frame, grid, config.max_range_m)
+        regions = self._merge(layout, things, np.zeros(len(layout.graph.sums), bool))
+        body = _find_bodies(regions, layout, things, people)
+        if body.any():  # Again, so that no hand stays one with what it holds.
+            patches = layout.graph.sums
+            skin = is_skin(patches[:, TONE : TONE + 3] / patches[:, COUNT, None])
+            regions = self._merge(layout, things, skin & body[regions.of_patch])
+            body = _find_bodies(regions, layout, things, people)
+        found = assemble(frame, layout, regions, body, things, people, config)
+        if found.segments or nearest_m < config.max_range_m:
+            return found
+        note = f"everything is {nearest_m:.1f} m away or more; move closer or raise max_range_m"
+        return replace(found, note=note)
+
+    def _merge(self, layout: Layout, things: Sequence[Detection], apart: Array) -> Regions:
+        """Merge patches, never one of those `apart` with one of the rest; then heed the boxes."""
+
+        def judge(graph: Graph, of_patch: Array) -> Array:
+            side = np.zeros(len(graph.sums), bool)
+            side[of_patch] = apart
+            crosses = side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]]
+            return self._network(graph) - np.float32(100) * crosses
+
+        graph, of_patch = merge_patches(layout.graph, judge)
+
+        def judge_with_hints(merged: Graph, of_region: Array) -> Array:
+            hints = scrap_evidence(merged)
+            if things:
+                boxes = joined_boxes(layout.patch_box, of_region[of_patch])
+                hints = hints + box_evidence(boxes, merged.pairs, things)
+            return judge(merged, of_region[of_patch]) + hints
+
+        graph, of_region = merge_patches(graph, judge_with_hints, LAST_ROUNDS)
+        return survey_regions(layout, graph, of_region[of_patch])
+
+
+def _find_bodies(
+    regions: Regions, layout: Layout, things: Sequence[Detection], people: Array
+) -> Array:
+    return find_bodies(regions, people, match_boxes(regions.box, things) >= 0, layout.has_support)
+
+
+def _flat_segments(
+    frame: Frame, things: Sequence[Detection], config: Config
+) -> tuple[Segment, ...]:
+    """The detector's objects, each once, though it may give one several names."""
+    kept: list[Detection] = []
+    for thing in things:
+        x1, y1, x2, y2 = (max(0, round(value)) for value in thing.box)
+        if frame.excluded is not None:
+            inside = frame.excluded[y1:y2, x1:x2]
+            if inside.sum() > 0.4 * inside.size:
                 continue
-            x, y, width, height = (stats[part, :4] * float(grid.stride)).tolist()
-            box = (x, y, x + width, y + height)
-            match = next((item for item in things if box_iou(box, item.box)[0, 0] > 0.5), None)
-            segments.append(Segment(box, points, as_vector(points.mean(0)), support, 1.0, match))
-            labels[cells] = len(segments)
-        return Segmentation(tuple(segments), paint_pixels(labels, grid, frame.depth_m), None, up)
+        if not (box_iou(thing.box, [other.box for other in kept]) > SAME_BOX_IOU).any():
+            kept.append(thing)
+    return tuple(flat_segment(thing.box, thing) for thing in kept[: config.max_objects])
+
+
+def _depth_spread(depth_m: Array) -> tuple[float, float]:
+    """The median and the nearest hundredth; NaN if hardly anything was measured."""
+    stride = max(1, min(depth_m.shape) // 60)
+    sample = depth_m[::stride, ::stride]
+    measured = np.sort(sample[(sample > 0) & (sample < np.inf)])
+    if len(measured) < MIN_MEASURED_SHARE * sample.size:
+        return math.nan, math.nan
+    return float(measured[len(measured) // 2]), float(measured[len(measured) // 100])
+
+
+def _depth_fault(median_m: float) -> str:
+    if math.isnan(median_m):
+        return "the depth image is empty; check that the camera is uncovered and not too close"
+    if not PLAUSIBLE_DEPTH_M[0] < median_m < PLAUSIBLE_DEPTH_M[1]:
+        return f"the median depth is {median_m:.3g} m; give 16-bit millimetres or float metres"
+    return ""

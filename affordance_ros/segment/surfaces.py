@@ -1,5 +1,6 @@
 """The planes that belong to the room (tables, shelves, walls, bins) and not to an object."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -14,6 +15,7 @@ from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
 
 MAX_SURFACES = 12
+MAX_PIECES = 48
 MAX_OBJECT_M = 0.5
 LEVEL_COSINE = 0.94
 CLEARANCE_M = 0.0015
@@ -24,10 +26,10 @@ RING = np.ones((3, 3), np.uint8)
 @dataclass(frozen=True, eq=False)
 class Surface:
     plane: Plane
-    blocks: Array
-    """uint8 mask of the blocks seen to lie on it."""
+    size: int
+    """How many blocks were seen to lie on it."""
     reach: Array
-    """uint8 mask of the blocks that it may extend behind."""
+    """For each block: 2 up to its outline, 1 a little beyond, else 0."""
     warp_per_m: Array
     """For each block, the camera's smooth error in inverse depth."""
     noise_per_m: float
@@ -45,8 +47,16 @@ class Relief:
     """A cell lies on its surface if its height is within this."""
 
 
-def find_surfaces(grid: Grid) -> list[Surface]:
-    """Largest first."""
+@dataclass(eq=False)
+class _Piece:
+    blocks: Array
+    moments: Array
+    normal: Array
+    offset_m: float
+
+
+def find_surfaces(grid: Grid, up: Vector | None) -> list[Surface]:
+    """Largest first. `up` is gravity's, if known."""
     moments = planar.block_moments(grid.depth_m, grid.ray_x, grid.ray_y)
     shape, flat = moments.shape[:2], moments.reshape(-1, 10)
     scatter = planar.block_scatter(flat)
@@ -58,58 +68,92 @@ def find_surfaces(grid: Grid) -> list[Surface]:
     region = planar.grow_regions(flat, shape[1], seeds, noise).reshape(shape)
     sizes = np.bincount(region.ravel() + 1)[1:]
     means = moments / np.maximum(moments[..., :1], 1)
-    found: list[tuple[Array, tuple[float, float, float]]] = []
-    for seed in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), 48)]:
+    centres = means[..., [1, 2, 0]] / np.maximum(means[..., 3:4], 1e-9)
+    fixed: list[_Piece] = []
+    loose: list[_Piece] = []
+    for seed in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MAX_PIECES)]:
         blocks = region == seed
         total = moments[blocks].sum(axis=0)
-        for known, plane in found:
-            if planar.misfit(total, plane, noise) < 1.3:
-                known |= blocks
-                break
-        else:
+        piece = _Piece(blocks, total, *_plane_of(total))
+        if not _absorb(piece, fixed, noise):
+            is_fixed = len(fixed) < MAX_SURFACES and _is_fixed(piece, centres, fixed, up)
+            (fixed if is_fixed else loose).append(piece)
+    for piece in loose:
+        _absorb(piece, fixed, noise)
+    return [_describe(piece, means, scatter.reshape(shape)) for piece in fixed]
+
+
+def _plane_of(moments: Array) -> tuple[Array, float]:
+    """The normal that faces the camera, and the camera's height."""
+    a, b, c = planar.fit(moments)
+    offset_m = 1 / math.hypot(a, b, c)
+    return -offset_m * np.array([a, b, c]), offset_m
+
+
+def _absorb(piece: _Piece, fixed: list[_Piece], noise: float) -> bool:
+    """Join a piece to the surface that it continues, as behind an object."""
+    for known in fixed:
+        if known.normal @ piece.normal > 0.97:
+            total = known.moments + piece.moments
             plane = planar.fit(total)
-            if len(found) < MAX_SURFACES and _is_fixed(blocks, plane, means, not found):
-                found.append((blocks, plane))
-    return [_describe(blocks, moments, means, scatter.reshape(shape)) for blocks, _ in found]
+            worst = max(planar.misfit(part.moments, plane, noise) for part in (known, piece))
+            if worst < 1.1:
+                known.blocks, known.moments = known.blocks | piece.blocks, total
+                return True
+    return False
 
 
-def _is_fixed(blocks: Array, plane: Vector, means: Array, first: bool) -> bool:
-    """Too large for an object's face, or a backdrop: one with nothing behind its outline."""
-    inside = means[blocks]
-    if len(inside) < 12:
+def _is_fixed(piece: _Piece, centres: Array, fixed: list[_Piece], up: Vector | None) -> bool:
+    """Tell the room's planes from the faces of objects."""
+    blocks, points = piece.blocks, centres[piece.blocks]
+    if len(points) < 12:
         return False
-    points = np.column_stack([inside[:, 1:3], inside[:, 0]]) / inside[:, 3:4]
-    length = np.linalg.norm(plane)
-    level = points @ level_axes(np.divide(plane, length))[:2].T
+    level = points @ level_axes(piece.normal)[:2].T
     short, long = sorted(cv2.minAreaRect(level.astype(np.float32))[1])
-    if long > MAX_OBJECT_M and short > 0.08:
+    if long < 0.15 and fixed:
+        return False
+    sides = sum(edge.any() for edge in (blocks[:3], blocks[-3:], blocks.T[:3], blocks.T[-3:]))
+    share = len(points) / np.count_nonzero(centres[..., 2])
+    large = (long > MAX_OBJECT_M and short > 0.08) or (sides and long > 0.36 and short > 0.22)
+    if large or (not fixed and share > 0.25 and sides >= 2):
         return True
+
+    # A stool or a small table is higher above the floor than any object is tall.
+    middle = points.mean(axis=0)
+    faces_up = piece.normal[1] < -0.25 if up is None else piece.normal @ up > LEVEL_COSINE
+    parallel = [other for other in fixed if other.normal @ piece.normal > LEVEL_COSINE]
+    drops = [other.normal @ middle + other.offset_m for other in parallel]
+    if faces_up and short > 0.1 and min((d for d in drops if d > 0), default=0) > 0.38:
+        return True
+
+    # A bin's wall or floor has nothing behind its outline, and no other surface runs behind it.
+    if long < 0.18 or share < 0.03 or any(_hull(o.blocks)[blocks].mean() > 0.6 for o in fixed):
+        return False
     ring = cv2.dilate(blocks.view(np.uint8), RING, iterations=2).view(bool) & ~blocks
-    around = means[ring & (means[..., 0] > 0)]
-    height_m = (1 - (around[:, 1:3] @ plane[:2] + plane[2]) / around[:, 3]) / length
-    behind = np.count_nonzero(height_m < -0.012) / max(ring.sum(), 1)
-    share = len(inside) / means[..., 0].sum()
-    sides = sum(edge.any() for edge in (blocks[:2], blocks[-2:], blocks.T[:2], blocks.T[-2:]))
-    fills_view = first and share > 0.25 and sides >= 2
-    return fills_view or (behind < 0.12 and long > 0.18 and share > 0.03 and len(around) > 0)
+    around = centres[ring & (centres[..., 2] > 0)]
+    return np.count_nonzero(around @ piece.normal + piece.offset_m < -0.01) < 0.12 * len(around)
 
 
-def _describe(blocks: Array, moments: Array, means: Array, scatter: Array) -> Surface:
-    a, b, c = planar.fit(moments[blocks].sum(axis=0))
-    offset_m = 1 / float(np.linalg.norm([a, b, c]))
-    residual = means[..., 3] - (a * means[..., 1] + b * means[..., 2] + c)
-    weight = blocks.astype(np.float64)
+def _hull(blocks: Array) -> Array:
+    mask = blocks.view(np.uint8)
+    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), 1)
+
+
+def _describe(piece: _Piece, means: Array, scatter: Array) -> Surface:
+    blocks, (normal, offset_m) = piece.blocks, _plane_of(piece.moments)
+    residual = means[..., 3] + (means[..., 1:3] @ normal[:2] + normal[2]) / offset_m
+    weight = blocks.astype(np.float32)
     for _ in range(2):  # The second round discounts blocks that hold something flat.
-        sums = cv2.GaussianBlur(np.dstack([residual * weight, weight]), (11, 11), 2.0)
+        sums = np.dstack([residual.astype(np.float32) * weight, weight])
+        sums = cv2.GaussianBlur(sums, (13, 13), 2.0)
         warp = sums[..., 0] / (sums[..., 1] + 1e-3)
         error = np.hypot(residual - warp, np.minimum(scatter, 1))
         ordered = np.sort(error[blocks])
         noise = min(float(ordered[len(ordered) // 2]), 0.05)
-        weight = (blocks & (error <= 1.6 * noise)).astype(np.float64)
-    mask = blocks.view(np.uint8)
-    hull = cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), 1)
-    plane = Plane(as_vector(-offset_m * np.array([a, b, c])), offset_m)
-    return Surface(plane, mask, cv2.dilate(hull, RING, iterations=2), warp, noise)
+        weight = np.where(error <= 1.6 * noise, np.float32(1), np.float32(0.1)) * blocks
+    hull = _hull(blocks)
+    reach = cv2.dilate(hull, RING, iterations=3) + cv2.dilate(hull, RING)
+    return Surface(Plane(as_vector(normal), offset_m), int(blocks.sum()), reach, warp, noise)
 
 
 def measure_relief(grid: Grid, surfaces: list[Surface]) -> Relief:
@@ -154,7 +198,7 @@ def choose_up(surfaces: list[Surface], relief: Relief, raised: Array) -> Vector 
     low = raised & (relief.height_m > 2 * relief.margin_m) & (relief.height_m < 0.04)
     carried = np.bincount(relief.surface[low] + 1, minlength=len(surfaces) + 1)[1:]
     normals = np.array([surface.plane.normal for surface in surfaces])
-    evidence = carried + 0.5 * np.array([surface.blocks.sum() for surface in surfaces])
+    evidence = carried + 0.5 * np.array([surface.size for surface in surfaces])
     # Cameras are mostly upright and look down, but evidence can outweigh that.
     prior = np.exp(normals @ (0.0, -1.2, -0.8))
     parallel = normals @ normals.T > LEVEL_COSINE

@@ -1,0 +1,118 @@
+"""Which regions are people, or arms that reach in, and what they touch.
+
+The detector is not needed. Nothing on a table floats, so whatever comes in from outside with bare
+table beneath it is a limb. An arm lying on the table is told by its length, or by its hand.
+"""
+
+import numpy as np
+
+from affordance_ros.geometry.boxes import box_iou, share_inside
+from affordance_ros.segment import graph as g
+from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.regions import Regions
+from affordance_ros.segment.surfaces import MAX_OBJECT_M
+from affordance_ros.types.basic import Array
+
+LIMB_WIDTH_M = (0.03, 0.16)
+SLEEVE_LENGTH_M = 0.33
+"""Nothing round that lies on a table is this long."""
+HAND_LENGTH_M = 0.12
+HAND_AREA_M2 = 0.002
+SCRAP_AREA_M2 = 0.0005
+PERSON_DEPTH_M = 0.4
+TOUCH_VOXEL_M = 0.018
+HIDDEN_HAND_M = 0.08
+
+
+def find_bodies(regions: Regions, people: Array, named: Array, has_support: bool) -> Array:
+    """`people` are (n, 4) boxes; `named` marks the regions that the detector calls objects."""
+    body = _limbs(regions, has_support) & ~(named & ~regions.at_edge)
+    body &= ~(named & regions.footed)
+    skin = (regions.skin > 0.5) & ~named
+    for box in people:
+        body |= _person(regions, box, skin, named)
+    if not body.any():
+        return body
+
+    # The way to a held object leads through clothes and then skin, and ends there.
+    loose = ~named & ((regions.support < 0) | regions.on_floor | regions.at_edge & ~regions.footed)
+    body = regions.spread(body, loose & ~regions.touch(skin) | loose & regions.at_edge)
+    hand = skin & (~regions.footed | (_is_round(regions) & ~regions.upright & _is_low(regions)))
+    body = regions.spread(body, hand)
+    if not (body & skin & (regions.area_m2 > HAND_AREA_M2)).any():  # Then the next may be a glove.
+        body |= regions.touch(body) & ~named & ~regions.footed & (regions.airborne > 0.2)
+    return body | (regions.touch(body) & (regions.area_m2 < SCRAP_AREA_M2) & ~named)
+
+
+def _is_round(regions: Regions) -> Array:
+    """Neither a flat face nor thick as a box seen from a corner."""
+    _, width, thickness = regions.size_m.T
+    return (thickness > 0.12 * width) & (LIMB_WIDTH_M[0] < width) & (width < LIMB_WIDTH_M[1])
+
+
+def _is_low(regions: Regions) -> Array:
+    extremes = regions.graph.extremes
+    return extremes[:, g.TOP] + extremes[:, g.BOTTOM] < 0.065
+
+
+def _limbs(regions: Regions, has_support: bool) -> Array:
+    length, width, _ = regions.size_m.T
+    skin = (regions.skin > 0.4) & (regions.area_m2 > HAND_AREA_M2)
+    outside = (regions.support < 0) | (length > MAX_OBJECT_M)
+    enters = regions.at_edge | outside | regions.touch(outside & (regions.area_m2 > 0.01))
+    over_table = (regions.support >= 0) & ~regions.on_floor
+    rod = _is_round(regions) & (length > 1.7 * width)
+    lying = rod & ~regions.upright
+
+    bare_m2 = regions.airborne * regions.area_m2
+    floats = over_table & ~regions.footed & (regions.airborne > 0.5) & (bare_m2 > HAND_AREA_M2)
+    leans_in = over_table & (length > MAX_OBJECT_M) & (bare_m2 > 0.006)
+    # Seen from above, an arm hides the table under it, but is too thin to reach down to it.
+    too_high = over_table & lying & (regions.lowest_m > width) & (length > HAND_LENGTH_M)
+    too_high &= ~regions.touch(regions.footed) | (length > 0.22)
+    hand = skin & _is_round(regions) & ~regions.upright & (length > 0.07)
+    bare_arm = skin & (length > HAND_LENGTH_M) & (lying | rod & ~regions.footed & (length > 0.25))
+    sleeve = lying & (length > SLEEVE_LENGTH_M) & (over_table | (not has_support))
+    cuffed = _is_round(regions) & ~regions.upright & regions.touch(hand & (length > HAND_LENGTH_M))
+    reaches = regions.at_edge & (too_high | bare_arm | sleeve | cuffed)
+    return reaches | (floats & (enters | hand & ~regions.touch(regions.footed))) | leans_in
+
+
+def _person(regions: Regions, box: Array, skin: Array, named: Array) -> Array:
+    """The regions in a person's box that are not on the table, in a hand, or far behind."""
+    inside = (share_inside(regions.box, box)[:, 0] > 0.6) & ~named
+    on_table = (regions.support >= 0) & ~regions.on_floor & (regions.size_m[:, 0] < MAX_OBJECT_M)
+    fills = (box_iou(regions.box, box)[:, 0] > 0.5) & (skin | regions.at_edge | ~regions.footed)
+    candidates = inside & (~on_table | fills | (regions.airborne > 0.5))
+    if not candidates.any():
+        return candidates
+    trunk = np.argmax(np.where(candidates, regions.count, 0))
+    candidates &= regions.depth_m < regions.depth_m[trunk] + PERSON_DEPTH_M
+    clothes = regions.spread(np.arange(len(skin)) == trunk, inside & ~skin & ~regions.footed)
+    below_head = regions.box[:, 1] > box[1] + 0.1 * (box[3] - box[1])
+    held = regions.touch(skin) & ~skin & ~clothes & below_head & ~regions.at_edge
+    held &= (regions.size_m[:, 0] < 0.35) & (regions.depth_m < regions.depth_m[trunk] - 0.12)
+    return (candidates | clothes) & ~held
+
+
+def touched_by(body: Array, regions: Regions, cells: Cells) -> Array:
+    """Which regions are within about 3 cm of a body, or hide where one ends."""
+    touched = np.zeros(len(body), bool)
+    if not body.any():
+        return touched
+    steps = np.array([1 << 40, 1 << 20, 1])
+    voxel = np.floor(cells.level / TOUCH_VOXEL_M).astype(np.int64) @ steps
+    around = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ steps
+    near = np.unique(np.unique(voxel[np.append(body, False)[regions.of_cell]])[:, None] + around)
+    close = near[np.searchsorted(near, voxel).clip(max=len(near) - 1)] == voxel
+    touched |= np.bincount(regions.of_cell[close] + 1, minlength=len(body) + 1)[1:] >= 3
+
+    pairs, borders = regions.graph.pairs, regions.graph.borders
+    links = borders[:, g.LINKS]
+    near_behind = (links > 5) & (borders[:, g.GAP] < np.sqrt(HIDDEN_HAND_M) * links)
+    for side in range(2):
+        in_front = borders[:, g.SIDES + side * g.SIDE_SUMS + g.IN_FRONT] > 0.5 * links
+        touched[pairs[near_behind & in_front & body[pairs[:, 1 - side]], side]] = True
+    # What dangles from a hand passes the touch on: it may be a finger, or a tool.
+    dangling = regions.spread(touched & ~regions.footed & ~body, ~regions.footed & ~body)
+    return (touched | dangling | regions.touch(dangling)) & ~body

@@ -1,0 +1,65 @@
+"""The steps from a frame to its patches, which segmenting and training share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from affordance_ros.segment.cells import Cells, list_cells
+from affordance_ros.segment.foreground import Foreground, find_foreground
+from affordance_ros.segment.graph import Graph, build_graph
+from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.patches import find_patches, joined_boxes
+from affordance_ros.segment.surfaces import (
+    LEVEL_COSINE,
+    Relief,
+    Surface,
+    choose_up,
+    find_surfaces,
+    measure_relief,
+)
+from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.frame import Frame
+
+SLOPE_COSINE = 0.4
+"""A surface that faces up this much can carry things, as a bin's sloping wall does."""
+USUAL_UP = (0.0, -0.8, -0.6)
+"""Stands in, for merging alone, when neither gravity nor a surface is known."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    grid: Grid
+    surfaces: list[Surface]
+    relief: Relief
+    allowed: Array
+    """bool: the cells that the frame does not exclude."""
+    foreground: Foreground
+    up: Vector | None
+    cells: Cells
+    patch: Array
+    """Each cell's patch, or -1."""
+    patch_box: Array
+    """In pixels."""
+    graph: Graph
+
+    @property
+    def has_support(self) -> bool:
+        up = self.up or USUAL_UP
+        return any(np.dot(surface.plane.normal, up) > SLOPE_COSINE for surface in self.surfaces)
+
+
+def lay_out(frame: Frame, grid: Grid, range_m: float) -> Layout:
+    surfaces = find_surfaces(grid, frame.up)
+    relief = measure_relief(grid, surfaces)
+    allowed = np.ones(grid.depth_m.shape, bool)
+    if frame.excluded is not None:
+        allowed = grid.shrink(frame.excluded.astype(np.uint8) * np.uint8(255)) == 0
+    foreground = find_foreground(grid, surfaces, relief, allowed, range_m)
+    up = frame.up or choose_up(surfaces, relief, foreground.depth_m > 0)
+    supports = [s.plane for s in surfaces if up and np.dot(s.plane.normal, up) > LEVEL_COSINE]
+    cells = list_cells(grid, foreground, supports, up or USUAL_UP)
+    patch = find_patches(cells)
+    graph = build_graph(cells, patch, grid.depth_m)
+    corners = np.column_stack([cells.column, cells.row, cells.column + 1, cells.row + 1])
+    boxes = joined_boxes(corners * float(grid.stride), patch)
+    return Layout(grid, surfaces, relief, allowed, foreground, up, cells, patch, boxes, graph)

@@ -1,0 +1,149 @@
+"""Train the network that merges patches into objects."""
+
+import argparse
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+
+from affordance_ros.config import Config
+from affordance_ros.evaluation.segment import read_osd
+from affordance_ros.segment.features import FEATURES, border_features
+from affordance_ros.segment.graph import COUNT, Graph
+from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.layout import lay_out
+from affordance_ros.segment.merging import WEIGHTS, MergeNetwork, merge_patches
+from affordance_ros.simulation.mesh import Mesh, load_scan
+from affordance_ros.training.segment_scenes import random_view, spoil
+from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
+
+LOG = logging.getLogger(__name__)
+WIDTHS = (FEATURES, 96, 48, 1)
+PASSES = 3
+EPOCHS = 6
+BATCH = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    graph: Graph
+    truth: Array
+    """(patches, labels): how many cells of each patch have each true label, 0 being no object."""
+
+
+def make_example(frame: Frame, labels: Array) -> Example:
+    assert frame.depth_m is not None and frame.intrinsics is not None
+    grid = make_grid(frame.color, frame.depth_m, frame.intrinsics)
+    layout = lay_out(frame, grid, Config.max_range_m)
+    cells, kept = layout.cells, layout.patch >= 0
+    true = labels[cells.row * grid.stride, cells.column * grid.stride]
+    truth = np.zeros((len(layout.graph.sums), int(labels.max()) + 1), np.float32)
+    np.add.at(truth, (layout.patch[kept], true[kept]), 1)
+    return Example(layout.graph, truth)
+
+
+def variants(frame: Frame, labels: Array, rng: np.random.Generator) -> Iterator[Example]:
+    """A real scene mirrored, moved by a pixel against the grid, and in other colours."""
+    assert frame.depth_m is not None
+    for side in (1, -1):
+        for shift in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            color, depth_m, moved = (
+                np.roll(image[:, ::side], shift, axis=(0, 1))
+                for image in (frame.color[..., rng.permutation(3)], frame.depth_m, labels)
+            )
+            yield make_example(replace(frame, color=color.copy(), depth_m=depth_m), moved)
+
+
+def decisions(
+    example: Example, network: MergeNetwork | None, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Merge as the network would, or as the truth says, and sample the borders met on the way."""
+    rows, targets = [], []
+
+    def judge(graph: Graph, region: Array) -> Array:
+        truth = np.zeros((len(graph.sums), example.truth.shape[1]), np.float32)
+        np.add.at(truth, region, example.truth)
+        owner = truth.argmax(axis=1)[graph.pairs]
+        same = owner[:, 0] == owner[:, 1]
+        features = border_features(graph)
+        # A wrong decision costs about as much as the smaller region is large.
+        smaller = graph.sums[graph.pairs, COUNT].min(axis=1)
+        kept = owner.any(axis=1) & (rng.random(len(same)) < 0.2 * (smaller / 500) ** 0.75)
+        rows.append(features[kept])
+        targets.append(same[kept])
+        if network is None:
+            return np.where(same, rng.uniform(1, 6, len(same)), -1)
+        return network.logits(features)
+
+    merge_patches(example.graph, judge)
+    return np.concatenate(rows), np.concatenate(targets)
+
+
+def fit(features: Array, same: Array) -> dict[str, Array]:
+    """The weights, with the inputs' standardisation folded into the first layer."""
+    torch.manual_seed(0)
+    mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
+    inputs, targets = torch.from_numpy((features - mean) / deviation), torch.tensor(same).float()
+    layers = [torch.nn.Linear(*sizes) for sizes in zip(WIDTHS, WIDTHS[1:], strict=False)]
+    model = torch.nn.Sequential(
+        *[part for layer in layers for part in (layer, torch.nn.ReLU())][:-1]
+    )
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
+    steps = EPOCHS * -(-len(inputs) // BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
+    for _ in range(EPOCHS):
+        for batch in torch.randperm(len(inputs)).split(BATCH):
+            logits = model(inputs[batch])[:, 0]
+            optimiser.zero_grad()
+            torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
+            optimiser.step()
+            schedule.step()
+    state = torch.nn.ModuleList(layers).state_dict()
+    weights = {name: tensor.numpy() for name, tensor in state.items()}
+    weights["0.weight"] /= deviation
+    weights["0.bias"] -= weights["0.weight"] @ mean
+    return weights
+
+
+def train(examples: Sequence[Example]) -> dict[str, Array]:
+    """Each pass adds the states that the network so far gets itself into."""
+    rng, network, samples = np.random.default_rng(0), None, list[tuple[Array, Array]]()
+    for number in range(PASSES):
+        lesson = examples[::4] if network is None else examples
+        samples += [decisions(example, network, rng) for example in lesson]
+        features, same = (np.concatenate(part) for part in zip(*samples, strict=True))
+        LOG.info("pass %d of %d: %d borders", number + 1, PASSES, len(same))
+        weights = fit(features, same)
+        network = MergeNetwork(weights)
+    return weights
+
+
+def read_scans(data: Path, split: str) -> list[Mesh]:
+    listed = json.loads((data / "meshes" / "meshes.json").read_bytes())
+    return [load_scan(data / "meshes" / item["name"]) for item in listed if item["split"] == split]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", type=Path, required=True, help="holds rgbd_scenes/ and meshes/")
+    parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped file")
+    parser.add_argument("--scenes", type=int, default=1500, help="simulated (default: 1500)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    scans, rng = read_scans(arguments.data, "train"), np.random.default_rng(0)
+    examples = [
+        example
+        for _, frame, labels in read_osd(arguments.data, "learn")
+        for example in variants(frame, labels, rng)
+    ]
+    for seed in range(arguments.scenes):
+        frame, labels = random_view(seed, scans)
+        examples += [make_example(spoil(frame, rng), labels) for _ in range(2)]
+    save_file(train(examples), arguments.out)
+    LOG.info("wrote %s", arguments.out)
