@@ -6,7 +6,7 @@ from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.people import Interaction, State
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segment
+from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
 
 
@@ -37,5 +37,7 @@ class Result:
     up: Vector | None
     timing_ms: dict[str, float]
     """`total`, and each stage that ran."""
+    segmentation: Segmentation = field(default=Segmentation((), None, None, None), repr=False)
+    """Always in the camera's frame. Later grasp requests are planned on it."""
     note: str = ""
     """Why depth could not be used, if so."""

@@ -1,0 +1,44 @@
+"""Running the semantic lane beside the geometric one."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from affordance_ros.types.key_frame import Findings, KeyFrame
+
+
+class BackgroundLane:
+    """One key frame at a time, so that nothing queues up."""
+
+    def __init__(self) -> None:
+        self._thread: threading.Thread | None = None
+        self._pending: tuple[KeyFrame, Future[Findings]] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._pending is not None or (self._thread is not None and self._thread.is_alive())
+
+    def start(self, key: KeyFrame, understand: Callable[[KeyFrame], Findings]) -> None:
+        future: Future[Findings] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(understand(key))
+            except Exception as error:
+                future.set_exception(error)
+
+        self._pending = key, future
+        self._thread = threading.Thread(target=work, name="semantics", daemon=True)
+        self._thread.start()
+
+    def collect(self) -> tuple[KeyFrame, Findings] | None:
+        """The finished answer, if there is one. Raises what the lane raised."""
+        if self._pending is None or not self._pending[1].done():
+            return None
+        (key, future), self._pending = self._pending, None
+        return key, future.result()
+
+    def abandon(self, wait_s: float = 0.0) -> None:
+        self._pending = None
+        if self._thread:
+            self._thread.join(wait_s)

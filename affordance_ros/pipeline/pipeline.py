@@ -1,0 +1,171 @@
+"""Geometry on every frame, the networks on key frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from affordance_ros.config import Config
+from affordance_ros.errors import AffordanceError
+from affordance_ros.grasp import check_request
+from affordance_ros.interact import pick_detections
+from affordance_ros.knowledge import load_knowledge
+from affordance_ros.orient import Habitats
+from affordance_ros.pipeline.joining import grasp_target, join
+from affordance_ros.pipeline.lane import BackgroundLane
+from affordance_ros.pipeline.semantics import understand
+from affordance_ros.pipeline.stages import Stages, load_stages, timed
+from affordance_ros.room import name_room
+from affordance_ros.runtime import Runtime
+from affordance_ros.track import Track, TrackStore
+from affordance_ros.track.store import SECOND_NS
+from affordance_ros.types.detection import Detections
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.grasp import GraspRequest, Grasps
+from affordance_ros.types.result import Result
+from affordance_ros.types.scene import Segmentation
+
+# Even a scene that never stops changing leaves the geometric lane its share of the processor.
+MIN_KEY_FRAME_GAP_S = 0.2
+STATE_GRACE_S = 4.0
+
+
+class Pipeline:
+    """Give it a camera's frames in order.
+
+    By default the networks run in step, on key frames chosen by stamp, so results repeat exactly.
+    With `live`, they run on a second thread and `process` never waits for them.
+    """
+
+    def __init__(
+        self, config: Config | None = None, stages: Stages | None = None, live: bool = False
+    ) -> None:
+        self.configure(config or Config())
+        self._rooms = tuple(load_knowledge(self.config.knowledge).vocabulary.rooms)
+        self._habitats = Habitats()
+        self.device = ""
+        """What each network runs on. Empty if the stages were given."""
+        if stages is None:
+            runtime = Runtime(self.config.device, self.config.precision)
+            stages, self.device = load_stages(self.config, runtime), runtime.description
+        self.stages = stages
+        self._live = live
+        self._lane = BackgroundLane()
+        self.reset()
+
+    def configure(self, config: Config) -> None:
+        """Change the settings that are marked `live`."""
+        check_request(GraspRequest(config.hand, config.task))
+        self.config = config
+
+    def reset(self) -> None:
+        """Forget everything, before a frame that has nothing to do with the last."""
+        self._lane.abandon()
+        self._store = TrackStore()
+        self._last: Frame | None = None
+        self._key_stamp_ns: int | None = None
+
+    def close(self) -> None:
+        self._lane.abandon(wait_s=0.9)
+
+    def process(self, frame: Frame) -> Result:
+        ms: dict[str, float] = {}
+        with timed(ms, "total"):
+            result = self._process(frame, self.config, ms)
+        return result
+
+    def plan(
+        self, frame: Frame, result: Result, object_ids: Sequence[int], request: GraspRequest
+    ) -> tuple[Grasps, ...]:
+        """Grasps for another hand, task or direction on a processed frame. Any thread may call."""
+        objects = {item.id: item for item in result.objects}
+        if missing := set(object_ids) - set(objects):
+            raise AffordanceError(f"there is no object {min(missing)}; use one of {[*objects]}")
+        targets = tuple(grasp_target(objects[i], result.segmentation) for i in object_ids)
+        return self.stages.grasp(frame, result.segmentation, targets, request)
+
+    def _process(self, frame: Frame, config: Config, ms: dict[str, float]) -> Result:
+        self._catch_up(frame, config)
+        store, stages = self._store, self.stages
+        # Without depth there is no geometry to run ahead: objects are the detector's boxes.
+        in_step = not self._live or frame.depth_m is None
+        due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
+        detections = None
+        if due and in_step:
+            with timed(ms, "detect"):
+                detections = stages.detect(frame.color)
+        with timed(ms, "segment"):
+            if detections:
+                boxes = pick_detections(frame, detections, config.detection_threshold)
+            else:
+                boxes = store.boxes(frame)
+            segmentation = stages.segment(frame, boxes, config)
+        with timed(ms, "track"):
+            tracks = store.update(frame, segmentation)
+        if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and any(t.urgent for t in tracks)):
+            self._look(frame, segmentation, tracks, detections, in_step, ms)
+        with timed(ms, "track"):
+            objects = join(frame, segmentation, tracks, store, self._habitats)
+        with timed(ms, "grasp"):
+            targets = tuple(grasp_target(item, segmentation) for item in objects)
+            request = GraspRequest(config.hand, config.task)
+            grasps = stages.grasp(frame, segmentation, targets, request)
+        shown = {item.id for item in objects}
+        ids = np.array([0, *(t.id if t.id in shown else 0 for t in tracks)], np.uint16)
+        return Result(
+            frame.stamp_ns,
+            name_room(self._rooms, store.room),
+            tuple(replace(item, grasps=own) for item, own in zip(objects, grasps, strict=True)),
+            tuple(
+                pair if pair.object_id in shown else replace(pair, object_id=None)
+                for pair in store.interactions
+            ),
+            None if segmentation.labels is None else ids.take(segmentation.labels),
+            segmentation.up,
+            ms,
+            segmentation,
+            segmentation.note,
+        )
+
+    def _catch_up(self, frame: Frame, config: Config) -> None:
+        """Start anew if the stream did, and take in what the semantic lane has finished."""
+        last = self._last
+        if last and (frame.stamp_ns < last.stamp_ns or frame.color.shape != last.color.shape):
+            self.reset()
+        self._last = frame
+        try:
+            if finished := self._lane.collect():
+                self._store.learn(*finished)
+        except AffordanceError:
+            self._store.expire(-1)
+            raise
+        self._store.expire(round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS))
+
+    def _waited(self, frame: Frame, seconds: float) -> bool:
+        if self._key_stamp_ns is None:
+            return True
+        elapsed_ns = frame.stamp_ns - self._key_stamp_ns
+        return elapsed_ns == 0 or elapsed_ns >= seconds * SECOND_NS  # 0: frames without stamps
+
+    def _look(
+        self,
+        frame: Frame,
+        segmentation: Segmentation,
+        tracks: list[Track],
+        detections: Detections | None,
+        in_step: bool,
+        ms: dict[str, float],
+    ) -> None:
+        if not in_step and self._lane.busy:
+            return
+        self._key_stamp_ns = frame.stamp_ns
+        key = self._store.ask(frame, segmentation, tracks, detections)
+        answer = partial(understand, stages=self.stages, config=self.config)
+        if not in_step:
+            self._lane.start(key, answer)
+            return
+        self._lane.abandon()
+        findings = answer(key)
+        self._store.learn(key, findings)
+        ms.update({name: ms.get(name, 0) + spent for name, spent in findings.timing_ms.items()})

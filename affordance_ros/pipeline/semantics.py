@@ -1,0 +1,101 @@
+"""The semantic lane: what the networks make of one key frame. It keeps no state."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from affordance_ros.config import Config
+from affordance_ros.geometry.boxes import box_iou
+from affordance_ros.interact import pick_detections, propose_pairs
+from affordance_ros.orient import relate_to_people
+from affordance_ros.pipeline.stages import Stages, timed
+from affordance_ros.track.matching import cheapest_first
+from affordance_ros.types.basic import Array
+from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import Attributes
+
+NEW_WEIGHT = 0.4
+SAME_SEGMENT_IOU = 0.5
+
+
+def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
+    frame, ms = key.frame, dict[str, float]()
+    with timed(ms, "detect"):
+        detections = key.detections or stages.detect(frame.color)
+        boxes = pick_detections(frame, detections, config.detection_threshold)
+    with timed(ms, "segment"):
+        # The other lane had older boxes, and may not have known of a person.
+        segmentation = key.segmentation if key.detections else stages.segment(frame, boxes, config)
+    questions = _questions_by_segment(key, segmentation)
+    chosen = [index for index, question in questions.items() if question.describe]
+    subjects = _select(segmentation, chosen)
+    with timed(ms, "encode"):
+        pairs = propose_pairs(frame, detections, segmentation)
+        object_boxes = tuple(segment.box for segment in subjects.segments)
+        embeddings = stages.encode(frame.color, object_boxes, pairs.crop_boxes, key.look_at_room)
+    with timed(ms, "attributes"):
+        labels = tuple(s.detection.label if s.detection else "" for s in subjects.segments)
+        attributes = tuple(
+            _steadied_attributes(questions[index].earlier, new)
+            for index, new in zip(chosen, stages.attributes(embeddings, labels), strict=True)
+        )
+    with timed(ms, "room"):
+        room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
+    with timed(ms, "reason"):
+        identities = stages.reason(attributes, room, config)
+    with timed(ms, "orient"):
+        orientations = stages.orient(frame, subjects, embeddings, identities)
+    described = dict(
+        zip(chosen, map(Description, attributes, identities, orientations), strict=True)
+    )
+    with timed(ms, "interact"):
+        interactions = stages.interact(frame, detections, segmentation, pairs, embeddings)
+        axes = [Orientation()] * len(segmentation.segments)
+        for index, question in questions.items():
+            axes[index] = described.get(index, question).orientation
+        related = relate_to_people(
+            frame, interactions.pairs, axes, segmentation.up, stages.encode, stages.orient
+        )
+    ids: dict[int | None, int] = {index: asked.track_id for index, asked in questions.items()}
+    return Findings(
+        boxes,
+        {ids[index]: description for index, description in described.items()},
+        {ids[index]: interactions.states[index] for index in questions},
+        tuple(replace(pair, object_id=ids.get(pair.object_id)) for pair in related),
+        room,
+        ms,
+    )
+
+
+def _questions_by_segment(key: KeyFrame, segmentation: Segmentation) -> dict[int, Question]:
+    if segmentation is key.segmentation:
+        return dict(enumerate(key.questions))
+    overlap = box_iou(
+        *([s.box for s in side.segments] for side in (segmentation, key.segmentation))
+    )
+    partners = cheapest_first(np.where(overlap >= SAME_SEGMENT_IOU, -overlap, np.inf))
+    return {index: key.questions[partners[index]] for index in sorted(partners)}
+
+
+def _select(segmentation: Segmentation, indices: Sequence[int]) -> Segmentation:
+    """Only these segments, renumbered."""
+    if len(indices) == len(segmentation.segments):
+        return segmentation
+    numbers = np.zeros(len(segmentation.segments) + 1, np.uint16)
+    numbers[[index + 1 for index in indices]] = np.arange(1, len(indices) + 1)
+    segments = tuple(replace(segmentation.segments[index], touching=()) for index in indices)
+    labels = None if segmentation.labels is None else numbers.take(segmentation.labels)
+    return replace(segmentation, segments=segments, labels=labels)
+
+
+def _steadied(earlier: Array | None, new: Array) -> Array:
+    return new if earlier is None else earlier + NEW_WEIGHT * (new - earlier)
+
+
+def _steadied_attributes(earlier: Attributes | None, new: Attributes) -> Attributes:
+    if earlier is None:
+        return new
+    return Attributes(*map(_steadied, vars(earlier).values(), vars(new).values()))

@@ -1,0 +1,71 @@
+"""The stages, by name."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from time import perf_counter
+from typing import Any
+
+from affordance_ros.attributes import AttributeHeads
+from affordance_ros.config import Config
+from affordance_ros.detect import Detector
+from affordance_ros.encode import Encoder
+from affordance_ros.grasp import GraspPlanner
+from affordance_ros.interact import InteractionScorer
+from affordance_ros.knowledge import load_knowledge
+from affordance_ros.orient import Orienter
+from affordance_ros.reason import Reasoner
+from affordance_ros.room import RoomHead
+from affordance_ros.runtime import Runtime
+from affordance_ros.segment import Segmenter
+from affordance_ros.types.basic import Array
+from affordance_ros.types.detection import Detections
+from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.people import Interactions
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import Attributes, Embeddings, Identity
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Each is a stage, or anything that is called like it, such as a proxy for its node."""
+
+    detect: Callable[..., Detections]
+    segment: Callable[..., Segmentation]
+    encode: Callable[..., Embeddings]
+    attributes: Callable[..., tuple[Attributes, ...]]
+    room: Callable[..., Array]
+    reason: Callable[..., tuple[Identity, ...]]
+    orient: Callable[..., tuple[Orientation, ...]]
+    interact: Callable[..., Interactions]
+    grasp: Callable[..., tuple[Grasps, ...]]
+
+
+STAGE_NAMES = tuple(field.name for field in fields(Stages))
+
+
+def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
+    makers: dict[str, Callable[[], Any]] = {
+        "detect": lambda: Detector(runtime, config.detector),
+        "segment": Segmenter,
+        "encode": lambda: Encoder(runtime),
+        "attributes": lambda: AttributeHeads(load_knowledge(config.knowledge)),
+        "room": lambda: RoomHead(load_knowledge(config.knowledge)),
+        "reason": lambda: Reasoner(load_knowledge(config.knowledge)),
+        "orient": lambda: Orienter(runtime, config),
+        "interact": lambda: InteractionScorer(runtime, config),
+        "grasp": GraspPlanner,
+    }
+    return makers[name]()
+
+
+def load_stages(config: Config, runtime: Runtime) -> Stages:
+    return Stages(*(load_stage(name, config, runtime) for name in STAGE_NAMES))
+
+
+@contextmanager
+def timed(timing_ms: dict[str, float], name: str) -> Iterator[None]:
+    start = perf_counter()
+    yield
+    timing_ms[name] = timing_ms.get(name, 0.0) + (perf_counter() - start) * 1000

@@ -1,0 +1,85 @@
+"""The reason stage."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from affordance_ros.config import Config
+from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.knowledge.vocabulary import ATTRIBUTES, TRAITS, spoken
+from affordance_ros.reason.graph import AttributeGraph
+from affordance_ros.reason.tree import tree_scores
+from affordance_ros.types.basic import UNKNOWN, Array
+from affordance_ros.types.semantics import Affordance, Attributes, Identity, Scored
+
+FLOOR = 1e-4  # no single opinion can rule an affordance out
+ROOM_WORTH_NAMING = 0.35
+
+
+class Reasoner:
+    """Pools three opinions: the object's name, the attribute graph and the decision tree."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        vocabulary = self._vocabulary = knowledge.vocabulary
+        entries = vocabulary.objects.values()
+        self._names = tuple(vocabulary.objects)
+        self._graph = AttributeGraph(vocabulary)
+        self._uses = np.array(
+            [[entry.affordances[:1] == (a,) for a in vocabulary.affordances] for entry in entries],
+            np.float32,
+        )
+        self._traits = np.array([[t in entry.traits for t in TRAITS] for entry in entries])
+
+    def __call__(
+        self, attributes: Sequence[Attributes], room: Array | None, config: Config
+    ) -> tuple[Identity, ...]:
+        if not attributes:
+            return ()
+        rooms = self.room_evidence(room)
+        opinions = self.opinions(attributes, np.tile(rooms, (len(attributes), 1)))
+        pooled = softmax(opinions @ self._knowledge.tensors["pooling"])
+        return tuple(
+            self._identify(own, rooms, scores, config.affordance_threshold)
+            for own, scores in zip(attributes, pooled, strict=True)
+        )
+
+    def room_evidence(self, room: Array | None) -> Array:
+        """The room head's posterior, with `no room shows` spread over all rooms."""
+        count = len(self._vocabulary.rooms)
+        return np.full(count, 1 / count) if room is None else room[1:] + room[0] / count
+
+    def opinions(self, attributes: Sequence[Attributes], rooms: Array) -> Array:
+        """(objects, affordances, 3) log probabilities by name, by graph and by tree."""
+        name, *three = (
+            np.array([getattr(own, key) for own in attributes]) for key in ("name", *ATTRIBUTES)
+        )
+        by_graph = self._graph.scores(three[0], three[1], three[2], rooms)
+        by_tree = tree_scores(self._knowledge.tensors, np.hstack([*three, rooms]))
+        return np.log(np.stack([name @ self._uses, by_graph, by_tree], axis=-1) + FLOOR)
+
+    def _identify(self, own: Attributes, rooms: Array, scores: Array, threshold: float) -> Identity:
+        # Hands and furniture have no affordance, and their share of the name counts against all.
+        scores = scores * min(1.0, float(own.name @ self._uses.sum(1)))
+        order = np.argsort(-scores, kind="stable")
+        ranked = tuple(Scored(self._vocabulary.affordances[a], float(scores[a])) for a in order)
+        best, sure = ranked[0], ranked[0].score >= threshold
+        # A sure answer is explained by the likeliest name that has this affordance.
+        name = int((own.name * self._uses[:, order[0]] if sure else own.name).argmax())
+        named = Scored(self._names[name], float(own.name[name]))
+        *path, room = self._graph.heaviest_path(
+            int(order[0]), own.shape, own.texture, own.category, rooms
+        )
+        path += [room] if room[1] >= ROOM_WORTH_NAMING else []
+        steps = [(named.label, named.score), *path, (best.label, best.score)]
+        explanation = " > ".join(f"{spoken(label)} {score:.2f}" for label, score in steps)
+        if not sure:
+            explanation = f"no affordance reaches {threshold:g}; nearest: {explanation}"
+        label = best.label if sure else UNKNOWN
+        shape, texture, category = (
+            Scored(values[int(getattr(own, key).argmax())], float(getattr(own, key).max()))
+            for key, values in ATTRIBUTES.items()
+        )
+        traits = tuple(map(Scored, TRAITS, (own.name @ self._traits).clip(0, 1).tolist()))
+        affordance = Affordance(label, best.score, False, explanation, ranked)
+        return Identity(named, affordance, shape, texture, category, traits)

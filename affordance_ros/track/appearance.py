@@ -1,0 +1,52 @@
+"""A cheap description of a segment, to recognise it in the next frame and notice change."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from affordance_ros.types.basic import Array, BoxXyxy
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.scene import Segmentation
+
+SAMPLES_PER_SIDE = 24
+BINS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    box: BoxXyxy
+    position_fixed: Array | None
+    """In the fixed frame if the camera's pose is known, else in the camera's."""
+    size_m: float
+    """About the object's length; 0 without depth."""
+    colors: Array
+    """Square roots of a colour histogram, so that a dot product compares two."""
+
+    def color_change(self, other: "Appearance") -> float:
+        """Hellinger distance: 0 for the same colours, 1 for none in common."""
+        return float(np.sqrt(max(0.0, 1 - self.colors @ other.colors)))
+
+
+def describe(frame: Frame, segmentation: Segmentation, index: int) -> Appearance:
+    segment = segmentation.segments[index]
+    x1, y1, x2, y2 = (max(0, int(value)) for value in segment.box)
+    step = max(1, int(np.sqrt((x2 - x1) * (y2 - y1))) // SAMPLES_PER_SIDE)
+    window = np.s_[y1 : y2 + 1 : step, x1 : x2 + 1 : step]
+    pixels = frame.color[window].reshape(-1, 3)
+    if segmentation.labels is not None:
+        own = pixels[segmentation.labels[window].ravel() == index + 1]
+        pixels = own if len(own) else pixels
+    cells = (pixels.astype(np.int32) * BINS >> 8) @ (BINS**2, BINS, 1)
+    counts = np.bincount(cells, minlength=BINS**3).astype(np.float32).reshape(BINS, BINS, BINS)
+    # Spreading into the neighbouring bins keeps a change of exposure from looking like a swap.
+    counts = cv2.blur(counts, (3, 3)) + counts
+    counts[..., 1:] += 0.5 * counts[..., :-1]
+    colors = np.sqrt(counts.ravel() / max(counts.sum(), 1))
+    if segment.position is None or not len(segment.points):
+        return Appearance(segment.box, None, 0.0, colors)
+    position = np.array(segment.position)
+    if frame.fixed_from_camera is not None:
+        position = frame.fixed_from_camera[:3] @ (*position, 1)
+    sample = segment.points[:: len(segment.points) // 256 + 1]
+    return Appearance(segment.box, position, float(3 * np.sqrt(sample.var(0).sum())), colors)

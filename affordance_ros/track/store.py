@@ -1,0 +1,151 @@
+"""The track store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from affordance_ros.geometry.orientation import rotate_orientation
+from affordance_ros.geometry.planes import level_axes
+from affordance_ros.track.appearance import describe
+from affordance_ros.track.boxes import CarriedBoxes
+from affordance_ros.track.matching import match
+from affordance_ros.track.track import Look, Track
+from affordance_ros.types.basic import Array
+from affordance_ros.types.detection import Detection, Detections
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.key_frame import Findings, KeyFrame, Question
+from affordance_ros.types.people import Interaction
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segmentation
+
+SECOND_NS = 10**9
+FORGET_NS = 2 * SECOND_NS
+REFRESH_NS = 3 * SECOND_NS
+MAX_ID = 2**16 - 1  # masks have 16 bits
+MAX_HIDDEN = 256
+
+
+@dataclass(frozen=True)
+class _Asked:
+    look: Look
+    disturbances: int
+    contacts: frozenset[int]
+
+
+class TrackStore:
+    """Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values."""
+
+    def __init__(self) -> None:
+        self.room: Array | None = None
+        self.interactions: tuple[Interaction, ...] = ()
+        self._tracks: dict[int, Track] = {}
+        self._ids = count()
+        self._stamp_ns = 0
+        self._room_stamp_ns: int | None = None
+        self._world_from_camera: Array | None = None
+        self._boxes: CarriedBoxes | None = None
+        self._asked: dict[int, _Asked] = {}
+
+    def boxes(self, frame: Frame) -> tuple[Detection, ...]:
+        """The last key frame's boxes, moved to this frame."""
+        return self._boxes(frame.color) if self._boxes else ()
+
+    def update(self, frame: Frame, segmentation: Segmentation) -> list[Track]:
+        """The track of each segment."""
+        previous_ns, now_ns = self._stamp_ns, frame.stamp_ns
+        self._stamp_ns = now_ns
+        self._world_from_camera = _camera_rotation(frame, segmentation)
+        # The last frame's tracks always get their chance, however slow the camera is.
+        oldest_ns = min(previous_ns, now_ns - FORGET_NS)
+        known = [track for track in self._tracks.values() if track.seen_ns >= oldest_ns]
+        appearances = [describe(frame, segmentation, i) for i in range(len(segmentation.segments))]
+        partners = match([track.appearance for track in known], appearances)
+        hidden = sorted(set(range(len(known))) - set(partners.values()))
+        kept = [*partners.values(), *hidden[-MAX_HIDDEN:]]
+        self._tracks = {known[index].id: known[index] for index in sorted(kept)}
+        tracks = []
+        for index, appearance in enumerate(appearances):
+            if index in partners:
+                track = known[partners[index]]
+                if track.seen_ns != previous_ns:  # anything may have happened while it was hidden
+                    track.disturbances += 1
+                    track.withdraw()
+                elif track.state == "in_use":
+                    track.seconds_in_use += (now_ns - previous_ns) / SECOND_NS
+                track.appearance, track.seen_ns = appearance, now_ns
+            else:
+                track = Track(self._new_id(), appearance, now_ns)
+                self._tracks[track.id] = track
+            tracks.append(track)
+        for track, segment in zip(tracks, segmentation.segments, strict=True):
+            track.feel(segment.touched_by_body, {tracks[other].id for other in segment.touching})
+        return tracks
+
+    def ask(
+        self,
+        frame: Frame,
+        segmentation: Segmentation,
+        tracks: Sequence[Track],
+        detections: Detections | None,
+    ) -> KeyFrame:
+        """Make this frame a key frame. New and changed objects are described, and one old one."""
+        now_ns = frame.stamp_ns
+        ages = {t.id: now_ns - t.described.stamp_ns for t in tracks if t.described}
+        oldest = max(ages, key=ages.__getitem__, default=None)
+        questions = []
+        self._asked = {}
+        for track, segment in zip(tracks, segmentation.segments, strict=True):
+            changed = track.looks_different
+            due = changed or (track.id == oldest and ages[track.id] >= REFRESH_NS)
+            earlier = track.description.attributes if track.description and not changed else None
+            questions.append(Question(track.id, due, earlier, self.orientation(track)))
+            look = Look(now_ns, track.appearance, self._world_from_camera)
+            contacts = frozenset(tracks[other].id for other in segment.touching)
+            self._asked[track.id] = _Asked(look, track.disturbances, contacts)
+        look_at_room = self._room_stamp_ns is None or now_ns - self._room_stamp_ns >= REFRESH_NS
+        if look_at_room:
+            self._room_stamp_ns = now_ns
+        return KeyFrame(frame, segmentation, tuple(questions), self.room, look_at_room, detections)
+
+    def learn(self, key: KeyFrame, findings: Findings) -> None:
+        """Take in the answer to the last `ask`."""
+        self._boxes = CarriedBoxes(key.frame.color, findings.boxes)
+        self.room, self.interactions = findings.room, findings.interactions
+        for track_id, asked in self._asked.items():
+            if (track := self._tracks.get(track_id)) is None:
+                continue
+            if track_id in findings.descriptions:
+                track.description, track.described = findings.descriptions[track_id], asked.look
+                track.turned = False
+            state = findings.states.get(track_id, "unknown")
+            # A key frame from before the last touch cannot vouch that the object is free.
+            if state != "free" or track.disturbances == asked.disturbances:
+                track.judge(state, asked.look)
+                track.contacts = (track.contacts & self._tracks.keys()) | asked.contacts
+
+    def expire(self, max_age_ns: int) -> None:
+        """States lapse when the semantic lane falls silent."""
+        for track in self._tracks.values():
+            if track.judged and self._stamp_ns - track.judged.stamp_ns > max_age_ns:
+                track.withdraw()
+
+    def orientation(self, track: Track) -> Orientation:
+        """The axes that were found on a key frame, as the camera has them now."""
+        if track.description is None or track.described is None:
+            return Orientation()
+        then, now = track.described.world_from_camera, self._world_from_camera
+        if then is None or now is None or track.described.stamp_ns == self._stamp_ns:
+            return track.description.orientation
+        return rotate_orientation(track.description.orientation, now.T @ then)
+
+    def _new_id(self) -> int:
+        return next(i for n in self._ids if (i := n % MAX_ID + 1) not in self._tracks)
+
+
+def _camera_rotation(frame: Frame, segmentation: Segmentation) -> Array | None:
+    """Without the camera's pose, up still gives its pitch and roll."""
+    if frame.fixed_from_camera is not None:
+        return frame.fixed_from_camera[:3, :3]
+    return None if segmentation.up is None else np.array(level_axes(segmentation.up))

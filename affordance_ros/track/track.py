@@ -1,0 +1,86 @@
+"""One object over time."""
+
+from dataclasses import dataclass, field
+
+from affordance_ros.track.appearance import Appearance
+from affordance_ros.types.basic import Array
+from affordance_ros.types.key_frame import Description
+from affordance_ros.types.people import State
+from affordance_ros.types.semantics import Identity
+
+CHANGED_COLORS = 0.35
+CHANGED_SIZE = 1.3
+CAUTION: dict[State, int] = {"free": 0, "unknown": 1, "held": 2, "in_use": 3}
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """How an object and the camera stood when the networks were asked about it."""
+
+    stamp_ns: int
+    appearance: Appearance
+    world_from_camera: Array | None
+    """3x3, as far as it is known."""
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    appearance: Appearance
+    seen_ns: int
+    description: Description | None = None
+    described: Look | None = None
+    turned: bool = False
+    """Depth shows another posture than when it was described."""
+    state: State = "unknown"
+    judged: Look | None = None
+    """The key frame that the state comes from; None if something has happened since."""
+    disturbances: int = 0
+    easing: bool = False
+    """The last key frame found a less cautious state, which the next has to confirm."""
+    touched: bool = False
+    contacts: set[int] = field(default_factory=set)
+    seconds_in_use: float = 0.0
+
+    @property
+    def identity(self) -> Identity:
+        return self.description.identity if self.description else Identity()
+
+    @property
+    def looks_different(self) -> bool:
+        if self.described is None or self.turned:
+            return True
+        then, now = self.described.appearance, self.appearance
+        resized = max(then.size_m, now.size_m) > CHANGED_SIZE * min(then.size_m, now.size_m)
+        return resized or now.color_change(then) > CHANGED_COLORS
+
+    @property
+    def urgent(self) -> bool:
+        """Whether a key frame should come before its time."""
+        return self.judged is None or self.easing or self.looks_different
+
+    def feel(self, touched: bool, contacts: set[int]) -> None:
+        """Withdraw `free` in the very frame in which depth shows something new at the object."""
+        size_then_m = self.judged.appearance.size_m if self.judged else float("inf")
+        # A hand that the segmenter cannot tell from the object makes it grow.
+        grown = self.appearance.size_m > CHANGED_SIZE * size_then_m
+        if (touched and not self.touched) or grown or contacts - self.contacts:
+            self.disturbances += 1
+            self.withdraw()
+        self.touched = touched
+        self.contacts |= contacts
+
+    def withdraw(self) -> None:
+        self.judged, self.easing = None, False
+        if self.state == "free":
+            self.state = "unknown"
+
+    def judge(self, state: State, look: Look) -> None:
+        """A more cautious state counts at once. A person's hold ends only after two key frames."""
+        if state == "free" and self.touched:
+            state = "unknown"
+        leaving = self.state in ("held", "in_use") and CAUTION[state] < CAUTION[self.state]
+        self.easing = leaving and not self.easing
+        if not self.easing:
+            self.state = state
+        self.judged = look

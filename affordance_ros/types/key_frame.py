@@ -1,0 +1,55 @@
+"""What the two lanes say to each other."""
+
+from dataclasses import dataclass
+
+from affordance_ros.types.basic import Array
+from affordance_ros.types.detection import Detection, Detections
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Interaction, State
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import Attributes, Identity
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """What the geometric lane wants to know about one segment."""
+
+    track_id: int
+    describe: bool
+    """Whether to encode it again. Its state is judged either way."""
+    earlier: Attributes | None
+    """The track's steadied posteriors, unless its look has changed."""
+    orientation: Orientation
+
+
+@dataclass(frozen=True, eq=False)
+class KeyFrame:
+    frame: Frame
+    segmentation: Segmentation
+    questions: tuple[Question, ...]
+    """One for each segment."""
+    room: Array | None
+    """The steadied room posterior so far."""
+    look_at_room: bool
+    detections: Detections | None
+    """This frame's own, if the segmentation has used them already."""
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    attributes: Attributes
+    identity: Identity
+    orientation: Orientation
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The semantic lane's answer to a key frame. Objects are named by track id."""
+
+    boxes: tuple[Detection, ...]
+    descriptions: dict[int, Description]
+    states: dict[int, State]
+    interactions: tuple[Interaction, ...]
+    room: Array | None
+    timing_ms: dict[str, float]
