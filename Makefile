@@ -1,4 +1,5 @@
 PYTHON ?= python3
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 BUILD_INPUTS := pyproject.toml setup.py requirements.txt CMakeLists.txt \
@@ -14,7 +15,7 @@ else
 VENV_OPTIONS := --system-site-packages
 endif
 
-.PHONY: demo test install
+.PHONY: demo test sim install
 demo: install
 	$(BIN)/affordance demo
 
@@ -23,6 +24,15 @@ test: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+sim: install .sim/bin/gz
+	$(BIN)/affordance eval gazebo --gazebo .sim
+
+.sim/bin/gz:
+	$(if $(CONDA),,$(error install micromamba, mamba or conda, which fetches Gazebo))
+	scripts/system_packages $(PYTHON) --renderer
+	$(CONDA) create --yes --prefix $(CURDIR)/.sim --override-channels --channel conda-forge \
+		gz-sim=10.1.0 gz-transport-python gz-msgs-python python=3.11
 
 install: $(INSTALLED)
 $(INSTALLED): $(BUILD_INPUTS)

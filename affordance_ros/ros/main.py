@@ -9,15 +9,11 @@ from collections.abc import Sequence
 from queue import SimpleQueue
 from typing import NoReturn
 
-import rclpy
-from rclpy.signals import SignalHandlerOptions
-
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import ALL, BAD_SETUP, STAGES
-from affordance_ros.ros.managed import ManagedNode
+from affordance_ros.ros.managed import ManagedNode, start_ros
 from affordance_ros.ros.settings import NodeConfig
-from affordance_ros.ros.transport import prefer_udp
 
 
 def main(executable: str, arguments: Sequence[str]) -> NoReturn:
@@ -27,7 +23,6 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
         signal.signal(number, lambda *_: statuses.put(0))
     logging.basicConfig(format="%(message)s")
     logging.getLogger("affordance_ros").setLevel(logging.INFO)
-    prefer_udp()
     nodes: list[ManagedNode] = []
 
     def start() -> None:
@@ -57,10 +52,7 @@ def _start(executable: str, arguments: Sequence[str], nodes: list[ManagedNode]) 
     from affordance_ros.ros.pipeline_node import PipelineNode
     from affordance_ros.ros.stage_node import StageNode
 
-    try:
-        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise AffordanceError(f"ROS refused its arguments: {error}".splitlines()[0]) from None
+    start_ros(arguments)
     if executable in STAGES:
         nodes.append(StageNode(executable, Config(), NodeConfig()))
     else:

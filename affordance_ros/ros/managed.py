@@ -4,23 +4,35 @@ import re
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.ros.transport import prefer_udp
 
 STEADY = Clock(clock_type=ClockType.STEADY_TIME)
 """For watchdogs, which must run while simulated time stands still."""
 NO_SIM_TIME = [Parameter("use_sim_time", value=False)]
 """For nodes that only copy stamps. Each listener to a fast /clock costs a fifth of a core."""
 CLOCK_PAUSE_S = 0.01
+
+
+def start_ros(arguments: Sequence[str] = ()) -> None:
+    """Signals stay with the caller."""
+    prefer_udp()
+    try:
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise AffordanceError(f"ROS refused its arguments: {error}".splitlines()[0]) from None
 
 
 class Complaints:

@@ -16,6 +16,7 @@ from affordance_ros.io.messages import result_message
 from affordance_ros.io.overlay import object_color
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.frames import image_message
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.markers import markers_message
 from affordance_ros.ros.mirror import message_type
@@ -60,7 +61,10 @@ class Outputs:
         if self._scene:
             self._scene.publish(message.header, answer.finished)
         if self._overlay.get_subscription_count():
-            self._overlay.publish(overlay_message(message.header, answer))
+            optical = Header(stamp=message.header.stamp, frame_id=answer.view.camera_frame)
+            self._overlay.publish(
+                image_message(optical, answer.view.overlay(answer.result), "rgb8")
+            )
         return message
 
     def clear(self) -> None:
@@ -97,13 +101,4 @@ def cloud_message(header: Header, answer: Answer | None) -> PointCloud2:
         points["xyz"], points["bgra"] = item.segment.points, (*object_color(item.id)[::-1], 255)
         message.data.frombytes(points.tobytes())
     message.row_step, message.width = len(message.data), len(message.data) // message.point_step
-    return message
-
-
-def overlay_message(header: Header, answer: Answer) -> Image:
-    picture = answer.view.overlay(answer.result)
-    height, width = picture.shape[:2]
-    optical = Header(stamp=header.stamp, frame_id=answer.view.camera_frame)
-    message = Image(header=optical, height=height, width=width, encoding="rgb8", step=3 * width)
-    message.data.frombytes(picture.tobytes())
     return message

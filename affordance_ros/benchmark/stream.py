@@ -1,0 +1,128 @@
+"""The running nodes, timed on a moving 30 Hz camera in another process."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.cameras import topics_for
+from affordance_ros.io.headers import SECOND_NS, stamp_of
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros.layout import NAME, require_ros
+
+START_TIMEOUT_S = 600.0
+SERVICE_PERIOD_S = 1.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--frames", type=Path, help="a frame folder (default: the built-in scene)")
+    parser.add_argument("--seconds", type=float, default=30.0, help="measured after the warm-up")
+    parser.add_argument("--warm-up", type=float, default=10.0, help="seconds that do not count")
+    parser.add_argument("--rate", type=float, default=30.0, help="the camera's frames a second")
+    parser.add_argument("--up", default="", help="options for the nodes, as in --up=--separate")
+    parser.add_argument("--domain", type=int, default=87, help="an unused ROS domain id")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_ros()
+    os.environ.update(
+        ROS_DOMAIN_ID=str(arguments.domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST"
+    )
+    print(json.dumps(measure(arguments), indent=2))
+
+
+def measure(arguments: argparse.Namespace) -> dict[str, Any]:
+    from sensor_msgs.msg import CameraInfo
+
+    from affordance_ros.msg import ObjectAffordanceArray
+    from affordance_ros.ros.peer import Peer
+    from affordance_ros.srv import PlanGrasps
+
+    environment = dict(os.environ)  # before this process changes its own DDS settings
+    frames: list[float] = []
+    results: list[tuple[float, float, int, bool]] = []
+
+    def on_result(message: Any) -> None:
+        age_ms = (time.time() - stamp_of(message) / SECOND_NS) * 1000
+        grasped = any(item.grasps for item in message.objects)
+        results.append((time.monotonic(), age_ms, len(message.objects), grasped))
+
+    with Peer("affordance_benchmark") as peer:
+        peer.listen(
+            CameraInfo, topics_for(InputConfig()).info, lambda _: frames.append(time.monotonic())
+        )
+        peer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
+        source = [str(arguments.frames)] if arguments.frames else []
+        camera = _start(peer, environment, "replay", *source, "--loop", f"--rate={arguments.rate}")
+        _wait_for(frames, camera)
+        started_s = time.monotonic()
+        nodes = _start(peer, environment, "up", *shlex.split(arguments.up))
+        _wait_for(results, nodes)
+        time.sleep(arguments.warm_up)
+        begin_s, memory_mb, service_ms, refused = time.monotonic(), [], [], 0
+        while not service_ms or time.monotonic() - begin_s < arguments.seconds:
+            time.sleep(SERVICE_PERIOD_S)
+            asked_s = time.monotonic()
+            reply = peer.call(PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request())
+            service_ms.append((time.monotonic() - asked_s) * 1000)
+            refused += reply.code != reply.OK
+            memory_mb.append(_memory_mb(nodes.pid))
+        seconds = time.monotonic() - begin_s
+        table, camera_count = np.array(results), sum(at >= begin_s for at in frames)
+
+    grasped, measured = table[table[:, 3] > 0], table[table[:, 0] >= begin_s]
+    if not len(measured):
+        raise AffordanceError("no result came after the warm-up; see the nodes' log above")
+    ages_ms = measured[:, 1]
+    figures = {
+        "seconds": seconds,
+        "camera_hz": camera_count / seconds,
+        "results_hz": len(measured) / seconds,
+        "objects": np.median(measured[:, 2]),
+        "age_p50_ms": np.median(ages_ms),
+        "age_p95_ms": np.percentile(ages_ms, 95),
+        "age_p95_first_and_last_tenth_ms": [np.percentile(part, 95) for part in _ends(ages_ms)],
+        "start_to_first_result_s": table[0, 0] - started_s,
+        "start_to_first_grasp_s": grasped[0, 0] - started_s if len(grasped) else None,
+        "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)),
+        "service_refusals": refused,
+        "memory_peak_mb": max(memory_mb),
+        "memory_first_and_last_tenth_mb": [np.median(part) for part in _ends(memory_mb)],
+    }
+    return {name: v if v is None else np.round(v, 1).tolist() for name, v in figures.items()}
+
+
+def _start(stack: ExitStack, environment: dict[str, str], *words: str) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", "affordance_ros", *words]
+    process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=sys.stderr))
+    stack.callback(process.terminate)
+    return process
+
+
+def _wait_for(arrivals: list[Any], process: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while not arrivals:
+        if process.poll() is not None or time.monotonic() > deadline:
+            raise AffordanceError(f"{process.args!r} published nothing; see its log above")
+        time.sleep(0.01)
+
+
+def _ends(values: Any) -> tuple[Any, Any]:
+    count = max(len(values) // 10, 1)
+    return values[:count], values[-count:]
+
+
+def _memory_mb(pid: int) -> float:
+    """Resident memory of a process and its children. Pages that they share count for each."""
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(_memory_mb(int(c)) for c in children)

@@ -1,0 +1,83 @@
+"""`affordance replay`: a recording, or the built-in scene, as a live camera."""
+
+import argparse
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache, partial
+from itertools import cycle
+from pathlib import Path
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.rigid import pose_matrix
+from affordance_ros.io.bag_reader import bag_files
+from affordance_ros.io.inputs import open_input
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros.layout import require_ros
+from affordance_ros.types.frame import Frame
+
+CACHED_FRAMES = 128
+SWEEP_VIEWS, SWEEP_STEP_M = 20, 0.005
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input",
+        nargs="?",
+        type=Path,
+        help="a ROS 2 bag or a frame folder (default: built-in scene)",
+    )
+    parser.add_argument("--loop", action="store_true", help="repeat; frames run forth and back")
+    parser.add_argument("--rate", type=float, default=30.0, help="frames a second, unless a bag")
+    parser.add_argument(
+        "--pose",
+        nargs=7,
+        type=float,
+        metavar=("X", "Y", "Z", "QX", "QY", "QZ", "QW"),
+        help="of a frame folder's optical frame in base_link, published on /tf",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    path, pose = arguments.input, arguments.pose
+    if not 0 < arguments.rate < math.inf:
+        raise AffordanceError(f"--rate is {arguments.rate}; give frames a second, above 0")
+    if pose and not (all(map(math.isfinite, pose)) and any(pose[3:])):
+        raise AffordanceError(f"--pose is {pose}; give a position and a quaternion")
+    require_ros()
+    from affordance_ros.ros.peer import Peer
+    from affordance_ros.ros.replay import play_bag, play_frames
+
+    with Peer("affordance_replay") as peer:
+        if path and not (path / "color").is_dir() and bag_files(path):
+            play_bag(peer.node, path, arguments.loop)
+            return
+        loaders = _recorded(path, pose) if path else _built_in()
+        load = lru_cache(CACHED_FRAMES)(lambda index: loaders[index]())
+        frames = [partial(load, index) for index in range(len(loaders))]
+        forever = arguments.loop or not path
+        play_frames(
+            peer.node, cycle(frames + frames[-2:0:-1]) if forever else frames, arguments.rate
+        )
+
+
+def _recorded(path: Path, pose: list[float] | None) -> list[Callable[[], Frame]]:
+    matrix = pose_matrix(pose[:3], pose[3:]) if pose else None
+    return [
+        partial(lambda load: replace(load().frame, fixed_from_camera=matrix), item.load)
+        for item in open_input(path, InputConfig(), ExitStack()).items
+    ]
+
+
+def _built_in() -> list[Callable[[], Frame]]:
+    """A camera that sways sideways. base_link is the middle of the table's top."""
+    from affordance_ros.simulation.render import look_at, render
+    from affordance_ros.simulation.scene import builtin_scene
+
+    loaders: list[Callable[[], Frame]] = []
+    for step in range(SWEEP_VIEWS):
+        eye = look_at().world_from_camera[:3, 3] + (0, SWEEP_STEP_M * (step - SWEEP_VIEWS / 2), 0)
+        view = render(builtin_scene(), look_at(eye), noise_seed=step)
+        loaders.append(partial(replace, view.frame, fixed_from_camera=view.world_from_camera))
+    return loaders

@@ -1,0 +1,115 @@
+"""Real headless Gazebo into the running nodes: is each object found where it is?"""
+
+import argparse
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.io.cameras import topics_for
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros.layout import NAME, require_ros
+from affordance_ros.simulation import gazebo_feed
+from affordance_ros.simulation.gazebo_world import write_world
+from affordance_ros.simulation.render import look_at
+from affordance_ros.simulation.scene import Body, builtin_scene
+from affordance_ros.types.basic import Array
+
+TOLERANCE_M = 0.01
+TIMEOUT_S = 600.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--gazebo", type=Path, required=True, help="conda prefix with gz-sim 10")
+    parser.add_argument("--domain", type=int, default=88, help="an unused ROS domain id")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    require_ros()
+    prefix = arguments.gazebo.resolve()
+    if not (prefix / "bin" / "gz").exists():
+        raise AffordanceError(f"{prefix} holds no Gazebo; run `make sim`")
+    os.environ.update(
+        ROS_DOMAIN_ID=str(arguments.domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST"
+    )
+    objects = _watch(prefix).objects
+    positions = np.array([(o.position.x, o.position.y, o.position.z) for o in objects])
+    print(f"{'object':8} {'found as':20} {'affordance':11} {'grasps':>6} {'error mm':>9}")
+    missed = 0
+    for body in builtin_scene().objects:
+        errors_m = np.linalg.norm(positions - true_centre(body), axis=1)
+        item = objects[errors_m.argmin()]
+        missed += errors_m.min() > TOLERANCE_M
+        print(
+            f"{body.name:8} {item.label:20} {item.affordance.label:11} {len(item.grasps):6} "
+            f"{1000 * errors_m.min():9.1f}"
+        )
+    print(f"{len(objects)} found; {missed} true objects have none within {TOLERANCE_M} m")
+    return int(missed > 0)
+
+
+def true_centre(body: Body) -> Array:
+    """Of the box round the mesh, along the object's own axes."""
+    vertices, pose = body.mesh.vertices, body.world_from_object
+    return pose[:3, :3] @ (vertices.min(axis=0) + vertices.max(axis=0)) / 2 + pose[:3, 3]
+
+
+def _watch(prefix: Path) -> Any:
+    """The first result in which the networks have seen every object."""
+    from affordance_ros.msg import ObjectAffordanceArray
+    from affordance_ros.ros.frames import BASE_FRAME, OPTICAL_FRAME
+    from affordance_ros.ros.gazebo import republish
+    from affordance_ros.ros.peer import Peer
+
+    ours, topics, camera = dict(os.environ), topics_for(InputConfig(camera="gazebo")), look_at()
+    theirs = {
+        "PATH": f"{prefix / 'bin'}:{os.defpath}",
+        "GZ_CONFIG_PATH": str(prefix / "share" / "gz"),
+        "GZ_IP": "127.0.0.1",
+        "GZ_PARTITION": f"{NAME}_{os.getpid()}",
+    }
+    results: list[Any] = []
+    with Peer("affordance_gazebo") as peer:
+        folder = theirs["HOME"] = peer.enter_context(TemporaryDirectory())
+        world = write_world(Path(folder), builtin_scene(), camera, OPTICAL_FRAME)
+        server = _start(peer, theirs, "gz", "sim", "-s", "-r", "--headless-rendering", world)
+        streams = topics.color, topics.depth, topics.info
+        feed = _start(
+            peer, theirs, "python", "-I", gazebo_feed.__file__, *streams, stdout=subprocess.PIPE
+        )
+        options = "--camera=gazebo", "--use-sim-time", f"--target-frame={BASE_FRAME}"
+        nodes = _start(peer, ours, sys.executable, "-m", "affordance_ros", "up", *options)
+        relay = (peer.node, feed.stdout, topics, camera.world_from_camera)
+        threading.Thread(target=republish, args=relay, daemon=True).start()
+        peer.listen(ObjectAffordanceArray, f"{NAME}/objects", results.append)
+        deadline = time.monotonic() + TIMEOUT_S
+        while time.monotonic() < deadline and all(p.poll() is None for p in (server, feed, nodes)):
+            objects = results[-1].objects if results else []
+            if objects and all(item.knowledge_age >= 0 for item in objects):
+                return results[-1]
+            time.sleep(0.2)
+    raise AffordanceError("no objects came from Gazebo; see the log above")
+
+
+def _start(
+    stack: ExitStack, environment: dict[str, str], *command: Any, stdout: int | None = None
+) -> subprocess.Popen[bytes]:
+    """`gz` starts the server as its child, so the whole group is ended."""
+    process = subprocess.Popen(command, env=environment, stdout=stdout, start_new_session=True)
+
+    def stop() -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    stack.callback(stop)
+    return process
