@@ -13,10 +13,10 @@ PERSON_SCORE = 0.7
 MAX_PEOPLE = 8
 CONFIDENT_SCORE = 0.8
 # A hand hides much of what it holds, so boxes at a person count from a much lower score.
-DOUBTFUL_SCORE = 0.1
+DOUBTFUL_SCORE = 0.2
 DOUBTFUL_NEARNESS = 0.5
 DOUBTFUL_FOR_EACH_PERSON = 3
-MAX_DOUBTFUL = 5
+MAX_DOUBTFUL = 4
 SAME_THING_IOU = 0.6
 NEARNESS_SCALE = 0.15  # of a person's size
 

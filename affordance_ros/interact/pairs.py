@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from affordance_ros.geometry.boxes import box_areas, box_iou
+from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness, pick_doubtful, pick_people
 from affordance_ros.interact.reach import body_points, gap_m
 from affordance_ros.types.basic import BoxXyxy
@@ -45,19 +46,21 @@ def arrange_pairs(
     """Keep the objects nearest to people, and spend the crops on the likeliest of them."""
     gaps = np.array([[gap or 0.0 for gap in row] for row in gaps_m]).reshape(len(people), -1)
     near = nearness([p.box for p in people], [o.box for o in objects]) * (gaps <= REACH_M)
-    scores = [
-        0.5 if o.detection_index is None else detections.items[o.detection_index].score
-        for o in objects
+    found = [
+        None if o.detection_index is None else detections.items[o.detection_index] for o in objects
     ]
+    scores = [item.score if item else 0.5 for item in found]
     promise = (near * np.exp(-gaps / 0.15)).max(0) * np.sqrt(scores)
     in_reach = (gaps <= REACH_M).any(0)
     kept = [int(i) for i in np.argsort(-promise, kind="stable") if in_reach[i]][:MAX_OBJECTS]
-    crops = [person_crop(person.box) for person in people[:MAX_PERSON_CROPS]]
+    crops = [person.box for person in people[:MAX_PERSON_CROPS]]
     people = [replace(p, crop_index=i if i < len(crops) else None) for i, p in enumerate(people)]
+    most = len(crops) + MAX_OBJECT_CROPS
     chosen = []
-    for rank, index in enumerate(kept):
+    for index in kept:
         thing = objects[index]
-        if rank < MAX_OBJECT_CROPS and promise[index] > 0.2:
+        item = found[index]
+        if len(crops) < most and promise[index] > 0.2 and in_hand(item.label if item else None):
             thing = replace(thing, crop_index=len(crops))
             crops.append(object_crop(thing.box, people[near[:, index].argmax()].box))
         chosen.append(thing)
@@ -68,10 +71,6 @@ def arrange_pairs(
         if gaps[person, index] <= REACH_M
     )
     return Pairs(tuple(crops), tuple(people), tuple(chosen), items)
-
-
-def person_crop(person: BoxXyxy) -> BoxXyxy:
-    return person
 
 
 def object_crop(thing: BoxXyxy, person: BoxXyxy) -> BoxXyxy:

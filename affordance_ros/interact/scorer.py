@@ -3,14 +3,21 @@
 import numpy as np
 
 from affordance_ros.config import Config
+from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import nearness
+from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.state import judge_states
 from affordance_ros.runtime import Runtime
+from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Interaction, Interactions, Pairs
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings
+
+# A measured gap beyond this speaks against an interaction, whatever the picture suggests.
+CONTACT_M = 0.08
+FADE_M = 0.15
 
 
 class InteractionScorer:
@@ -35,3 +42,31 @@ class InteractionScorer:
             if thing.segment_index is not None:
                 found.append(Interaction(person.box, thing.segment_index, *scores[row].tolist()))
         return Interactions(tuple(found), judge_states(detections, segmentation, pairs, scores))
+
+
+def join_scores(
+    detections: Detections, segmentation: Segmentation, pairs: Pairs, scores: Scores
+) -> Interactions:
+    """Weigh the head's scores by depth, and add what each person handles beside the segments."""
+    gaps = np.array([pair.gap_m or 0.0 for pair in pairs.items])
+    weighed = scores.pairs * np.exp(-(gaps - CONTACT_M).clip(0) / FADE_M)[:, None]
+    found = []
+    explained = np.zeros(len(pairs.people))
+    unsegmented: list[list[Array]] = [[] for _ in pairs.people]
+    for pair, score in zip(pairs.items, weighed, strict=True):
+        person, thing = pair.person_index, pairs.objects[pair.object_index]
+        at = thing.detection_index
+        handled = in_hand(None if at is None else detections.items[at].label)
+        if thing.segment_index is not None:
+            found.append(
+                Interaction(pairs.people[person].box, thing.segment_index, *score.tolist())
+            )
+            explained[person] = max(explained[person], handled * score.sum())
+        elif handled:
+            unsegmented[person].append(score)
+    for person, party in enumerate(pairs.people):
+        rest = max([scores.people[person] * (1 - explained[person]), *unsegmented[person]], key=sum)
+        if rest.any():
+            found.append(Interaction(party.box, None, *rest.clip(0, 1).tolist()))
+    found.sort(key=lambda item: -max(item.gibsonian, item.telic))
+    return Interactions(tuple(found), judge_states(detections, segmentation, pairs, weighed))

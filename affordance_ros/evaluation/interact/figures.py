@@ -1,0 +1,211 @@
+"""Each figure for a head's scores, beside its trivial baseline."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from affordance_ros.evaluation.interact.precision import Answer, average_precisions
+from affordance_ros.geometry.boxes import box_gaps, box_iou
+from affordance_ros.interact.actions import in_hand
+from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness
+from affordance_ros.interact.heads import Scores
+from affordance_ros.interact.scorer import join_scores
+from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, NEITHER, TELIC, Photo
+from affordance_ros.training.interact.scenes import Scene, labelled
+from affordance_ros.training.interact.targets import LOOSE_IOU
+from affordance_ros.types.basic import BoxXyxy
+from affordance_ros.types.detection import PERSON
+from affordance_ros.types.people import Interaction, Interactions
+
+# V-COCO's classes that are both held and used often enough for the class not to tell.
+MIXED = (
+    *("banana", "bicycle", "book", "bottle", "cake", "cell phone", "cup", "pizza", "spoon"),
+    *("surfboard", "tennis racket", "wine glass"),
+)
+KITCHEN_ACTIONS = ("drinking", "cutting_vegetables", "pouring_liquid", "washing_dishes")
+DRINKWARE = ("cup", "bottle", "wine glass")
+SMALL = (
+    *DRINKWARE,
+    "cell phone",
+    "knife",
+    "fork",
+    "spoon",
+    "toothbrush",
+    "remote",
+    "scissors",
+    "book",
+)
+STATES = ("free", "unknown", "held", "in_use")
+
+Scored = Sequence[tuple[Scene, Scores]]
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    count: int
+    value: float
+    baseline: float | None = None
+
+    def __str__(self) -> str:
+        baseline = "" if self.baseline is None else f"  (baseline {100 * self.baseline:.1f})"
+        return f"{self.name:<66}{self.count:>6}{100 * self.value:>7.1f}{baseline}"
+
+
+class ClassPrior:
+    """How often each object class is Gibsonian and telic in the training photographs."""
+
+    def __init__(self, photos: Iterable[Photo]) -> None:
+        self._counts = Counter(
+            (photo.source, _class(pair.classes), pair.role)
+            for photo in photos
+            for pair in labelled(photo)
+        )
+
+    def __call__(self, source: str, label: str) -> tuple[float, float]:
+        gibsonian, telic = (self._counts[source, label, role] for role in (GIBSONIAN, TELIC))
+        return (gibsonian + 0.5) / (gibsonian + telic + 1), (telic + 0.5) / (gibsonian + telic + 1)
+
+
+def all_figures(given: Scored, found: Scored, prior: ClassPrior) -> Iterator[Figure | str]:
+    """For one source's photographs, scored with true boxes (`given`) and from the bare image."""
+    yield from true_box_figures(given, prior)
+    if found[0][0].photo.pairs[0].object_box is None:
+        yield from bare_image_figures(found)
+        return
+    answers = [Answer(s.photo, s.detections, s.pairs, scores.pairs) for s, scores in found]
+    yield from precision_figures(answers, prior)
+    yield from small_object_figures(found)
+    yield from state_table(found, drinkware_only=True)
+    yield from state_table(found, drinkware_only=False)
+
+
+def true_box_figures(scored: Scored, prior: ClassPrior) -> Iterator[Figure]:
+    rows = [
+        (
+            _class(pair.classes),
+            pair.role,
+            _role(score),
+            _role(prior(s.photo.source, _class(pair.classes))),
+        )
+        for s, scores in scored
+        for pair, score in zip(labelled(s.photo), scores.pairs, strict=True)
+    ]
+    labels, truth, ours, guess = map(np.array, zip(*rows, strict=True))
+    yield Figure(
+        "Gibsonian or telic, true boxes", len(rows), *((truth == x).mean() for x in (ours, guess))
+    )
+    if scored[0][0].photo.source == "vcoco" and (mixed := np.isin(labels, MIXED)).any():
+        balanced = (_balanced(truth[mixed], answer[mixed]) for answer in (ours, guess))
+        yield Figure("  mixed classes, balanced", int(mixed.sum()), *balanced)
+
+
+def bare_image_figures(scored: Scored) -> Iterator[Figure]:
+    """For sets with one labelled person: that person's strongest pair decides; none is wrong."""
+    truth = np.array([scene.photo.pairs[0].role for scene, _ in scored])
+    best = [_strongest(_join(*item), item[0].photo.pairs[0].person_box) for item in scored]
+    ours = np.array([_role((b.gibsonian, b.telic)) if b else NEITHER for b in best])
+    yield Figure("Gibsonian or telic, bare image, balanced", len(ours), _balanced(truth, ours), 0.5)
+    if (kitchen := np.isin([s.photo.action for s, _ in scored], KITCHEN_ACTIONS)).any():
+        name = "  drinking and cutting against pouring and washing"
+        yield Figure(name, int(kitchen.sum()), _balanced(truth[kitchen], ours[kitchen]), 0.5)
+        without = [b is not None and b.object_id is None for b in best]
+        name = "    decided by the person's crop, with no object box"
+        yield Figure(name, int(kitchen.sum()), float(np.mean(without, where=kitchen)))
+
+
+def precision_figures(answers: Sequence[Answer], prior: ClassPrior) -> Iterator[Figure]:
+    guesses = [_prior_times_nearness(answer, prior) for answer in answers]
+    ours, baseline = (np.array(average_precisions(each)) for each in (answers, guesses))
+    yield Figure("Pair mAP, each class and role", len(ours), ours.mean(), baseline.mean())
+    found = (each.sum() / max(np.count_nonzero(each), 1) for each in (ours, baseline))
+    yield Figure("  leaving out AP 0, as the authors' code does", np.count_nonzero(ours), *found)
+    pooled = (float(np.mean(average_precisions(each, False))) for each in (answers, guesses))
+    yield Figure("  all classes pooled, each role", 2, *pooled)
+
+
+def small_object_figures(scored: Scored) -> Iterator[Figure]:
+    rows = []
+    for scene, scores in scored:
+        things = [item for item in scene.detections.items if item.label != PERSON]
+        confident = [item.box for item in things if item.score >= CONFIDENT_SCORE]
+        picked = [party.box for party in scene.pairs.objects]
+        for pair in labelled(scene.photo):
+            if pair.object_box and pair.classes[0] in SMALL:
+                boxed = [
+                    (box_iou(pair.object_box, b) >= MATCH_IOU).any() for b in (confident, picked)
+                ]
+                own = _of_person(_join(scene, scores), pair.person_box)
+                sensed = any(i.object_id is None and i.gibsonian + i.telic >= 0.5 for i in own)
+                rows.append([*boxed, boxed[1] or sensed])
+    names = (
+        "Small handled objects boxed at DETR's usual score",
+        "  with the low-score boxes at a person",
+        "  or else reported as handled, with no box",
+    )
+    for name, column in zip(names, np.array(rows).T, strict=False):
+        yield Figure(name, len(rows), column.mean())
+
+
+def state_table(scored: Scored, drinkware_only: bool) -> Iterator[str]:
+    """The states of hand-sized objects whose boxes meet a person's, by what truly happens."""
+    table: dict[int, Counter[str]] = defaultdict(Counter)
+    for scene, scores in scored:
+        assert scene.segmentation
+        truths = labelled(scene.photo)
+        people = [pair.person_box for pair in scene.photo.pairs]
+        states = _join(scene, scores).states
+        for segment, state in zip(scene.segmentation.segments, states, strict=True):
+            label = segment.detection.label if segment.detection else ""
+            if not in_hand(label) or (drinkware_only and label not in DRINKWARE):
+                continue
+            overlap = box_iou(segment.box, [t.object_box or (0, 0, 0, 0) for t in truths])[0]
+            roles = [
+                t.role or 0 for t, iou in zip(truths, overlap, strict=True) if iou >= MATCH_IOU
+            ]
+            near = (box_gaps(segment.box, people) == 0).any() and not (overlap >= LOOSE_IOU).any()
+            if roles or near:
+                table[max(roles, default=NEITHER)][state] += 1
+    title = "Cups, bottles and glasses" if drinkware_only else "Hand-sized objects"
+    yield f"{title + ', without depth':<44}" + "".join(f"{state:>9}" for state in STATES)
+    for role, name in enumerate(("merely near", "Gibsonian", "telic")):
+        yield f"  {name:<42}" + "".join(f"{table[role][state]:>9}" for state in STATES)
+
+
+def _prior_times_nearness(answer: Answer, prior: ClassPrior) -> Answer:
+    """The baseline gets the same boxes, and the detector's scores too."""
+    pairs, scores = answer.pairs, np.zeros_like(answer.scores)
+    for row, (pair, label) in enumerate(zip(pairs.items, answer.labels(), strict=True)):
+        person, thing = pairs.people[pair.person_index], pairs.objects[pair.object_index]
+        found = [i for i in (person.detection_index, thing.detection_index) if i is not None]
+        scores[row] = prior(answer.photo.source, label)
+        scores[row] *= nearness([person.box], [thing.box])[0, 0]
+        scores[row] *= np.prod([answer.detections.items[index].score for index in found])
+    return Answer(answer.photo, answer.detections, pairs, scores)
+
+
+def _join(scene: Scene, scores: Scores) -> Interactions:
+    assert scene.segmentation
+    return join_scores(scene.detections, scene.segmentation, scene.pairs, scores)
+
+
+def _of_person(found: Interactions, box: BoxXyxy) -> list[Interaction]:
+    return [item for item in found.pairs if box_iou(item.person_box, box)[0, 0] >= MATCH_IOU]
+
+
+def _strongest(found: Interactions, box: BoxXyxy) -> Interaction | None:
+    return max(_of_person(found, box), key=lambda i: max(i.gibsonian, i.telic), default=None)
+
+
+def _class(classes: tuple[str, ...]) -> str:
+    return classes[0] if len(classes) == 1 else ""
+
+
+def _role(scores: Sequence[float]) -> int:
+    return TELIC if scores[1] > scores[0] else GIBSONIAN
+
+
+def _balanced(truth: np.ndarray, answers: np.ndarray) -> float:
+    return float(np.mean([(answers[truth == role] == role).mean() for role in np.unique(truth)]))

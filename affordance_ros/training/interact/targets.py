@@ -1,0 +1,109 @@
+"""What the labels say, and do not say, about each pair and crop of a scene."""
+
+import numpy as np
+
+from affordance_ros.geometry.boxes import box_iou, share_inside
+from affordance_ros.interact.actions import in_hand
+from affordance_ros.training.interact.bank import CropExample, Vocabulary
+from affordance_ros.training.interact.photos import MATCH_IOU, NEITHER, Photo, TruePair
+from affordance_ros.training.interact.scenes import Scene, labelled
+from affordance_ros.types.basic import Array, BoxXyxy
+from affordance_ros.types.people import Pairs
+
+LOOSE_IOU = 0.25  # a poor box on a held object is no example of one that merely stands near
+UNSURE = 0.3  # the weight of what nobody labelled, and which is mostly not an interaction
+
+
+def pair_overlaps(pairs: Pairs, truths: list[TruePair]) -> Array:
+    """(pairs, truths): the lesser of the person's and the object's IoU."""
+    people = [pairs.people[pair.person_index].box for pair in pairs.items]
+    objects = [pairs.objects[pair.object_index].box for pair in pairs.items]
+    return np.minimum(
+        box_iou(people, [truth.person_box for truth in truths]),
+        box_iou(objects, [truth.object_box or (0, 0, 0, 0) for truth in truths]),
+    )
+
+
+def truths_of(photo: Photo, person: BoxXyxy) -> list[TruePair]:
+    overlap = box_iou(person, [pair.person_box for pair in photo.pairs])[0]
+    return [pair for pair, iou in zip(photo.pairs, overlap, strict=True) if iou >= MATCH_IOU]
+
+
+def pair_targets(scene: Scene, vocabulary: Vocabulary, seen: Array) -> tuple[Array, Array]:
+    """Each pair's role, and how far to trust it. `seen` is the untrained bank's answer."""
+    truths, pairs = labelled(scene.photo), scene.pairs
+    if scene.segmentation is None:
+        return np.array([truth.role for truth in truths]), np.ones(len(truths))
+    if any(truth.object_box is None for truth in truths):
+        return _guess_object(scene, vocabulary, seen)
+    overlap = pair_overlaps(pairs, truths)
+    roles = ((overlap >= MATCH_IOU) * [truth.role for truth in truths]).max(1, initial=NEITHER)
+    annotated = [bool(truths_of(scene.photo, person.box)) for person in pairs.people]
+    weights = np.array([1.0 if annotated[pair.person_index] else UNSURE for pair in pairs.items])
+    weights[(roles == NEITHER) & (overlap >= LOOSE_IOU).any(1)] = 0
+    return roles.astype(int), weights
+
+
+def _guess_object(scene: Scene, vocabulary: Vocabulary, seen: Array) -> tuple[Array, Array]:
+    """Stanford 40 names the object but does not box it: take the box that looks most handled."""
+    pairs = scene.pairs
+    roles, weights, promise = (np.zeros(len(pairs.items)) for _ in range(3))
+    for row, pair in enumerate(pairs.items):
+        person, thing = pairs.people[pair.person_index], pairs.objects[pair.object_index]
+        truths, label = truths_of(scene.photo, person.box), scene.label(thing)
+        if not truths or thing.detection_index is None:
+            continue
+        handled = 0.5
+        if thing.crop_index is not None:
+            by_role = seen[thing.crop_index].reshape(-1, 3)[vocabulary.group(label)]
+            handled = 1 - by_role[NEITHER] / by_role.sum()
+        inside = share_inside(thing.box, person.box)[0, 0]
+        if vocabulary.group(label) in map(vocabulary.group, truths[0].classes):
+            score = scene.detections.items[thing.detection_index].score
+            promise[row] = handled * score * (0.3 + inside) * (handled > 0.3)
+            weights[row] = UNSURE * (handled < 0.5)
+        elif in_hand(label):
+            weights[row] = UNSURE
+    if promise.any():
+        roles[promise.argmax()], weights[promise.argmax()] = scene.photo.pairs[0].role, 0.5
+    return roles.astype(int), weights
+
+
+def crop_examples(
+    scene: Scene, vocabulary: Vocabulary, roles: Array, weights: Array
+) -> list[CropExample]:
+    examples = []
+    for person in scene.pairs.people:
+        if person.crop_index is not None:
+            examples += _person_examples(scene, vocabulary, person.box, person.crop_index)
+    for index, thing in enumerate(scene.pairs.objects):
+        rows = [row for row, pair in enumerate(scene.pairs.items) if pair.object_index == index]
+        if thing.crop_index is not None:
+            role = roles[rows].max()
+            weight = weights[rows][roles[rows] == role].max() if role else weights[rows].min()
+            if not role and scene.photo.action:  # only one person of these images is labelled
+                weight = weights[rows].max()
+            actions = vocabulary.actions((scene.label(thing),))
+            vector = scene.crops[thing.crop_index]
+            examples.append(CropExample(vector, False, actions[role], actions.any(0), weight))
+    return [example for example in examples if example.weight]
+
+
+def _person_examples(
+    scene: Scene, vocabulary: Vocabulary, box: BoxXyxy, crop_index: int
+) -> list[CropExample]:
+    """What is in the hands comes first: someone who sits and drinks is drinking."""
+    vector, truths = scene.crops[crop_index], truths_of(scene.photo, box)
+    doing = [truth for truth in truths if truth.role]
+    handling = [truth for truth in doing if in_hand(truth.classes[0])]
+    if not doing:
+        empty_hands = vocabulary.actions((None,))[NEITHER]
+        weight = 0 if scene.photo.action else 1 if truths else UNSURE
+        return [CropExample(vector, True, empty_hands, empty_hands, weight)]
+    examples = []
+    for truth in handling or doing:
+        actions = vocabulary.actions(truth.classes)
+        right = actions[truth.role] | (vocabulary.idle & (not handling))
+        rivals = right | actions[1:].any(0)
+        examples.append(CropExample(vector, True, right, rivals, 0.5))  # true and detected box
+    return examples
