@@ -16,12 +16,12 @@ from affordance_ros.ros.managed import Spinner, start_ros
 class Peer(ExitStack):
     """Starts ROS, unless it is running, and spins its node until it is closed."""
 
-    def __init__(self, name: str, arguments: Sequence[str] = ()) -> None:
+    def __init__(self, name: str, arguments: Sequence[str] = (), namespace: str = "") -> None:
         super().__init__()
         if not rclpy.ok():
             start_ros(arguments)
             self.callback(rclpy.try_shutdown)
-        self.node = Node(name, start_parameter_services=False)
+        self.node = Node(name, namespace=namespace, start_parameter_services=False)
         self._clients: dict[str, Any] = {}
         spinner = Spinner(self.node)
         spinner.start()

@@ -1,0 +1,406 @@
+"""`affordance up` in one process, driven from this one. The tests share it and leave it running."""
+
+import math
+import re
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import fields, replace
+from pathlib import Path
+
+import numpy as np
+import ros_rig as rig
+
+# isort: split
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseArray, Vector3, Vector3Stamped
+from rcl_interfaces.srv import DescribeParameters
+from rclpy.qos import qos_profile_sensor_data
+from ros_rig import nearest, xyz, xyzw
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image, PointCloud2
+from std_msgs.msg import Header
+from visualization_msgs.msg import Marker, MarkerArray
+
+from affordance_ros.io.headers import stamp_of
+from affordance_ros.io.messages import header_message
+from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
+from affordance_ros.ros.layout import STAGES
+from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.settings import PARAMETERS
+
+ROOT = Path(__file__).parents[1]
+FRANKA_REACH_M = 0.1034
+
+
+@pytest.fixture(scope="module")
+def nodes(tmp_path_factory):
+    with rig.Nodes("one", tmp_path_factory.mktemp("one")) as running:
+        running.add_camera()
+        running.settled(rig.FIRST_START_S)
+        yield running
+        running.interrupt()
+
+
+def approach(pose):
+    return Rotation.from_quat(xyzw(pose.orientation)).apply([0, 0, 1])
+
+
+def test_objects_are_where_they_were_put(nodes):
+    result = nodes.settled()
+    assert stamp_of(result) in nodes.camera.stamps
+    assert result.header.frame_id == OPTICAL_FRAME
+    assert result.age_ms > result.processing_ms > 0
+    assert all(nearest(result, name) for name in ("mug", "bottle", "apple"))
+    assert nearest(result, "mug").affordance.label == "contain"
+    assert nearest(result, "apple").affordance.label == "eat"
+    assert nearest(result, "mug").grasps
+    assert rig.is_finite(result)
+
+
+def test_drawings_and_poses(nodes):
+    topics = {"markers": MarkerArray, "cloud": PointCloud2, "overlay": Image}
+    with ExitStack() as stack:
+        heard = [
+            stack.enter_context(nodes.hearing(kind, topic))
+            for topic, kind in {**topics, "grasp_poses": PoseArray}.items()
+        ]
+        nodes.until(lambda: all(heard))
+    markers, cloud, overlay, poses = (messages[0] for messages in heard)
+    result = next(result for result in nodes.results if result.header == poses.header)
+    assert poses.poses == [grasp.pose for item in result.objects for grasp in item.grasps]
+
+    clear, *drawn = markers.markers
+    assert (clear.action, clear.header.frame_id) == (Marker.DELETEALL, OPTICAL_FRAME)
+    assert len({(marker.ns, marker.id) for marker in markers.markers}) == len(markers.markers)
+    mug = nearest(result, "mug")
+    own = {marker.ns: marker for marker in drawn if marker.id == mug.id}
+    assert "contain" in own["labels"].text and "free" in own["labels"].text
+    assert math.dist(xyz(own["ellipses"].pose.position), xyz(mug.position)) < 0.04
+    assert len(own["hands"].points) == 3 * 24
+    start, end = map(xyz, own["up"].points)
+    assert (end - start) @ rig.view().up > 0.9 * math.dist(start, end)
+
+    points = np.frombuffer(cloud.data, "<f4").reshape(cloud.width, 4)[:, :3]
+    to_objects = [np.linalg.norm(points - xyz(item.position), axis=1) for item in result.objects]
+    assert len(points) > 100 and np.min(to_objects, axis=0).max() < 0.15
+    assert (overlay.encoding, len(overlay.data)) == ("rgb8", 3 * overlay.width * overlay.height)
+
+
+def test_service_finds_something_to_contain_in_the_robots_frame(nodes):
+    nodes.settled()
+    reply = nodes.plan(affordance="contain", label="Mug", hand="franka", frame_id="base_link")
+    assert reply.code == reply.OK, reply.message
+    assert (reply.header.frame_id, reply.link) == ("base_link", "panda_hand")
+    assert math.dist(xyz(reply.object.position)[:2], (0.07, -0.19)) < 0.02
+    for grasp, link in zip(reply.object.grasps, reply.link_poses, strict=True):
+        fingertips = xyz(link.position) + FRANKA_REACH_M * approach(link)
+        assert fingertips == pytest.approx(xyz(grasp.pose.position), abs=1e-4)
+        assert 0 < grasp.pose.position.z < 0.12
+
+
+def test_service_keeps_to_a_cone_given_in_another_frame(nodes):
+    apple = nearest(nodes.settled(), "apple")
+    down = Vector3Stamped(header=Header(frame_id="base_link"), vector=Vector3(z=-2.0))
+    reply = nodes.plan(
+        object_id=apple.id, hand="robotiq_2f85", approach=down, approach_tolerance=0.3
+    )
+    assert reply.code == reply.OK, reply.message
+    assert reply.header.frame_id == OPTICAL_FRAME
+    assert all(approach(g.pose) @ rig.view().up < -math.cos(0.301) for g in reply.object.grasps)
+
+    down.vector.z = 1.0
+    reply = nodes.plan(object_id=apple.id, approach=down, approach_tolerance=0.3)
+    assert reply.code == reply.NO_GRASP
+    assert reply.object.no_grasp_reason in reply.message and reply.object.removed
+
+
+@pytest.mark.parametrize(
+    ("request_fields", "code", "words"),
+    [
+        ({"task": "juggle"}, "BAD_REQUEST", "receive"),
+        ({"hand": "claw"}, "BAD_REQUEST", "franka"),
+        ({"frame_id": "moon"}, "BAD_REQUEST", "base_link"),
+        ({"approach": Vector3Stamped(vector=Vector3(x=math.nan))}, "BAD_REQUEST", "finite"),
+        ({"affordance": "wear"}, "NO_SUCH_OBJECT", "contain"),
+        ({"object_id": 9999}, "NO_SUCH_OBJECT", "in view"),
+    ],
+)
+def test_service_says_why_not(nodes, request_fields, code, words):
+    reply = nodes.plan(**request_fields)
+    assert reply.code == getattr(reply, code)
+    assert words in reply.message and not reply.link_poses
+
+
+def test_parameters_change_live_and_bad_ones_are_refused(nodes):
+    for name, value in (("task", "juggle"), ("hand", "claw"), ("max_range_m", -1), ("task", 3)):
+        answer = nodes.set(name, value)
+        assert not answer.successful and name in answer.reason
+    assert not nodes.set("detector", "other").successful
+
+    assert nodes.set("hand", "franka").successful
+    assert nodes.plan(label="mug").link == "panda_hand"
+    assert nodes.set("max_range_m", 0.2).successful
+    nodes.next_result(lambda result: not result.objects)
+    assert nodes.set("max_range_m", 2).successful and nodes.set("hand", "icub").successful
+    nodes.settled()
+
+
+def test_the_manual_lists_what_the_nodes_have(nodes):
+    manual = (ROOT / "docs" / "nodes.md").read_text()
+    specs = [spec for settings_type in PARAMETERS for spec in fields(settings_type)]
+    request = DescribeParameters.Request(names=[spec.name for spec in specs])
+    reply = nodes.call(DescribeParameters, "affordance/describe_parameters", request)
+    for spec, described in zip(specs, reply.descriptors, strict=True):
+        live = "" if described.read_only else "yes"
+        default = f"`{spec.default}`" if spec.default != "" else ""
+        assert f"| `{spec.name}` | {default} | {live} | {described.description} |" in manual
+
+    topics = dict(nodes.node.get_topic_names_and_types())
+    ours = {name.removeprefix("/one/") for name in topics if name.startswith("/one/affordance/")}
+    listed = dict(re.findall(r"`(affordance/[\w/]+)` \| `(\w+/msg/\w+)`", manual))
+    for name in ours - {"affordance/transition_event"}:
+        assert [listed.pop(name)] == topics[f"/one/{name}"]
+    assert all(kind.startswith(("moveit_msgs", "vision_msgs")) for kind in listed.values())
+
+
+def test_only_the_newest_frame_of_a_burst_is_worked_on(nodes):
+    with nodes.camera.paused():
+        before = len(nodes.results)
+        for _ in range(60):
+            nodes.camera.send()
+        time.sleep(0.1)
+        nodes.camera.send()
+        nodes.until(lambda: stamp_of(nodes.results[-1]) == nodes.camera.stamps[-1])
+    stamps = [stamp_of(result) for result in nodes.results[before:]]
+    assert stamps == sorted(set(stamps)) and len(stamps) < 60
+    _, values = nodes.status("running")
+    assert int(values["dropped"]) > 0 and float(values["age_p95_ms"]) > 0
+    assert nodes.status(node="_detect")[1]["device"].startswith("detect")
+
+
+def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
+    with nodes.hearing(MarkerArray, "markers") as markers:
+        nodes.until(lambda: markers)
+        with nodes.camera.paused():
+            nodes.set("max_age_s", 0.5)
+            nodes.until(lambda: len(markers[-1].markers) == 1)
+            reply = nodes.plan()
+            assert reply.code == reply.NO_FRESH_FRAME and not reply.link_poses
+            assert nodes.status("stopped")[0].level == DiagnosticStatus.ERROR
+            nodes.set("max_age_s", 20.0)
+    nodes.camera.replace_publishers(qos_profile_sensor_data)
+    try:
+        nodes.until(lambda: "best effort" in nodes.log())
+        # Smaller, since the system's socket buffers decide whether large images arrive.
+        nodes.camera.frame = rig.frame(160, 120)
+        nodes.next_result(lambda result: result.objects)
+    finally:
+        nodes.camera.frame = rig.frame()
+        nodes.camera.replace_publishers(10)
+    nodes.settled()
+
+
+def test_a_frame_delayed_on_the_way_gives_no_grasp(nodes):
+    nodes.camera.clock = lambda: time.time_ns() - 30 * 10**9
+    nodes.next_result(lambda result: result.age_ms > 30_000)
+    reply = nodes.plan()
+    nodes.camera.clock = time.time_ns
+    assert reply.code == reply.NO_FRESH_FRAME and "clocks" in reply.message
+
+
+def test_time_that_jumps_back_and_another_clock(nodes):
+    start_ns = time.time_ns()
+    nodes.camera.clock = lambda: time.time_ns() - start_ns + 10**9
+    try:
+        nodes.until(lambda: stamp_of(nodes.results[-1]) < start_ns / 2)
+        assert nearest(nodes.settled(), "mug").knowledge_age < 60
+        assert int(nodes.status("use_sim_time")[1]["time_jumps"]) > 0
+    finally:
+        nodes.camera.clock = time.time_ns
+
+
+def test_images_that_never_pair_are_explained(nodes):
+    camera, pixels = nodes.camera, np.ones((24, 32), "<u2")
+    with camera.paused():
+
+        def explained():
+            for publisher, late_s in ((camera.publisher.color, 0), (camera.publisher.depth, 500)):
+                header = header_message(time.time_ns() - late_s * 10**9, "", message_type)
+                publisher.publish(image_message(header, pixels, "mono16"))
+            return "different clocks" in nodes.log()
+
+        nodes.until(explained)
+        assert nodes.status("different clocks")[0].level == DiagnosticStatus.ERROR
+
+
+def test_the_resolution_changes(nodes):
+    wide = nearest(nodes.settled(), "mug")
+    nodes.camera.frame = rig.frame(320, 240)
+    try:
+        small = nearest(nodes.settled(), "mug")
+    finally:
+        nodes.camera.frame = rig.frame()
+    assert small.box.x2 == pytest.approx(wide.box.x2 / 2, abs=4)
+
+
+def test_a_thousand_malformed_messages(nodes):
+    publisher, good = nodes.camera.publisher, rig.frame(64, 48)
+    damage = [
+        {"data": b"short"},
+        {"width": 0, "height": 0},
+        {"width": 2**31, "height": 2**31, "step": 2**32 - 1},
+        {"step": 1},
+        {"encoding": "\u00e9{%s}"},
+        {"k": [math.nan] * 9},
+        {"k": [0.0] * 9},
+    ]
+    with nodes.camera.paused():
+        rejected, lines = int(nodes.status()[1]["rejected"]), nodes.log().count("\n")
+        start_ns = time.time_ns()
+        for index in range(1000):
+            header = header_message(time.time_ns(), OPTICAL_FRAME, message_type)
+            color = image_message(header, good.color, "rgb8")
+            depth = image_message(header, good.depth_m, "32FC1")
+            info, change = info_message(header, good.intrinsics), damage[index // 143]
+            for name, value in change.items():
+                setattr(info if name == "k" else (color, depth)[index % 2], name, value)
+            publisher.info.publish(info)
+            publisher.color.publish(color)
+            publisher.depth.publish(depth)
+            time.sleep(0.002)
+        end_ns = time.time_ns()
+    assert rig.is_finite(nodes.settled())
+    # Calibration is not paired, so the few frames round a change of it may be sound.
+    assert sum(start_ns <= stamp_of(result) <= end_ns for result in nodes.results) < 5
+    assert int(nodes.status()[1]["rejected"]) > rejected + 20
+    assert nodes.log().count("\n") - lines <= 20
+
+
+def test_depth_with_nothing_in_it(nodes):
+    nodes.camera.frame = replace(rig.frame(), depth_m=np.full((480, 640), np.nan, np.float32))
+    try:
+        result = nodes.next_result(lambda result: result.note)
+    finally:
+        nodes.camera.frame = rig.frame()
+    assert rig.is_finite(result) and not any(item.grasps for item in result.objects)
+
+
+def test_lifecycle(nodes):
+    nodes.change("affordance_grasp", "deactivate", "cleanup")
+    nodes.status("waiting for these stages: grasp")
+    reply = nodes.plan()
+    assert reply.code != reply.OK
+    nodes.change("affordance_grasp", "configure", "activate")
+
+    nodes.change("affordance", "deactivate")
+    assert "not active" in nodes.plan().message
+    nodes.change("affordance", "cleanup")
+    nodes.until(lambda: not nodes.camera.publisher.color.get_subscription_count())
+    nodes.change("affordance", "configure", "activate")
+    assert nearest(nodes.settled(), "mug").grasps
+
+
+def test_the_example_client(nodes):
+    nodes.settled()
+    command = [
+        sys.executable,
+        ROOT / "examples" / "plan_grasp.py",
+        "--ros-args",
+        "-r",
+        "__ns:=/one",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
+    assert "panda_hand, in base_link" in done.stdout, done.stderr
+
+
+def test_doctor_sees_the_camera_or_names_what_there_is(nodes):
+    command = [
+        *rig.AFFORDANCE,
+        "doctor",
+        "--only",
+        "camera",
+        "--namespace",
+        "one",
+        "--seconds",
+        "3",
+    ]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as right,
+        subprocess.Popen([*command, "--camera", "zed"], stdout=subprocess.PIPE, text=True) as wrong,
+    ):
+        assert "640x480" in right.stdout.read() and right.wait() == 0
+        assert nodes.camera.topics.color in wrong.stdout.read() and wrong.wait() == 1
+
+
+def test_moveit_grasps_and_collision_objects(nodes):
+    messages = pytest.importorskip("moveit_msgs.msg")
+    kind = pytest.importorskip("moveit_msgs.srv").GraspPlanning
+    nodes.set("hand", "franka")
+    mug = nearest(nodes.settled(), "mug")
+    with nodes.hearing(messages.CollisionObject, "moveit/collision_objects") as heard:
+        box = nodes.until(lambda: next((b for b in heard if b.id == f"affordance_{mug.id}"), None))
+    assert math.dist(xyz(box.pose.position), xyz(mug.position)) < 0.025
+    assert all(0.05 < side < 0.14 for side in box.primitives[0].dimensions)
+
+    box.header.frame_id = "base_link"
+    reply = nodes.call(kind, "affordance/moveit/plan_grasps", kind.Request(target=box))
+    nodes.set("hand", "icub")
+    assert reply.error_code.val == reply.error_code.SUCCESS and reply.grasps
+    for grasp in reply.grasps:
+        link = grasp.grasp_pose.pose
+        assert (
+            math.dist(xyz(link.position) + FRANKA_REACH_M * approach(link), (0.07, -0.19, 0.05))
+            < 0.08
+        )
+        assert xyz(grasp.pre_grasp_approach.direction.vector) == pytest.approx(approach(link))
+        assert xyz(grasp.post_grasp_retreat.direction.vector) == pytest.approx((0, 0, 1), abs=1e-3)
+        assert grasp.pre_grasp_posture.points[0].positions[0] > 0
+        assert list(grasp.grasp_posture.points[0].positions) == [0, 0]
+        assert grasp.allowed_touch_objects == [box.id]
+
+
+def test_vision_detections(nodes):
+    kind = pytest.importorskip("vision_msgs.msg").Detection3DArray
+    mug = nearest(nodes.settled(), "mug")
+    with nodes.hearing(kind, "detections_3d") as heard:
+        found = {one.id: one for one in nodes.until(lambda: heard)[0].detections}[str(mug.id)]
+    assert found.results[0].hypothesis.class_id == mug.label
+    assert math.dist(xyz(found.bbox.center.position), xyz(mug.position)) < 0.025
+
+
+def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
+    psutil = pytest.importorskip("psutil")
+    with rig.Nodes("apart", tmp_path, "--separate") as apart:
+        heard = [
+            apart.enter_context(
+                watcher.hearing(message_type(f"affordance_ros/{stage.message}"), f"{name}/output")
+            )
+            for watcher in (nodes, apart)
+            for name, stage in STAGES.items()
+        ]
+        nodes.change("affordance", "deactivate", "cleanup", "configure", "activate")
+        apart.add_camera()
+        for name in ("mug", "bottle", "apple"):
+            theirs, ours = nearest(apart.settled(300), name), nearest(nodes.settled(), name)
+            assert (theirs.label, theirs.affordance.label) == (ours.label, ours.affordance.label)
+            assert (theirs.position, theirs.grasps) == (ours.position, ours.grasps)
+        apart.until(lambda: all(heard))
+        sent = {*nodes.camera.stamps, *apart.camera.stamps}
+        assert all(stamp_of(messages[0]) in sent for messages in heard)
+
+        children = psutil.Process(apart.process.pid).children()
+        assert len(children) == len(STAGES) + 1
+        for child in children:
+            if {"segment", "interact"} & set(child.cmdline()):
+                child.kill()
+        apart.until(lambda: apart.log().count("starting it again") == 2)
+        assert nearest(apart.settled(), "mug").grasps
+        reply = apart.plan(label="mug")
+        assert reply.code == reply.OK
+
+        children = psutil.Process(apart.process.pid).children()
+        apart.interrupt()
+        assert not any(child.is_running() for child in children)
