@@ -14,7 +14,8 @@ Line: TypeAlias = tuple[str, Color]
 
 BACKGROUND = (22, 22, 26)
 MAX_CHARACTERS = 48
-COVER_COST = 14
+CARD_OPACITY = 0.8
+COVER_COST = 60
 """A label would rather move this many text heights than lie wholly on an object."""
 
 
@@ -31,8 +32,10 @@ class Labels:
         self._taken = np.zeros((rows, columns), np.uint8)
         self._cards: list[tuple[int, int, Array]] = []
 
-    def add(self, lines: list[Line], color: Color, near: BoxXyxy, leader: bool = True) -> bool:
-        """Place a label by a box; False if there is no room left for it."""
+    def add(
+        self, lines: list[Line], color: Color, near: BoxXyxy, tip: BoxXyxy | None = None
+    ) -> bool:
+        """Place a label by a box, with a line to `tip`; False if there is no room left for it."""
         card = _card(tuple(lines), color, self._text_px)
         rows, columns = (side // self._cell + 1 for side in card.shape[:2])
         if rows > self._taken.shape[0] or columns > self._taken.shape[1]:
@@ -50,8 +53,8 @@ class Labels:
         self._taken[row : row + rows, column : column + columns] = 1
         left, top = int(lefts[column]), int(tops[row])
         self._cards.append((left, top, card))
-        if leader:
-            self._draw_leader((left + card.shape[1] / 2, top + card.shape[0] / 2), near, color)
+        if tip is not None:
+            self._draw_leader(self.boxes[-1], tip, color)
         return True
 
     @property
@@ -60,14 +63,17 @@ class Labels:
 
     def draw(self) -> None:
         for left, top, card in self._cards:
-            self._image[top : top + card.shape[0], left : left + card.shape[1]] = card
+            under = self._image[top : top + card.shape[0], left : left + card.shape[1]]
+            blended = cv2.addWeighted(card, CARD_OPACITY, under, 1 - CARD_OPACITY, 0)
+            np.maximum(blended, card, out=under)
 
-    def _draw_leader(self, start: tuple[float, float], box: BoxXyxy, color: Color) -> None:
-        inset = np.subtract(box[2:], box[:2]) / 4
-        end = np.clip(start, box[:2] + inset, box[2:] - inset)
-        first, last = (tuple(round(value) for value in point) for point in (start, end))
-        cv2.line(self._image, first, last, color, max(self._text_px // 10, 1), cv2.LINE_AA)
-        cv2.circle(self._image, last, max(self._text_px // 5, 2), color, -1, cv2.LINE_AA)
+    def _draw_leader(self, card: BoxXyxy, target: BoxXyxy, color: Color) -> None:
+        end = np.clip(np.add(card[:2], card[2:]) / 2, target[:2], target[2:])
+        start, tip = np.rint([np.clip(end, card[:2], card[2:]), end]).astype(int).tolist()
+        width_px = max(self._text_px // 10, 1)
+        cv2.circle(self._image, tip, 3 * width_px + 1, BACKGROUND, -1, cv2.LINE_AA)
+        cv2.circle(self._image, tip, 3 * width_px, color, -1, cv2.LINE_AA)
+        cv2.line(self._image, start, tip, color, width_px, cv2.LINE_AA)
 
 
 def _distances(starts: Array, length: int, low: float, high: float) -> tuple[Array, Array]:

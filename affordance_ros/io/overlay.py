@@ -6,6 +6,7 @@ import math
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.boxes import box_areas
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.io.labels import BACKGROUND, Color, Labels, Line
@@ -18,7 +19,8 @@ from affordance_ros.types.result import ObjectResult, Result
 WHITE, GREY, AMBER, RED = (255, 255, 255), (190, 190, 190), (255, 196, 60), (255, 105, 95)
 UP, FRONT, REGION = (90, 160, 255), (255, 70, 70), (120, 255, 120)
 GOLDEN_TURN = 0.618034
-MASK_OPACITY = 0.3
+MASK_OPACITY = 0.22
+CROWD = 8
 SHOWN_PAIR_SCORE = 0.5
 FINGER_M, WRIST_M, AXIS_M = 0.05, 0.03, 0.07
 NEAR_M = 0.02
@@ -26,20 +28,20 @@ NEAR_M = 0.02
 
 def object_color(object_id: int) -> Color:
     """RGB. Neighbouring ids get distant hues."""
-    red, green, blue = colorsys.hsv_to_rgb((0.5 + object_id * GOLDEN_TURN) % 1, 0.62, 1.0)
+    red, green, blue = colorsys.hsv_to_rgb((0.5 + object_id * GOLDEN_TURN) % 1, 0.55, 1.0)
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
 def draw_overlay(frame: Frame, result: Result) -> Array:
     """An RGB image of the frame's size. The result must still be in the optical frame."""
     image = frame.color.copy()
-    text_px = max(round(math.sqrt(image.shape[0] * image.shape[1]) / 42), 10)
-    pen = _Pen(image, max(round(text_px / 9), 1))
+    scale = math.sqrt(image.shape[0] * image.shape[1] / (640 * 480))
+    text_px = max(round(scale * (11 if len(result.objects) > CROWD else 13)), 10)
+    pen = _Pen(image, max(round(scale * 1.3), 1))
     if frame.excluded is not None:
         cv2.copyTo(image // 2, frame.excluded.view(np.uint8), image)
     busy = np.zeros(image.shape[:2], np.uint8)
-    for item in result.objects:
-        _draw_region(pen, busy, item, result.mask)
+    tips = {item.id: _draw_region(pen, busy, item, result.mask) for item in result.objects}
     pairs = [p for p in result.interactions if max(p.gibsonian, p.telic) >= SHOWN_PAIR_SCORE]
     for person_box in dict.fromkeys(pair.person_box for pair in result.interactions):
         pen.box(person_box, GREY)
@@ -50,17 +52,17 @@ def draw_overlay(frame: Frame, result: Result) -> Array:
             _draw_grasp(pen, item.grasps.items[0], frame.intrinsics)
     busy = np.maximum(cv2.dilate(busy, np.ones((5, 5), np.uint8)), pen.touched)
     labels = Labels(image, busy, text_px)
-    labels.add(_heading(result), WHITE, (0, 0, 0, 0), leader=False)
-    for item in result.objects:
+    labels.add(_heading(result), WHITE, (0, 0, 0, 0))
+    for item in sorted(result.objects, key=lambda item: -box_areas(item.box)[0]):
         lines, color = _describe(item, frame.depth_m is not None), object_color(item.id)
         # In a crowd, the id alone still leads to the object's line in the results.
         for text in (lines, lines[:1], [(str(item.id), color)]):
-            if labels.add(text, color, item.box):
+            if labels.add(text, color, item.box, tips[item.id]):
                 break
     for pair, link in zip(pairs, links, strict=True):
-        labels.add([_describe_pair(pair)], GREY, link)
-    for line in _legend(result):
-        labels.add([line], line[1], (0, image.shape[0], 0, image.shape[0]), leader=False)
+        labels.add([_describe_pair(pair)], GREY, link, link)
+    if legend := _legend(result):
+        labels.add(legend, WHITE, (0, image.shape[0], 0, image.shape[0]))
     labels.draw()
     return image
 
@@ -72,10 +74,10 @@ class _Pen:
         self.image, self.width_px = image, width_px
         self.touched = np.zeros(image.shape[:2], np.uint8)
 
-    def lines(self, paths: list[Array], color: Color, extra_px: int = 0) -> None:
+    def lines(self, paths: list[Array], color: Color) -> None:
         points = [np.rint(np.clip(path, -30_000, 30_000)).astype(np.int32) for path in paths]
-        width_px = self.width_px + extra_px
-        cv2.polylines(self.image, points, False, BACKGROUND, width_px + 2, cv2.LINE_AA)
+        width_px = self.width_px + 1
+        cv2.polylines(self.image, points, False, BACKGROUND, width_px + 1, cv2.LINE_AA)
         cv2.polylines(self.image, points, False, color, width_px, cv2.LINE_AA)
         cv2.polylines(self.touched, points, False, (255,), 8 * self.width_px)
 
@@ -90,7 +92,8 @@ class _Pen:
         self.lines([np.array([start, end]), head], color)
 
 
-def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None) -> None:
+def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None) -> BoxXyxy:
+    """Returns what the label points at: a pixel deep inside the mask, or else the box."""
     left, top = (max(math.floor(value) - 2, 0) for value in item.box[:2])
     window = np.s_[top : math.ceil(item.box[3]) + 2, left : math.ceil(item.box[2]) + 2]
     color = object_color(item.id)
@@ -98,13 +101,15 @@ def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None)
     if inside is None or not inside.any():
         pen.box(item.box, color)
         busy[window] = np.maximum(busy[window], 160)
-        return
+        return item.box
     patch = pen.image[window]
     tint = np.c_[np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)]
     cv2.copyTo(cv2.transform(patch, tint), inside, patch)
     outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
     busy[window] |= inside * np.uint8(255)
+    x, y = cv2.minMaxLoc(cv2.distanceTransform(np.pad(inside, 1), cv2.DIST_L1, 3))[3]
+    return (left + x - 1, top + y - 1) * 2
 
 
 def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
@@ -122,7 +127,7 @@ def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
     angles = np.linspace(0, 2 * np.pi, 41)
     pen.lines([(np.c_[np.cos(angles), np.sin(angles)] * radii) @ turn.T + middle], REGION)
     pixels = project(hand, camera)
-    pen.lines([pixels[:4], pixels[4:]], WHITE, extra_px=1)
+    pen.lines([pixels[:4], pixels[4:]], WHITE)
 
 
 def _draw_axes(pen: _Pen, item: ObjectResult, camera: Intrinsics | None) -> None:
@@ -164,7 +169,7 @@ def _describe(item: ObjectResult, has_depth: bool) -> list[Line]:
     else:
         lines.append((f"{_words(use.label)} {use.score:.0%}", WHITE))
         if not use.active:
-            lines.append(("not in this pose", AMBER))
+            lines.append(("not in this pose" if item.orientation.up else "pose unsure", AMBER))
     if item.state in ("held", "in_use"):
         lines.append((_words(item.state), RED if item.state == "in_use" else AMBER))
     if has_depth and item.grasps.reason not in (None, item.state):

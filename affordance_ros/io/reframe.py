@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import matrix_from_xyzw, transform_points, xyzw_from_matrix
 from affordance_ros.io.lens import Undistortion
@@ -50,16 +51,10 @@ def in_source_pixels(result: Result, lens: Undistortion) -> Result:
 
 
 def _object(item: ObjectResult, pose: Array) -> ObjectResult:
-    axes = item.orientation
     return replace(
         item,
         position=item.position and _point(item.position, pose),
-        orientation=replace(
-            axes,
-            up=axes.up and _direction(axes.up, pose),
-            front=axes.front and _direction(axes.front, pose),
-            orientation_xyzw=axes.orientation_xyzw and _rotation(axes.orientation_xyzw, pose),
-        ),
+        orientation=rotate_orientation(item.orientation, pose[:3, :3]),
         grasps=transform_grasps(item.grasps, pose),
         segment=_segment(item.segment, pose),
     )
