@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import PydanticCustomError
 
 from affordance_ros.errors import AffordanceError
 
@@ -20,10 +21,15 @@ class Schema(BaseModel):
     )
 
 
+def invalid_at(location: tuple[str, ...], problem: str) -> PydanticCustomError:
+    """For a check across several fields to raise, so that the error still names a line."""
+    return PydanticCustomError("invalid", "{problem}", {"problem": problem, "location": location})
+
+
 Parsed = TypeVar("Parsed", bound=Schema)
 
 
-def read_yaml(path: Path, schema: type[Parsed]) -> Parsed:
+def read_yaml(path: Path, schema: type[Parsed], context: object = None) -> Parsed:
     """Parse and validate. Errors name the file and the line."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise AffordanceError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
@@ -31,7 +37,7 @@ def read_yaml(path: Path, schema: type[Parsed]) -> Parsed:
     try:
         _check_events(content)
         root = yaml.compose(content, yaml.BaseLoader)
-        return schema.model_validate({} if root is None else _plain(root))
+        return schema.model_validate({} if root is None else _plain(root), context=context)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise AffordanceError(f"{path}, line {line}: {error.problem}") from None
@@ -40,10 +46,12 @@ def read_yaml(path: Path, schema: type[Parsed]) -> Parsed:
     except ValidationError as error:
         # A mistyped key also leaves one missing; the mistyped one has the useful line.
         first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-        where = ".".join(str(key) for key in first["loc"]) or "the file"
+        location = first.get("ctx", {}).get("location", first["loc"])
+        where = ".".join(str(key) for key in location) or "the file"
         problem = "unknown key" if first["type"] == "extra_forbidden" else first["msg"]
+        problem = problem.removeprefix("Value error, ")
         value = f" (got {first['input']!r})" if isinstance(first["input"], str) else ""
-        line = _line_of(root, first["loc"])
+        line = _line_of(root, location)
         raise AffordanceError(f"{path}, line {line}: {where}: {problem}{value}") from None
 
 
@@ -64,12 +72,13 @@ def _plain(node: yaml.Node) -> Any:
         return node.value
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item) for item in node.value]
-    mapping = {}
+    mapping, names = {}, set()
     for key, value in node.value:
-        if not isinstance(key, yaml.ScalarNode) or key.value in mapping:
+        if not isinstance(key, yaml.ScalarNode) or as_name(key.value) in names:
             problem = f"the key {key.value!r} must be plain text that stands only once"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
         mapping[key.value] = _plain(value)
+        names.add(as_name(key.value))
     return mapping
 
 
@@ -77,9 +86,15 @@ def _line_of(node: yaml.Node | None, location: tuple[int | str, ...]) -> int:
     line = 0
     for step in location:
         if isinstance(node, yaml.MappingNode):
-            key, node = next(((k, v) for k, v in node.value if k.value == step), (None, None))
+            found = (pair for pair in node.value if as_name(pair[0].value) == as_name(step))
+            key, node = next(found, (None, None))
             line = key.start_mark.line if key else line
         elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
             node = node.value[step] if step < len(node.value) else None
             line = node.start_mark.line if node else line
     return line + 1
+
+
+def as_name(text: object) -> object:
+    """`Living room` and `living_room` are one name."""
+    return "_".join(text.lower().replace("-", " ").split()) if isinstance(text, str) else text

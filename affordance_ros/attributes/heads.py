@@ -2,24 +2,43 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from affordance_ros.knowledge.store import Knowledge, softmax
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES
+from affordance_ros.types.basic import Array
 from affordance_ros.types.semantics import Attributes, Embeddings
 
 # DETR forces every thing into one of COCO's classes, so its label only tips close calls.
 DETECTOR_LOGIT = 1.5
+# Spreads of log length. Things look shorter more easily than longer: parts hide or have no depth.
+LONGER_SPREAD, SHORTER_SPREAD = 0.3, 0.5
+MAX_SIZE_PENALTY = 5.0
 
 
 class AttributeHeads:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
+        entries = knowledge.vocabulary.objects.values()
+        self._usual_lengths_m = np.array([entry.length_m or np.nan for entry in entries])
 
     def __call__(
-        self, embeddings: Embeddings, detector_labels: Sequence[str] = ()
+        self,
+        embeddings: Embeddings,
+        detector_labels: Sequence[str] = (),
+        lengths_m: Sequence[float] = (),
     ) -> tuple[Attributes, ...]:
-        """`detector_labels` has one for each object, empty where the detector has no box."""
+        """A label is empty where the detector has no box, and a length 0 without depth."""
         knowledge = self._knowledge
         logits = [knowledge.logits(head, embeddings.objects) for head in ("name", *ATTRIBUTES)]
         for row, label in enumerate(detector_labels):
             logits[0][row, knowledge.vocabulary.objects_called(label)] += DETECTOR_LOGIT
+        for row, length_m in enumerate(lengths_m):
+            if length_m > 0:
+                logits[0][row] -= _size_penalty(np.log(length_m / self._usual_lengths_m))
         return tuple(map(Attributes, *map(softmax, logits)))
+
+
+def _size_penalty(log_ratios: Array) -> Array:
+    spreads = np.where(log_ratios > 0, LONGER_SPREAD, SHORTER_SPREAD)
+    return np.nan_to_num(np.minimum((log_ratios / spreads) ** 2 / 2, MAX_SIZE_PENALTY))

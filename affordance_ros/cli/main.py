@@ -13,13 +13,16 @@ from affordance_ros.errors import AffordanceError
 COMMANDS = {
     "run": ("cli.run", "process an image, a frame folder or a bag"),
     "up": ("cli.up", "start the ROS 2 nodes"),
+    "replay": ("cli.replay", "publish a bag, a frame folder or the built-in scene as a camera"),
     "demo": ("cli.demo", "run on the built-in scene"),
     "teach": ("cli.teach", "add objects, affordances or rooms from a YAML file"),
     "doctor": ("cli.doctor", "check the installation, the models and the camera's topics"),
     "download": ("cli.download", "prepare the models for a robot with no network"),
     "bench": ("benchmark.command", "time every stage beside the stock pipeline"),
+    "stream": ("benchmark.stream", "time the running nodes on a 30 Hz camera in another process"),
     "train knowledge": ("training.knowledge", "attribute and room heads, graph and tree"),
     "train int8": ("training.int8", "the ranges of the eight-bit layers"),
+    "train segment": ("training.segment", "the network that merges patches into objects"),
     "train interact": ("training.interact", "the AffordanceUPT head"),
     "train orient": ("training.orient", "the PoseContrast head"),
     "eval objects": ("evaluation.objects", "attributes and affordances of photographs"),
@@ -30,6 +33,7 @@ COMMANDS = {
     "eval lift": ("evaluation.lift", "lift trials in MuJoCo"),
     "eval interact": ("evaluation.interact", "Gibsonian and telic pairs"),
     "eval orient": ("evaluation.orient", "orientation and habitats"),
+    "eval gazebo": ("evaluation.gazebo", "the built-in scene in Gazebo, through the nodes"),
     "eval report": ("evaluation.report", "score results against labels, or compare two runs"),
 }
 GROUPS = {"train": "train a head from a data folder", "eval": "measure accuracy"}

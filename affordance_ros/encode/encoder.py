@@ -8,6 +8,7 @@ import numpy as np
 
 from affordance_ros.encode.crops import CROP_PX, fit, square_crop
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
+from affordance_ros.runtime.hub import MODEL_FILES
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.semantics import Embeddings
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 ENCODER_MODEL = "google/siglip2-base-patch16-224"
+TEXT_FILES = (*MODEL_FILES, "tokenizer.json")
 INT8_RANGES = HEADS / "encoder_int8.safetensors"
 CHANNELS = 768
 GRID_SIDE = CROP_PX // 16

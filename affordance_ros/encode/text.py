@@ -9,11 +9,10 @@ from tokenizers import Tokenizer
 from transformers import SiglipTextModel
 from transformers.utils import logging
 
-from affordance_ros.encode.encoder import ENCODER_MODEL
-from affordance_ros.runtime.hub import MODEL_FILES, model_folder
+from affordance_ros.encode.encoder import ENCODER_MODEL, TEXT_FILES
+from affordance_ros.runtime.hub import model_folder
 from affordance_ros.types.basic import Array
 
-TEXT_FILES = (*MODEL_FILES, "tokenizer.json")
 TOKENS = 64  # the tower reads the last position, so it needs the length it was trained with
 BATCH = 16
 

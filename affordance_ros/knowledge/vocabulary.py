@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from affordance_ros.types.basic import UNKNOWN
-from affordance_ros.yaml_file import Schema
+from affordance_ros.yaml_file import Schema, as_name, invalid_at
 
 SHIPPED = Path(__file__).parents[1] / "data" / "knowledge" / "objects.yaml"
 MAX_ENTRIES = 2000
@@ -29,11 +29,6 @@ ATTRIBUTES: dict[str, tuple[str, ...]] = {
 TRAITS: tuple[str, ...] = get_args(Trait)
 
 
-def as_name(text: object) -> object:
-    """`Living room` and `living_room` are one name."""
-    return "_".join(text.lower().replace("-", " ").split()) if isinstance(text, str) else text
-
-
 def _not_reserved(name: str) -> str:
     if name == UNKNOWN:
         raise ValueError(f"{UNKNOWN!r} is reserved; choose another name")
@@ -41,15 +36,19 @@ def _not_reserved(name: str) -> str:
 
 
 def _as_list(value: object) -> object:
-    return ([value] if value else []) if isinstance(value, str) else value
+    """`kitchen, office` without brackets is still a list."""
+    return [part for part in value.split(",") if part] if isinstance(value, str) else value
 
 
 Tidied = BeforeValidator(as_name)
 OneOrMore = BeforeValidator(_as_list)
+OneText = BeforeValidator(
+    lambda value: [value] if value and isinstance(value, str) else value or []
+)
 MayBeBlank = BeforeValidator(lambda value: value or {})
 Name = Annotated[str, Field(min_length=1, max_length=64), Tidied, AfterValidator(_not_reserved)]
 Names = Annotated[tuple[Name, ...], Field(max_length=64), OneOrMore]
-Texts = Annotated[tuple[str, ...], Field(max_length=32), OneOrMore]
+Texts = Annotated[tuple[str, ...], Field(max_length=200), OneText]
 
 
 class Entry(Schema):
@@ -65,6 +64,8 @@ class ObjectEntry(Entry):
     shape: Annotated[Shape, Tidied] | None = None
     texture: Annotated[Texture, Tidied] | None = None
     category: Annotated[Category, Tidied] | None = None
+    length_m: Annotated[float, Field(gt=0, le=5)] | None = None
+    """Its usual longest side, which tells a battery from a can where there is depth."""
     rooms: Names = ()
     traits: Annotated[tuple[Annotated[Trait, Tidied], ...], OneOrMore] = ()
     labels: Names = ()
@@ -78,6 +79,21 @@ class Vocabulary(Schema):
         {}, max_length=64
     )
     objects: Annotated[dict[Name, ObjectEntry], MayBeBlank] = Field({}, max_length=MAX_ENTRIES)
+
+    @model_validator(mode="after")
+    def _check_references(self, info: ValidationInfo) -> "Vocabulary":
+        """The context, if any, is the vocabulary that this one adds to."""
+        for key in ("affordances", "rooms"):
+            known = dict.fromkeys([*getattr(info.context, key, ()), *getattr(self, key)])
+            for name, entry in self.objects.items():
+                for value in getattr(entry, key):
+                    if value not in known:
+                        raise invalid_at(
+                            ("objects", name, key),
+                            f"{value!r} is new; use one of {', '.join(known)}, or declare it "
+                            f"under {key}: at the top of the file",
+                        )
+        return self
 
     def objects_called(self, label: str) -> list[int]:
         """Indices of the objects that a detector's or data set's label may mean, best first."""

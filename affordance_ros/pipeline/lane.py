@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
 
 from affordance_ros.types.key_frame import Findings, KeyFrame
 
@@ -28,7 +29,8 @@ class BackgroundLane:
                 future.set_exception(error)
 
         self._pending = key, future
-        self._thread = threading.Thread(target=work, name="semantics", daemon=True)
+        # The nodes keep the key frame's header in the context.
+        self._thread = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
         self._thread.start()
 
     def collect(self) -> tuple[KeyFrame, Findings] | None:

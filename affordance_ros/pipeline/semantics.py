@@ -10,6 +10,7 @@ from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import pick_detections, propose_pairs
 from affordance_ros.orient import relate_to_people
 from affordance_ros.pipeline.stages import Stages, timed
+from affordance_ros.track.appearance import length_m
 from affordance_ros.track.matching import cheapest_first
 from affordance_ros.types.basic import Array
 from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question
@@ -38,9 +39,11 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
         embeddings = stages.encode(frame.color, object_boxes, pairs.crop_boxes, key.look_at_room)
     with timed(ms, "attributes"):
         labels = tuple(s.detection.label if s.detection else "" for s in subjects.segments)
+        lengths_m = tuple(length_m(segment.points) for segment in subjects.segments)
+        fresh = stages.attributes(embeddings, labels, lengths_m)
         attributes = tuple(
             _steadied_attributes(questions[index].earlier, new)
-            for index, new in zip(chosen, stages.attributes(embeddings, labels), strict=True)
+            for index, new in zip(chosen, fresh, strict=True)
         )
     with timed(ms, "room"):
         room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room

@@ -11,6 +11,7 @@ from affordance_ros.types.scene import Segmentation
 
 SAMPLES_PER_SIDE = 24
 BINS = 6
+MIN_POINTS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,5 +49,15 @@ def describe(frame: Frame, segmentation: Segmentation, index: int) -> Appearance
     position = np.array(segment.position)
     if frame.fixed_from_camera is not None:
         position = frame.fixed_from_camera[:3] @ (*position, 1)
-    sample = segment.points[:: len(segment.points) // 256 + 1]
-    return Appearance(segment.box, position, float(3 * np.sqrt(sample.var(0).sum())), colors)
+    return Appearance(segment.box, position, length_m(segment.points), colors)
+
+
+def length_m(points: Array) -> float:
+    """The extent along the longest axis, without stray points. 0 if there are too few."""
+    if len(points) < MIN_POINTS:
+        return 0.0
+    sample = points[:: len(points) // 400 + 1]
+    sample = sample - sample.mean(0)
+    along = np.sort(sample @ np.linalg.eigh(sample.T @ sample)[1][:, -1])
+    strays = len(along) // 100
+    return float(along[-1 - strays] - along[strays])

@@ -5,9 +5,8 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io.pictures import open_picture, to_rgb, upright
 from affordance_ros.types.basic import Array
 
 MIT_INDOOR_ROOMS = {
@@ -35,10 +34,10 @@ class Photo:
 
 
 def read_rgb(path: Path) -> Array:
-    image = cv2.imread(str(path)) if path.is_file() else None
-    if image is None:
-        raise AffordanceError(f"{path} is missing or not an image; give a JPEG or PNG file")
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    try:
+        return to_rgb(upright(open_picture(path)))
+    except AffordanceError as error:
+        raise AffordanceError(f"{path}: {error}") from None
 
 
 def object_photos(data: Path) -> list[Photo]:

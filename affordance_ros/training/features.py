@@ -18,35 +18,9 @@ from affordance_ros.training.datasets import read_rgb
 from affordance_ros.types.basic import Array
 from affordance_ros.types.semantics import Embeddings
 
+Change = Callable[[Array, np.random.Generator], Array]
+
 PROMPTS = ("a photo of a {}.", "a blurry photo of a {} on a table.")
-
-
-def embed_photos(paths: Sequence[Path], view: int = 0) -> Array:
-    """View 0 is the photograph itself; any other seeds a random distortion of it."""
-
-    def compute() -> Array:
-        random = np.random.default_rng(view)
-        parts = []
-        for start in tqdm(range(0, len(paths), BATCH), "Encoding", leave=False, disable=None):
-            images = [read_rgb(path) for path in paths[start : start + BATCH]]
-            parts.append(_encoder().embed([distort(i, random) if view else i for i in images])[0])
-        return np.concatenate(parts)
-
-    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    ranges = hashlib.sha256(INT8_RANGES.read_bytes()).hexdigest()
-    return _cached("photos", (files, view, CROP_PX, ranges), compute)
-
-
-def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Array:
-    """(len(phrases), 768): each phrase's mean over the prompts."""
-
-    def compute() -> Array:
-        from affordance_ros.encode.text import embed_texts
-
-        texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
-        return unit(embed_texts(texts).reshape(len(phrases), len(prompts), -1).mean(1))
-
-    return _cached("words", (list(phrases), list(prompts)), compute)
 
 
 def distort(image: Array, random: np.random.Generator) -> Array:
@@ -61,6 +35,45 @@ def distort(image: Array, random: np.random.Generator) -> Array:
     small = cv2.resize(warped, (side, side), interpolation=cv2.INTER_AREA)
     gain = random.uniform(0.75, 1.15) * random.uniform(0.95, 1.05, 3)
     return (small * gain).clip(0, 255).astype(np.uint8)
+
+
+def corner(image: Array, random: np.random.Generator) -> Array:
+    """A small patch from one corner, where photographs have their background."""
+    mirrored = image[:: random.choice([-1, 1]), :: random.choice([-1, 1])]
+    side = max(4, int(min(image.shape[:2]) * random.uniform(0.1, 0.22)))
+    return np.ascontiguousarray(mirrored[:side, :side])
+
+
+def embed_photos(paths: Sequence[Path], view: int = 0, change: Change = distort) -> Array:
+    """View 0 is the photograph itself; any other seeds a random `change` to it."""
+
+    def compute() -> Array:
+        random = np.random.default_rng(view)
+        parts = []
+        for start in tqdm(range(0, len(paths), BATCH), "Encoding", leave=False, disable=None):
+            images = [read_rgb(path) for path in paths[start : start + BATCH]]
+            parts.append(_encoder().embed([change(i, random) if view else i for i in images])[0])
+        return np.concatenate(parts)
+
+    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    ranges = hashlib.sha256(INT8_RANGES.read_bytes()).hexdigest()
+    return _cached(
+        "photos",
+        (files, view, CROP_PX, ranges) + (() if change is distort else (change.__name__,)),
+        compute,
+    )
+
+
+def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Array:
+    """(len(phrases), 768): each phrase's mean over the prompts."""
+
+    def compute() -> Array:
+        from affordance_ros.encode.text import embed_texts
+
+        texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
+        return unit(embed_texts(texts).reshape(len(phrases), len(prompts), -1).mean(1))
+
+    return _cached("words", (list(phrases), list(prompts)), compute)
 
 
 def as_embeddings(vectors: Array) -> Embeddings:

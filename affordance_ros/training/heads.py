@@ -7,17 +7,18 @@ import numpy as np
 
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Entry, Vocabulary, phrases
 from affordance_ros.training.datasets import Photo
-from affordance_ros.training.features import PROMPTS, embed_photos, embed_words, unit
+from affordance_ros.training.features import PROMPTS, corner, embed_photos, embed_words, unit
 from affordance_ros.training.linear import fit_head, head_from_words
 from affordance_ros.types.basic import Array
 
 OBJECT_VIEWS = 3
 ROOM_VIEWS = 2
+BACKGROUNDS = 100
 ROOM_PROMPTS = ("a photo of a {}.",)
 NO_ROOM = Entry(words=("close-up of objects on a table",))
 # Prior variances, chosen by cross-validation on the training split.
-OWN_VARIANCE = 2e4
-SHARED_VARIANCE = 4e5
+OWN_VARIANCE = 5e4
+SHARED_VARIANCE = 8e5
 ATTRIBUTE_VARIANCE = 2e4
 ROOM_VARIANCE = 2e4
 
@@ -31,6 +32,13 @@ class Examples:
 
     def only(self, chosen: Array) -> "Examples":
         return Examples(self.embeddings[:, chosen], self.labels[chosen], self.groups[chosen])
+
+    def plus(self, other: "Examples") -> "Examples":
+        return Examples(
+            np.concatenate([self.embeddings, other.embeddings], axis=1),
+            np.concatenate([self.labels, other.labels]),
+            np.concatenate([self.groups, other.groups]),
+        )
 
     def flat(self) -> tuple[Array, Array]:
         return np.concatenate(self.embeddings), np.tile(self.labels, len(self.embeddings))
@@ -84,14 +92,23 @@ def fit_object_heads(vocabulary: Vocabulary, words: Array, examples: Examples) -
     return heads
 
 
+def with_backgrounds(
+    vocabulary: Vocabulary, objects: Examples, photos: Sequence[Photo]
+) -> Examples:
+    """Add corners of photographs as `background`, so that a stray patch of table gets no use."""
+    chosen = photos[:: len(photos) // BACKGROUNDS + 1]
+    paths, views = [photo.path for photo in chosen], range(1, len(objects.embeddings) + 1)
+    corners = np.stack([embed_photos(paths, view, corner) for view in views])
+    label = list(vocabulary.objects).index("background")
+    groups = np.array([photo.group for photo in chosen])
+    return objects.plus(Examples(corners, np.full(len(chosen), label), groups))
+
+
 def with_close_ups(rooms: Examples, objects: Examples) -> Examples:
     """Add photographs of single objects as the class `no room shows`."""
     some = objects.only(np.arange(0, len(objects.labels), len(objects.labels) // 100 + 1))
-    return Examples(
-        np.concatenate([rooms.embeddings, some.embeddings[: len(rooms.embeddings)]], axis=1),
-        np.concatenate([rooms.labels, np.zeros_like(some.labels)]),
-        np.concatenate([rooms.groups, some.groups]),
-    )
+    views = some.embeddings[: len(rooms.embeddings)]
+    return rooms.plus(Examples(views, np.zeros_like(some.labels), some.groups))
 
 
 def fit_room_head(vocabulary: Vocabulary, examples: Examples) -> Array:

@@ -45,8 +45,9 @@ def run(arguments: argparse.Namespace) -> None:
 def training_examples(vocabulary: Vocabulary, data: Path) -> tuple[Examples, Examples]:
     objects = [photo for photo in object_photos(data) if photo.split == "train"]
     rooms = [photo for photo in room_photos(data) if photo.split == "train"]
+    examples = heads.object_examples(vocabulary, objects, heads.OBJECT_VIEWS)
     return (
-        heads.object_examples(vocabulary, objects, heads.OBJECT_VIEWS),
+        heads.with_backgrounds(vocabulary, examples, objects + rooms),
         heads.room_examples(vocabulary, rooms, heads.ROOM_VIEWS),
     )
 
@@ -69,10 +70,11 @@ def train_objects(vocabulary: Vocabulary, words: Array, examples: Examples) -> d
         rooms = sample_rooms(vocabulary, names, ("right", "wrong", "none"), seed=fold)
         opinions.append(Reasoner(Knowledge(vocabulary, tree)).opinions(attributes, rooms))
     names = np.concatenate([names for names, _ in held_out])
+    uses = main_affordances(vocabulary)[names]
     return {
         **heads.fit_object_heads(vocabulary, words, examples),
         **fit_tree(vocabulary, np.vstack(rows), names),
-        "pooling": fit_pooling(np.vstack(opinions), main_affordances(vocabulary)[names]),
+        "pooling": fit_pooling(np.vstack(opinions)[uses >= 0], uses[uses >= 0]),
         "memory.tree_rows": np.vstack(rows),
         "memory.tree_labels": names,
     }
