@@ -30,6 +30,7 @@ from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import STAGES
 from affordance_ros.ros.mirror import message_type
 from affordance_ros.ros.settings import PARAMETERS
+from affordance_ros.simulation.render import render
 
 ROOT = Path(__file__).parents[1]
 FRANKA_REACH_M = 0.1034
@@ -90,8 +91,8 @@ def test_drawings_and_poses(nodes):
 
 
 def test_service_finds_something_to_contain_in_the_robots_frame(nodes):
-    nodes.settled()
-    reply = nodes.plan(affordance="contain", label="Mug", hand="franka", frame_id="base_link")
+    label = nearest(nodes.settled(), "mug").label.upper()
+    reply = nodes.plan(affordance="contain", label=label, hand="franka", frame_id="base_link")
     assert reply.code == reply.OK, reply.message
     assert (reply.header.frame_id, reply.link) == ("base_link", "panda_hand")
     assert math.dist(xyz(reply.object.position)[:2], (0.07, -0.19)) < 0.02
@@ -141,7 +142,7 @@ def test_parameters_change_live_and_bad_ones_are_refused(nodes):
     assert not nodes.set("detector", "other").successful
 
     assert nodes.set("hand", "franka").successful
-    assert nodes.plan(label="mug").link == "panda_hand"
+    assert nodes.plan().link == "panda_hand"
     assert nodes.set("max_range_m", 0.2).successful
     nodes.next_result(lambda result: not result.objects)
     assert nodes.set("max_range_m", 2).successful and nodes.set("hand", "icub").successful
@@ -279,6 +280,24 @@ def test_a_thousand_malformed_messages(nodes):
     assert nodes.log().count("\n") - lines <= 20
 
 
+def test_an_object_that_is_taken_away_or_turned_over(nodes):
+    nodes.settled()
+    turned = rig.SCENE.only("mug").move("mug", (0.07, -0.19), yaw_deg=-100, tilt_deg=180)
+    with nodes.camera.paused():
+        since_ns = time.time_ns()
+        nodes.camera.frame = replace(
+            render(turned).frame, fixed_from_camera=rig.view().world_from_camera
+        )
+    try:
+        first = nodes.next_result(lambda result: stamp_of(result) > since_ns)
+        assert not nearest(first, "apple") and not nearest(first, "bottle")
+        nodes.next_result(lambda r: (mug := nearest(r, "mug")) and not mug.affordance.active)
+        reply = nodes.plan(affordance="contain")
+        assert reply.code == reply.NO_SUCH_OBJECT and not reply.link_poses
+    finally:
+        nodes.camera.frame = rig.frame()
+
+
 def test_depth_with_nothing_in_it(nodes):
     nodes.camera.frame = replace(rig.frame(), depth_m=np.full((480, 640), np.nan, np.float32))
     try:
@@ -398,7 +417,7 @@ def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
                 child.kill()
         apart.until(lambda: apart.log().count("starting it again") == 2)
         assert nearest(apart.settled(), "mug").grasps
-        reply = apart.plan(label="mug")
+        reply = apart.plan(affordance="contain")
         assert reply.code == reply.OK
 
         children = psutil.Process(apart.process.pid).children()

@@ -24,6 +24,10 @@ class Health:
         self._warning = self._error = ""
         self._read_s = self._frame_s = self._result_s = self._error_s = time.monotonic()
 
+    def paused(self) -> None:
+        """No result is due while this node or a stage is not active."""
+        self._result_s = time.monotonic()
+
     def published(self, age_s: float, warning: str) -> None:
         self._counts["results"] += 1
         self._ages_s.append(age_s)

@@ -121,7 +121,9 @@ class PipelineNode(ManagedNode):
                 if taken and taken[0].restarted:
                     self._latest = None
                     self._pipeline.reset()
-                if taken and self.active and not self._waiting_for():
+                if not self.active or self._waiting_for():
+                    self._health.paused()
+                elif taken:
                     self._process(*taken)
             except Exception as error:  # no frame may stop the node
                 if not stopped.is_set():

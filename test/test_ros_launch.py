@@ -1,0 +1,96 @@
+"""The launch files under launch_pytest, fed and read by ROS's own libraries.
+
+These need a ROS distribution: the pip route has no launch, cv_bridge, sensor_msgs_py or tf2_ros.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import ros_rig as rig
+
+# isort: split
+launch_pytest = pytest.importorskip("launch_pytest", reason="launch_pytest is not installed")
+
+from geometry_msgs.msg import TransformStamped
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_msgs.msg import Header
+from test_ros_setups import compressed_bag
+
+from affordance_ros.geometry.pinhole import organised_cloud
+from launch import LaunchDescription
+
+LAUNCH = Path(__file__).parents[1] / "launch"
+
+
+def include(name, **arguments):
+    source = PythonLaunchDescriptionSource(str(LAUNCH / name))
+    arguments = {"max_age_s": "20", "target_frame": "base_link", **arguments}
+    action = IncludeLaunchDescription(source, launch_arguments=arguments.items())
+    return LaunchDescription([action, launch_pytest.actions.ReadyToTest()])
+
+
+@launch_pytest.fixture
+def on_a_camera():
+    return include("camera.launch.py", namespace="launched", camera="orbbec", depth_topic="points")
+
+
+@launch_pytest.fixture
+def on_a_bag(tmp_path):
+    topics = {"color_topic": "/head/rgb/compressed", "depth_topic": "/head/z/compressedDepth"}
+    bag = str(compressed_bag(tmp_path / "bag"))
+    return include("bag.launch.py", namespace="played", bag=bag, separate="true", **topics)
+
+
+@pytest.mark.launch(fixture=on_a_camera)
+def test_with_independent_writers_and_readers():
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    clouds = pytest.importorskip("sensor_msgs_py.point_cloud2")
+    tf2 = pytest.importorskip("tf2_ros.static_transform_broadcaster")
+    frame, pose = rig.view().frame, rig.view().world_from_camera
+    lens = frame.intrinsics
+    color = bridge.cv2_to_imgmsg(np.ascontiguousarray(frame.color[..., ::-1]))
+    color.encoding = "bgr8"
+    cloud = clouds.create_cloud_xyz32(Header(), organised_cloud(frame.depth_m, lens).reshape(-1, 3))
+    cloud.width, cloud.height, cloud.row_step = (
+        lens.width,
+        lens.height,
+        lens.width * cloud.point_step,
+    )
+    info = CameraInfo(width=lens.width, height=lens.height)
+    info.k = [lens.fx, 0.0, lens.cx, 0.0, lens.fy, lens.cy, 0.0, 0.0, 1.0]
+    mount = TransformStamped(header=Header(frame_id="base_link"), child_frame_id="eye_optical")
+    move, turn = mount.transform.translation, mount.transform.rotation
+    move.x, move.y, move.z = pose[:3, 3].tolist()
+    turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
+
+    with rig.Watcher("launched") as peer, peer.hearing(PointCloud2, "cloud") as heard:
+        broadcaster = tf2.StaticTransformBroadcaster(peer.node)
+        broadcaster.sendTransform(mount)
+        outlets = [
+            (peer.node.create_publisher(CameraInfo, "camera/color/camera_info", 2), info),
+            (peer.node.create_publisher(Image, "camera/color/image_raw", 2), color),
+            (peer.node.create_publisher(PointCloud2, "points", 2), cloud),
+        ]
+
+        def send():
+            header = Header(stamp=peer.node.get_clock().now().to_msg(), frame_id="eye_optical")
+            for publisher, message in outlets:
+                message.header = header
+                publisher.publish(message)
+
+        peer.node.create_timer(0.3, send)
+        mug = rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link")
+        assert mug.affordance.label == "contain" and mug.grasps
+        heights = clouds.read_points(peer.until(lambda: heard)[-1], ["z"])["z"]
+        assert len(heights) > 100 and -0.01 < heights.min() < heights.max() < 0.3
+
+
+@pytest.mark.launch(fixture=on_a_bag)
+def test_a_bag_with_a_process_for_each_node():
+    with rig.Watcher("played") as peer:
+        assert rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link").grasps
+        assert "affordance_detect" in peer.node.get_node_names()

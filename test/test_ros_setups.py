@@ -1,0 +1,133 @@
+"""Other ways to start the nodes: on a bag, remapped, recording, and set up wrongly."""
+
+import subprocess
+from contextlib import ExitStack
+
+import numpy as np
+import ros_rig as rig
+
+# isort: split
+import camera_messages as recorded
+import pytest
+from rosbags.highlevel import AnyReader
+from scipy.spatial.transform import Rotation
+from sensor_msgs.msg import Image, LaserScan
+
+from affordance_ros.io.headers import stamp_of
+from affordance_ros.io.inputs import open_input
+from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros import transport
+from affordance_ros.ros.camera import Camera, resolve_topics
+from affordance_ros.ros.layout import BAD_SETUP
+
+
+def compressed_bag(path):
+    """Two seconds from a camera with names of its own, on a robot."""
+    seen, camera = rig.view(), rig.view().frame.intrinsics
+    color = recorded.encoded(seen.frame.color[..., ::-1], ".jpg")
+    depth_mm = np.rint(np.nan_to_num(seen.frame.depth_m) * 1000).astype(np.uint16)
+    depth = bytes(12) + recorded.encoded(depth_mm)
+    pose = seen.world_from_camera
+    turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
+    messages = [("/tf_static", 10.0, recorded.tf("mast", recorded.OPTICAL, xyzw=turn))]
+    for at in 10 + np.arange(10) / 5:
+        messages += [
+            ("/tf", at, recorded.tf("base_link", "mast", pose[:3, 3], time_s=at)),
+            ("/head/camera_info", at, recorded.info(camera.width, camera.height, camera.fx)),
+            (
+                "/head/rgb/compressed",
+                at,
+                recorded.compressed(color, "rgb8; jpeg compressed bgr8", at),
+            ),
+            (
+                "/head/z/compressedDepth",
+                at,
+                recorded.compressed(depth, "16UC1; compressedDepth png", at),
+            ),
+        ]
+    return recorded.write_bag(path, messages)[0]
+
+
+def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
+    bag, record, parameters = compressed_bag(tmp_path / "in"), tmp_path / "out", tmp_path / "p.yaml"
+    parameters.write_text(
+        "/**:\n  ros__parameters:\n    target_frame: base_link\n    max_range_m: 3\n"
+        "    workspace: [-0.5, -0.5, -0.1, 0.5, 0.5, 0.5]\n"
+    )
+    options = ["--use-sim-time", f"--record={record}", f"--params-file={parameters}", "--ros-args"]
+    options += ["-r", "camera/camera/color/image_raw:=/head/rgb/compressed"]
+    options += ["-r", "camera/camera/aligned_depth_to_color/image_raw:=/head/z/compressedDepth"]
+    with rig.Nodes("bag", tmp_path, *options) as nodes:
+        player = nodes.enter_context(subprocess.Popen([*rig.AFFORDANCE, "replay", bag, "--loop"]))
+        nodes.callback(player.kill)
+        result = nodes.settled(rig.FIRST_START_S)
+        assert result.header.frame_id == "base_link" and 10e9 <= stamp_of(result) < 12e9
+        assert rig.nearest(result, "mug", "base_link").grasps
+
+        jumps = int(nodes.status("running")[1]["time_jumps"])
+        nodes.until(lambda: int(nodes.status()[1]["time_jumps"]) > jumps)
+        assert rig.nearest(nodes.next_result(lambda later: later.objects), "mug", "base_link")
+        assert "use_sim_time" not in nodes.log()
+
+        # A clock that stands still must not keep the last frame fresh.
+        player.kill()
+        nodes.set("max_age_s", 0.5)
+        nodes.until(lambda: (reply := nodes.plan()).code == reply.NO_FRESH_FRAME)
+        nodes.status("stopped")
+        nodes.interrupt()
+
+    with AnyReader([record]) as reader:
+        results = [c for c in reader.connections if c.topic == "/bag/affordance/objects"]
+        messages = [reader.deserialize(raw, c.msgtype) for c, _, raw in reader.messages(results)]
+    assert stamp_of(result) in map(stamp_of, messages)
+    with ExitStack() as stack:
+        items = open_input(record, InputConfig(target_frame="base_link"), stack).items
+        item = next(item for item in items if item.stamp_ns == 11 * 10**9)
+        assert item.load().target_from_camera == pytest.approx(rig.view().world_from_camera)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--hand", "claw"], "franka"),
+        (["--ros-args", "-p", "target_fram:=map"], "did you mean 'target_frame'"),
+        (["--ros-args", "-p", "max_range_m:=far"], "give a float"),
+        (["--params-file", "absent.yaml"], "absent.yaml"),
+    ],
+)
+def test_a_wrong_set_up_ends_with_one_line(options, words):
+    command = [*rig.AFFORDANCE, "up", *options]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
+    assert done.returncode == BAD_SETUP and "Traceback" not in done.stderr
+    assert words in done.stderr.splitlines()[-1]
+
+
+def test_two_namespaces_have_a_camera_each_unless_one_is_named():
+    with rig.Watcher("left") as left, rig.Watcher("right") as right:
+        assert (
+            resolve_topics(left.node, InputConfig(camera="oak")).info == "/left/oak/rgb/camera_info"
+        )
+        named = resolve_topics(right.node, InputConfig(color_topic="/wrist/rgb", depth_topic="z"))
+        assert (named.color, named.info, named.depth) == (
+            "/wrist/rgb",
+            "/wrist/camera_info",
+            "/right/z",
+        )
+
+
+def test_a_topic_that_cannot_be_heard_is_explained():
+    with rig.Watcher("odd") as peer:
+        camera = Camera(peer.node, InputConfig(color_topic="rgb", depth_topic="scan"), "reliable")
+        peer.callback(camera.close)
+        scan = peer.node.create_publisher(LaserScan, "scan", 1)
+        rig.until(lambda: "/odd/scan is a sensor_msgs/msg/LaserScan" in camera.diagnose())
+        peer.node.destroy_publisher(scan)
+        peer.node.create_publisher(Image, "rgb", rig.rclpy.qos.qos_profile_sensor_data)
+        rig.until(lambda: "/odd/rgb is best effort" in camera.diagnose())
+
+
+def test_a_users_own_dds_set_up_is_left_alone(monkeypatch):
+    theirs = {"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml", transport.RANGE: "LOCALHOST"}
+    monkeypatch.setattr(transport.os, "environ", dict(theirs))
+    transport.prefer_udp()
+    assert transport.os.environ == theirs
