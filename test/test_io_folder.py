@@ -60,6 +60,14 @@ def test_exif_turns_a_photograph_but_not_colour_that_depth_is_registered_to(fold
     assert np.array_equal(frames(folder)["a"].color, COLOR)
 
 
+def test_a_malformed_exif_tag_does_not_cost_the_photograph(tmp_path):
+    exif = Image.Exif()
+    exif[EXIF_ORIENTATION], exif[0x010F] = 6, "Maker"
+    text_as_resolution = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")
+    Image.fromarray(COLOR).save(tmp_path / "a.jpg", exif=text_as_resolution)
+    assert frames(tmp_path / "a.jpg")["a"].color.shape == (160, 120, 3)
+
+
 @pytest.mark.parametrize("names", [["f1", "F2", "f10", "g"], ["1.25", "1.5", "10.0"]])
 def test_natural_order_at_thirty_hertz(tmp_path, names):
     write_folder(tmp_path, names)
@@ -88,7 +96,7 @@ def test_camera_json_as_windows_saves_it(folder, encoding):
     ("old", "new", "words"),
     [
         ('"fx"', '"f_x"', "fx: Field required"),
-        ("150.0", "NaN", "fx: .*finite"),
+        ("150.0", "NaN", "fx=nan"),
         ("150.0", "0.9", "do not fit"),
         ("150.0", "150,5", "not valid JSON .*line 1"),
         ('"fx"', '"fx": 99, "fx"', "two values"),

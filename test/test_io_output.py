@@ -56,7 +56,7 @@ def test_the_grasp_ellipse_is_drawn_where_it_projects():
     red, green, blue = cv2.split(draw_overlay(frame, result)[:400] / 255)
     ellipse = green > np.maximum(red, blue) + 0.2
     np.testing.assert_allclose(
-        cv2.boundingRect(ellipse.view(np.uint8)), (240, 200, 160, 80), atol=3
+        cv2.boundingRect(ellipse.view(np.uint8)), (238, 198, 164, 84), atol=2
     )
     assert not frame.color.any()
 

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import signal
+import sys
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -68,7 +69,15 @@ def run(arguments: argparse.Namespace) -> int:
         for stream, topic in source.details.get("topics", {}).items():
             log.info("%s: %s", stream, topic)
         stack.enter_context(logging_redirect_tqdm())
-        progress = tqdm(frames, total=source.expected, unit="frame", leave=False, disable=None)
+        period_s = 0.2 if sys.stderr.isatty() else 15.0  # a log needs few updates
+        progress = tqdm(
+            frames,
+            total=source.expected,
+            unit="frame",
+            leave=False,
+            mininterval=period_s,
+            delay=period_s,
+        )
         done, failed = _process(
             iter(stack.enter_context(progress)), pipeline, writer, arguments.stills
         )

@@ -19,6 +19,7 @@ from affordance_ros.evaluation.report_scores import (
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.pictures import open_picture
 from affordance_ros.io.settings import OFF, InputConfig
+from affordance_ros.table import print_table
 
 WORST_FRAMES = 8
 
@@ -58,9 +59,7 @@ def run(arguments: argparse.Namespace) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     with out.open("w" if arguments.overwrite else "x", encoding="utf-8", errors="replace") as file:
         file.write(text)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(rows[0], rows[1:])
     print(f"report written to {out}")
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from affordance_ros.io.cameras import Topics, align_hint
 from affordance_ros.io.settings import InputConfig
 
-OTHER_CLOCK_S = 2.0
+MAX_SKEW_S = 2.0
 
 
 def why_nothing_pairs(
@@ -36,7 +36,7 @@ def _cause(
         return (
             f"{topics.color if 'color' in silent else topics.depth} has stopped; check the driver"
         )
-    if gap_s > OTHER_CLOCK_S:
+    if gap_s > MAX_SKEW_S:
         return (
             f"colour and depth are stamped {gap_s:.3g} s apart, so by different clocks; "
             "give their publishers the same use_sim_time and time source"

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.depth import depth_warnings, resize_to
@@ -27,16 +27,6 @@ from affordance_ros.yaml_file import MAX_BYTES
 FRAME_RATE_HZ = 30
 CAMERA_KEYS = "width, height, fx, fy, cx and cy"
 log = logging.getLogger(__name__)
-
-
-class _CameraFile(BaseModel):
-    model_config = ConfigDict(extra="allow", allow_inf_nan=False)
-    width: int
-    height: int
-    fx: float
-    fy: float
-    cx: float
-    cy: float
 
 
 @dataclass(frozen=True)
@@ -72,18 +62,15 @@ def read_camera(path: Path) -> Intrinsics:
         raise AffordanceError(f"{path} is missing or huge; depth needs its {CAMERA_KEYS}")
     with _naming(path):
         try:
-            camera = _CameraFile.model_validate(
-                json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-            )
+            given = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+            intrinsics = TypeAdapter(Intrinsics).validate_python(given)
         except ValidationError as error:
             first = error.errors()[0]
             problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is no {...}"
             raise AffordanceError(f"{problem}; give {CAMERA_KEYS} as numbers") from None
         except (ValueError, RecursionError) as error:
             raise AffordanceError(f"not valid JSON ({error})") from None
-        intrinsics = Intrinsics(**camera.model_dump(include=set(_CameraFile.model_fields)))
-    if camera.model_extra:
-        unused = ", ".join(camera.model_extra)[:100]
+    if unused := ", ".join(key for key in given if key not in vars(intrinsics))[:100]:
         log.warning("%s: %s not used; depth is read as undistorted millimetres", path, unused)
     return intrinsics
 

@@ -69,7 +69,10 @@ def object_message(item: ObjectResult, types: Types) -> Message:
         orientation_confidence=float(axes.confidence),
         grasps=[grasp_message(grasp, types) for grasp in item.grasps.items],
         no_grasp_reason=item.grasps.reason or "",
-        removed=removed_messages(item.grasps.removed, types),
+        removed=[
+            types(OURS + "FilterCount")(name=name, count=int(count))
+            for name, count in item.grasps.removed
+        ],
     )
 
 
@@ -83,10 +86,6 @@ def grasp_message(grasp: Grasp, types: Types) -> Message:
         rule=grasp.rule,
         wall_grasp=bool(grasp.wall_grasp),
     )
-
-
-def removed_messages(removed: Iterable[tuple[str, int]], types: Types) -> list[Message]:
-    return [types(OURS + "FilterCount")(name=name, count=int(count)) for name, count in removed]
 
 
 def pose_message(position: Iterable[float], xyzw: Iterable[float], types: Types) -> Message:

@@ -1,11 +1,14 @@
 """Decoding JPEG, PNG and the like, from files and from messages."""
 
+import struct
 import warnings
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.types.basic import Array
@@ -14,9 +17,10 @@ from affordance_ros.types.frame import MAX_PIXELS, check_size
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 DEEP_MODES = ("I;16", "I;16B", "I;16L", "I")
+DAMAGE = (OSError, SyntaxError, ValueError, TypeError, EOFError, struct.error)
 
-# check_size is the stricter limit, and says so in one line.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow warns of odd tags, which do no harm, and of huge sizes, which check_size refuses.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$")
 
 
 def open_picture(source: Path | bytes | memoryview) -> Image.Image:
@@ -34,14 +38,19 @@ def open_picture(source: Path | bytes | memoryview) -> Image.Image:
         raise AffordanceError(f"the image is huge; use at most {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
         raise AffordanceError("the data is not an image; give a JPEG or a PNG") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except DAMAGE as error:
         raise AffordanceError(f"the image is damaged ({error})") from None
     return picture
 
 
 def upright(picture: Image.Image) -> Image.Image:
     """Turned as its EXIF tag asks, which is how every viewer shows it."""
-    return ImageOps.exif_transpose(picture) or picture
+    # exif_transpose also rewrites the other tags, and fails on any that is malformed.
+    bare = picture.copy()
+    bare.info = {key: picture.info[key] for key in picture.info.keys() & {"transparency"}}
+    with suppress(*DAMAGE):
+        bare.getexif()[Base.Orientation] = picture.getexif().get(Base.Orientation, 1)
+    return ImageOps.exif_transpose(bare) or bare
 
 
 def to_rgb(picture: Image.Image) -> Array:
