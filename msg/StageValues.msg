@@ -12,6 +12,7 @@ Box[] pair_boxes
 bool with_scene
 Embeddings[<=1] embeddings
 string[] labels
+float64[] lengths_m
 Attributes[] attributes
 Tensor[<=1] room
 Identity[] identities

@@ -5,8 +5,9 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import TimeoutError as FutureTimeout
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +23,7 @@ from affordance_ros.simulation import gazebo_feed
 from affordance_ros.simulation.gazebo_world import write_world
 from affordance_ros.simulation.render import look_at
 from affordance_ros.simulation.scene import Body, builtin_scene
+from affordance_ros.table import print_table
 from affordance_ros.types.basic import Array
 
 TOLERANCE_M = 0.01
@@ -43,16 +45,13 @@ def run(arguments: argparse.Namespace) -> int:
     )
     objects = _watch(prefix).objects
     positions = np.array([(o.position.x, o.position.y, o.position.z) for o in objects])
-    print(f"{'object':8} {'found as':20} {'affordance':11} {'grasps':>6} {'error mm':>9}")
-    missed = 0
+    rows, missed = [], 0
     for body in builtin_scene().objects:
         errors_m = np.linalg.norm(positions - true_centre(body), axis=1)
-        item = objects[errors_m.argmin()]
+        item, error_mm = objects[errors_m.argmin()], f"{1000 * errors_m.min():.1f}"
         missed += errors_m.min() > TOLERANCE_M
-        print(
-            f"{body.name:8} {item.label:20} {item.affordance.label:11} {len(item.grasps):6} "
-            f"{1000 * errors_m.min():9.1f}"
-        )
+        rows.append((body.name, item.label, item.affordance.label, len(item.grasps), error_mm))
+    print_table(("object", "found as", "affordance", "grasps", "error mm"), rows)
     print(f"{len(objects)} found; {missed} true objects have none within {TOLERANCE_M} m")
     return int(missed > 0)
 
@@ -88,15 +87,17 @@ def _watch(prefix: Path) -> Any:
         )
         options = "--camera=gazebo", "--use-sim-time", f"--target-frame={BASE_FRAME}"
         nodes = _start(peer, ours, sys.executable, "-m", "affordance_ros", "up", *options)
-        relay = (peer.node, feed.stdout, topics, camera.world_from_camera)
-        threading.Thread(target=republish, args=relay, daemon=True).start()
+        pool = peer.enter_context(ThreadPoolExecutor(1))
+        relay = pool.submit(republish, peer.node, feed.stdout, topics, camera.world_from_camera)
+        peer.callback(feed.kill)  # which ends the relay
         peer.listen(ObjectAffordanceArray, f"{NAME}/objects", results.append)
         deadline = time.monotonic() + TIMEOUT_S
         while time.monotonic() < deadline and all(p.poll() is None for p in (server, feed, nodes)):
             objects = results[-1].objects if results else []
             if objects and all(item.knowledge_age >= 0 for item in objects):
                 return results[-1]
-            time.sleep(0.2)
+            with suppress(FutureTimeout):
+                relay.result(timeout=0.2)  # raises what the relay raised
     raise AffordanceError("no objects came from Gazebo; see the log above")
 
 

@@ -31,7 +31,7 @@ STAGES = {
     "encode": Stage(
         ("color", "object_boxes", "pair_boxes", "with_scene"), "embeddings", "Embeddings"
     ),
-    "attributes": Stage(("embeddings", "labels"), "attributes", "AttributesArray"),
+    "attributes": Stage(("embeddings", "labels", "lengths_m"), "attributes", "AttributesArray"),
     "room": Stage(("embeddings",), "room", "RoomPosterior"),
     "reason": Stage(("attributes", "room", "config"), "identities", "IdentityArray"),
     "orient": Stage(

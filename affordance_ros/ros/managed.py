@@ -78,7 +78,7 @@ class Spinner:
         self._stopped = True
         self._executor.wake()
         if self._thread.is_alive():
-            self._thread.join(0.1)
+            self._thread.join(0.5)
         self._node.destroy_node()
 
     def _spin(self) -> None:
