@@ -1,4 +1,7 @@
-"""Fit the hand to each candidate in turn, and keep the first few that are clear and differ."""
+"""Whether the hand at one pose clears the target, the support, the rest and people.
+
+A pose is 4x3, in the level frame: the hand's x, y, z and origin in its rows.
+"""
 
 import math
 from functools import lru_cache
@@ -15,12 +18,8 @@ SUPPORT, COLLISION, TOO_WIDE, NO_ROOM, NEAR_PERSON = range(len(FILTERS))
 CLEAR = -1
 FINGER, PALM, PATH = range(3)
 
-MAX_GRASPS = 5
-ROUGH_SAMPLES = 250
-MAX_FITS = 400
-ENOUGH_FITS = 50
-"""Once there is a grasp, the search for different ones ends after this many fits."""
 TIP_GAP_M = 0.002
+TIP_ZONE_M = 0.009
 PALM_GAP_M = 0.004
 OBSTACLE_GAP_M = 0.003
 PERSON_GAP_M = 0.03
@@ -90,12 +89,12 @@ def surface_samples(shape: HandShape) -> Array:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _blocked(
+def blocked(
     pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: bool
 ) -> bool:
     """Whether the hand enters space not seen to be free. Fingers may be in the target's shadow.
 
-    `pose` has the hand's x, y, z and origin in its rows. A `rough` test ignores the target.
+    A `rough` test ignores the target.
     """
     rotation, (fx, fy, cx, cy) = around.level_from_camera, around.pinhole
     seen = np.empty((4, 3))
@@ -146,10 +145,13 @@ def _move(pose: Array, row: int, distance: float) -> None:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _fit(pose: Array, width: float, shell: Array, hand: HandShape) -> tuple[int, float, float]:
+def fit(
+    pose: Array, width: float, shell: Array, hand: HandShape
+) -> tuple[int, float, float, float]:
     """Back the palm off the target and centre the fingers on what lies between them.
 
-    Gives the verdict, the true width, and the widest gap that the target leaves each finger.
+    Gives the verdict, the true width, the widest gap that the target leaves each finger, and how
+    firm the grip is, from 0 to 1.
     """
     between = np.empty((len(shell), 2))
     count, retreat = 0, 0.0
@@ -158,12 +160,13 @@ def _fit(pose: Array, width: float, shell: Array, hand: HandShape) -> tuple[int,
         if abs(x) < hand.palm_x + PALM_GAP_M and abs(y) < hand.palm_y + PALM_GAP_M:
             retreat = max(retreat, PALM_GAP_M - hand.reach - z)
             if retreat > MAX_RETREAT_M:
-                return NO_ROOM, 0.0, 0.0
+                return NO_ROOM, 0.0, 0.0, 0.0
             if abs(x) < hand.finger_x + 0.001 and z < hand.tip + 0.001:
                 between[count, 0], between[count, 1] = y, z
                 count += 1
     tip, limit = hand.tip - retreat + 0.001, width / 2 + 0.009
     low, high, before, after, nearest = 1.0, -1.0, -1.0, 1.0, 1.0
+    inner_low, inner_high = 1.0, -1.0
     for n in range(count):
         y, z = between[n, 0], between[n, 1]
         if z > tip:
@@ -174,14 +177,20 @@ def _fit(pose: Array, width: float, shell: Array, hand: HandShape) -> tuple[int,
             after = min(after, y)
         else:
             low, high, nearest = min(low, y), max(high, y), min(nearest, z)
+            if z < tip - TIP_ZONE_M:
+                inner_low, inner_high = min(inner_low, y), max(inner_high, y)
     gap = min(low - before, after - high) - hand.finger_thickness - 0.001
     if nearest > tip - 0.0015 or gap < FINGER_GAPS_M[-1]:
-        return NO_ROOM, 0.0, 0.0
+        return NO_ROOM, 0.0, 0.0, 0.0
     if high - low > 2 * hand.opening - 0.001:
-        return TOO_WIDE, 0.0, 0.0
+        return TOO_WIDE, 0.0, 0.0, 0.0
     _move(pose, 1, (low + high) / 2)
     _move(pose, 2, -retreat)
-    return CLEAR, max(high - low, 0.002), gap
+    # Pads that meet something wider than the two contacts are on a step or a corner. Where only
+    # their tips touch, the object is a wedge that squeezes out.
+    wider = max(high - low - width - 0.002, 0.0)
+    wedge = min(max(high - low - max(inner_high - inner_low, 0.0) - 0.003, 0.0), 0.012)
+    return CLEAR, max(high - low, 0.002), gap, 1 / (1 + (wider / 0.012) ** 2 + (wedge / 0.01) ** 2)
 
 
 @njit(cache=True, nogil=True)
@@ -208,75 +217,24 @@ def _retreat_from_support(pose: Array, half_opening: float, hand: HandShape) -> 
 
 
 @njit(cache=True, nogil=True)
-def _like_one_kept(pose: Array, kept: Array, count: int) -> bool:
-    for other in range(count):
-        apart = closing = approach = 0.0
-        for axis in range(3):
-            apart += (pose[3, axis] - kept[other, 3, axis]) ** 2
-            closing += pose[1, axis] * kept[other, 1, axis]
-            approach += pose[2, axis] * kept[other, 2, axis]
-        if apart < 0.02**2 and abs(closing) > 0.87 and approach > 0.87:
-            return True
-    return False
+def clear_support(pose: Array, half_opening: float, hand: HandShape) -> bool:
+    """Back the hand off the support, if the fingertips then still reach the contacts."""
+    retreat = _retreat_from_support(pose, half_opening, hand)
+    _move(pose, 2, -retreat)
+    return retreat <= hand.tip + 2 * TIP_GAP_M
 
 
 @njit(cache=True, nogil=True)
-def select(
-    position: Array,
-    closing: Array,
-    width_m: Array,
-    contact: Array,
-    approach: Array,
-    shell: Array,
-    hand: HandShape,
-    samples: Array,
-    around: Surroundings,
-) -> tuple[Array, Array, Array]:
-    """Kept poses, their rows of (candidate, width, opening), and the count for each filter."""
-    kept, facts = np.empty((MAX_GRASPS, 4, 3)), np.empty((MAX_GRASPS, 3))
-    removed = np.zeros(len(FILTERS), np.int64)
-    count = fits = 0
-    for n in range(len(contact)):
-        if count == MAX_GRASPS or fits >= (ENOUGH_FITS if count else MAX_FITS):
-            break
-        pose, row = kept[count], contact[n]
-        for axis in range(3):
-            after, last = (axis + 1) % 3, (axis + 2) % 3
-            pose[0, axis] = closing[row, after] * approach[n, last]
-            pose[0, axis] -= closing[row, last] * approach[n, after]
-            pose[1, axis], pose[2, axis] = closing[row, axis], approach[n, axis]
-            pose[3, axis] = position[row, axis]
-        if around.supported:
-            half = min(width_m[row] / 2 + FINGER_GAPS_M[0], hand.opening)
-            retreat = _retreat_from_support(pose, half, hand)
-            if retreat > hand.tip + TIP_GAP_M + 0.002:
-                removed[SUPPORT] += 1
-                continue
-            _move(pose, 2, -retreat)
-        if _like_one_kept(pose, kept, count):
+def clear_opening(
+    pose: Array, width: float, room: float, hand: HandShape, samples: Array, around: Surroundings
+) -> tuple[int, float]:
+    """The verdict, and the widest opening with which the hand gets there."""
+    if _near_person(pose, around.body_points, hand):
+        return NEAR_PERSON, 0.0
+    for gap in FINGER_GAPS_M:
+        half = min(width / 2 + min(gap, room), hand.opening)
+        if around.supported and _retreat_from_support(pose, half, hand) > TIP_GAP_M / 2:
             continue
-        narrowest = min(width_m[row] / 2 + FINGER_GAPS_M[-1], hand.opening)
-        if _blocked(pose, narrowest, samples[:ROUGH_SAMPLES], around, np.bool_(True)):
-            removed[COLLISION] += 1
-            continue
-        fits += 1
-        verdict, width, room = _fit(pose, width_m[row], shell, hand)
-        if verdict == CLEAR and _like_one_kept(pose, kept, count):
-            continue
-        if verdict == CLEAR and _near_person(pose, around.body_points, hand):
-            verdict = NEAR_PERSON
-        if verdict == CLEAR:
-            verdict = COLLISION
-            for gap in FINGER_GAPS_M:
-                half = min(width / 2 + min(gap, room), hand.opening)
-                if around.supported and _retreat_from_support(pose, half, hand) > 0.001:
-                    continue
-                if not _blocked(pose, half, samples, around, np.bool_(False)):
-                    facts[count, 0], facts[count, 1], facts[count, 2] = n, width, 2 * half
-                    verdict = CLEAR
-                    break
-        if verdict == CLEAR:
-            count += 1
-        else:
-            removed[verdict] += 1
-    return kept[:count], facts[:count], removed
+        if not blocked(pose, half, samples, around, np.bool_(False)):
+            return CLEAR, 2 * half
+    return COLLISION, 0.0

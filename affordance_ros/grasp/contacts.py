@@ -15,6 +15,8 @@ MIN_SLICE_M = 0.006
 NORMAL_RADIUS = 3
 MAX_SKEW_RAD = 0.8
 """Between the two faces: each is then inside a friction cone of 0.4."""
+ACROSS_GAP = 0.75
+"""Two limbs squeezed together, such as a pair of scissors, may give way."""
 WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.044])
 WALL_WIDTH_M = 0.008
 
@@ -47,12 +49,7 @@ def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Contacts, int]
     closing[:, :2] = rows[:, 3:5]
     # The voxels that hold a surface stand out from it by half a cell on average.
     width_m = np.maximum(rows[:, 5] - 1, 0.5) * cell_m
-    contacts = Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6])
-    if solid.rim is not None:
-        # A container is spanned through its middle or not at all.
-        inset_m = solid.rim.inset_m(contacts.position)
-        contacts = contacts[(inset_m < -0.005) | (inset_m > 0.6 * solid.rim.radii_m.min())]
-    return contacts, too_wide
+    return Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6]), too_wide
 
 
 def wall_contacts(solid: Solid, rim: Rim) -> Contacts:
@@ -63,7 +60,9 @@ def wall_contacts(solid: Solid, rim: Rim) -> Contacts:
     on_wall &= inset_m < 1.5 * below_m + 0.008
     terms = np.vander(below_m[on_wall], 3)
     profile = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(3), terms.T @ inset_m[on_wall])
-    depths_m = WALL_DEPTHS_M[: max(np.count_nonzero(0.6 * height_m > WALL_DEPTHS_M), 1)]
+    # The very edge of a tall container is too little to hold it by.
+    depths_m = WALL_DEPTHS_M[int(height_m > 0.06) :]
+    depths_m = depths_m[: max(np.count_nonzero(depths_m < 0.6 * height_m), 1)]
     lean_rad = np.arctan(np.clip(2 * profile[0] * depths_m + profile[1], -0.3, 1.2))
 
     outline = rim.outline()
@@ -133,9 +132,10 @@ def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple
                     length = math.hypot(dx - ex, dy - ey)
                     cx, cy = (dx - ex) / length, (dy - ey) / length
                     # The box's sides are measured over the whole object, so they are more exact.
-                    if abs(cx * box_axis[0] + cy * box_axis[1]) > 0.99:
+                    near = 0.965 if t - entry > longest / 2 else 0.99
+                    if abs(cx * box_axis[0] + cy * box_axis[1]) > near:
                         cx, cy = box_axis[0], box_axis[1]
-                    elif abs(cy * box_axis[0] - cx * box_axis[1]) > 0.99:
+                    elif abs(cy * box_axis[0] - cx * box_axis[1]) > near:
                         cx, cy = -box_axis[1], box_axis[0]
                     # Fingers slide off a solid that widens below them.
                     lower = max(k - 2, 0)
@@ -148,7 +148,8 @@ def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple
                     rows[count, 6] = (
                         math.exp(-((skew / 0.7) ** 2))
                         * math.sqrt(math.sqrt(flat * far_flat))
-                        * (1 - 0.04 * widens * widens)
+                        * (1 - 0.08 * widens * widens)
+                        * (1.0 if exits == 1 else ACROSS_GAP)
                     )
                     count += 1
                 too_wide += inside

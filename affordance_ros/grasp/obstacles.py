@@ -35,7 +35,7 @@ def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
     pinhole = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / stride
     measured = np.ascontiguousarray(depth_m[::stride, ::stride])
     owner = np.ascontiguousarray(labels[::stride, ::stride])
-    owner = np.where(owner > 0, owner, cv2.dilate(owner, np.ones((3, 3), np.uint8)))
+    owner = cv2.copyTo(owner, (owner > 0).view(np.uint8), cv2.dilate(owner, None))
     body_points = np.empty((0, 3))
     if bodies is not None:
         on_body = bodies[::stride, ::stride]

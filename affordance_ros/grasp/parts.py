@@ -97,11 +97,12 @@ def _side_handle(solid: Solid, positions: Array) -> Parts:
     from_core = cv2.distanceTransform((inside < radius).astype(np.uint8), cv2.DIST_L2, 5)
     beyond_m = (from_core - radius) * solid.cell_m
 
-    def at(points: Array) -> Array:
+    def cells(points: Array) -> tuple[Array, Array]:
         i, j = ((points[:, :2] - solid.origin[:2]) / solid.cell_m).astype(int).T
-        return beyond_m[i.clip(0, len(beyond_m) - 1), j.clip(0, beyond_m.shape[1] - 1)]
+        return i.clip(0, footprint.shape[0] - 1), j.clip(0, footprint.shape[1] - 1)
 
-    handle_points = solid.shell[at(solid.shell) > 0.012]
+    handle_points = solid.shell[beyond_m[cells(solid.shell)] > 0.012]
     center = handle_points.mean(0) if len(handle_points) >= 5 else None
-    beyond = at(positions)
-    return Parts(beyond > 0.012, np.zeros(len(positions), bool), beyond < 0.004, center)
+    at = cells(positions)
+    # The body is spanned through its middle or not at all.
+    return Parts(beyond_m[at] > 0.012, np.zeros(len(positions), bool), inside[at] > radius, center)

@@ -15,18 +15,19 @@ from affordance_ros.grasp.contacts import Contacts, opposed_contacts, wall_conta
 from affordance_ros.grasp.hand import Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
 from affordance_ros.grasp.parts import find_parts
-from affordance_ros.grasp.reconstruct import Solid, reconstruct
+from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rule, load_rules
+from affordance_ros.grasp.search import MAX_GRASPS, search
 from affordance_ros.grasp.view import View, view_of
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, GraspTarget, OrientedBox
 from affordance_ros.types.scene import Segmentation
 
-MIN_HEIGHT_M = 0.003
 UPRIGHT_COSINE = 0.7
 STATE_REASONS = {"held": "held", "in_use": "in_use", "unknown": "state_unknown"}
-# Without a grasp, the reason is the last of these filters that any candidate reached.
+# Without a grasp, the reason is the last of these filters that any candidate reached, unless
+# most were too wide.
 FILTER_ORDER = (
     *("too_wide", "part", "slice", "handle_covered", "approach_cone"),
     *("support", "no_room", "collision", "near_person"),
@@ -81,10 +82,15 @@ class _Job:
         view = view_of(self.frame, self.segmentation, target.segment_index)
         if view is None:
             return Grasps(reason=refusal or "no_depth")
-        solid = reconstruct(view, resting=target.state not in ("held", "in_use"))
-        if refusal is None and view.supported and solid.top_m < MIN_HEIGHT_M:
+        prior = Prior(
+            resting=target.state not in ("held", "in_use"),
+            may_be_open=_may_be_open(target, view),
+            has_waist=_handle_kind(target) == "waist",
+        )
+        solid = reconstruct(view, prior)
+        if refusal is None and view.flat:
             refusal = "too_flat"
-        grasps = Grasps(reason=refusal) if refusal else self.search(target, view, solid)
+        grasps = Grasps(reason=refusal) if refusal else self.follow_rules(target, view, solid)
         rotation = (solid.box_axes @ view.level_from_camera).T
         center = as_vector(view.to_camera(solid.box_center))
         bounds = OrientedBox(center, xyzw_from_matrix(rotation), as_vector(solid.box_size_m))
@@ -101,16 +107,16 @@ class _Job:
             return "holder_not_seen"
         return None
 
-    def search(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
+    def follow_rules(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
         book = load_rules()
-        spills = _may_spill(target, view, solid)
-        kind = "side" if spills else _handle_kind(target)
+        spills = solid.rim is not None or _may_be_open(target, view)
+        kind = _handle_kind(target)
         opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
         removed = Counter(too_wide=too_wide)
         items: tuple[Grasp, ...] = ()
         for name in book.tasks[self.request.task].rules:
             rule = book.rules[name]
-            if items or not rule.fits(spills, kind is not None):
+            if items or not rule.fits(spills, kind):
                 continue
             if rule.part != "wall":
                 contacts = opposed
@@ -124,7 +130,10 @@ class _Job:
         counts = tuple((name, int(removed[name])) for name in FILTER_ORDER if removed[name])
         if items:
             return Grasps(items, removed=counts)
-        return Grasps(reason=counts[-1][0] if counts else "no_contacts", removed=counts)
+        reason = counts[-1][0] if counts else "no_contacts"
+        return Grasps(
+            reason="too_wide" if 2 * too_wide > removed.total() else reason, removed=counts
+        )
 
     def candidates(
         self,
@@ -141,7 +150,11 @@ class _Job:
             removed[name] += len(keep) - int(np.count_nonzero(keep))
             return keep
 
-        parts = find_parts(solid, None if rule.part == "any" else kind, contacts.position)
+        if rule.part in ("any", "wall") and not rule.leave_handle:
+            kind = None
+        elif rule.spills:
+            kind = "side"  # A container's handle is avoided even where none is expected.
+        parts = find_parts(solid, kind, contacts.position)
         if rule.part not in ("any", "wall"):
             contacts = contacts[passing("part", getattr(parts, rule.part))]
         contacts = contacts[passing("slice", rank.in_slices(solid, contacts, rule.slices))]
@@ -178,35 +191,35 @@ class _Job:
             *(float(view.camera_height_m), view.supported, view.label),
             view.from_camera(obstacles.body_points),
         )
-        poses, facts, counts = clearance.select(
-            *(contacts.position, contacts.closing, contacts.width_m, found.contact, found.approach),
+        poses, facts, counts = search(
+            *(contacts.position, contacts.closing, contacts.width_m),
+            *(found.contact, found.approach, found.score),
             *(solid.shell, shape, clearance.surface_samples(shape), around),
         )
         removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
         grasps = []
-        for pose, (row, width_m, opening_m) in zip(poses, facts.tolist(), strict=True):
+        order = np.argsort(-facts[:, 0], kind="stable")[: np.count_nonzero(facts[:, 0])]
+        for row in order[:MAX_GRASPS]:
+            pose, (score, width_m, opening_m) = poses[row], facts[row].tolist()
             # Half a turn about z is the same grasp. Always give the one with x up or away.
             if pose[0] @ (1.0, 0.1, 2.0) < 0:
                 pose[:2] *= -1
-            slack = min(0.7 + 0.3 * (opening_m - width_m) / 0.016, 1.0)
             grasp = Grasp(
                 position=as_vector(view.to_camera(pose[3])),
                 orientation_xyzw=xyzw_from_matrix((pose[:3] @ view.level_from_camera).T),
                 width_m=width_m,
-                score=float(found.score[int(row)]) * slack,
+                score=score,
                 semi_axes_m=self.hand.semi_axes_m,
                 rule=name,
                 wall_grasp=rule.part == "wall",
                 opening_m=opening_m,
             )
             grasps.append(grasp)
-        return tuple(sorted(grasps, key=lambda grasp: -grasp.score))
+        return tuple(grasps)
 
 
-def _may_spill(target: GraspTarget, view: View, solid: Solid) -> bool:
-    """A cavity in depth is enough. So is the `open` trait, unless the object is known to lie."""
-    if solid.rim is not None:
-        return True
+def _may_be_open(target: GraspTarget, view: View) -> bool:
+    """It may be an open container, and is not known to have fallen or been turned over."""
     pose = target.orientation
     lies = (
         pose.up is not None

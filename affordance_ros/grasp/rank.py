@@ -16,7 +16,8 @@ PITCHES_RAD = np.radians([0, 25, -25, 50, -50, 70, -70, 90, -90])
 """From straight down, about the closing axis."""
 SIDE_PITCHES_RAD = np.radians([90, -90, 75, -75, 60, -60, 45, -45])
 TOP_GRIP_M = 0.026
-MAX_CONTACTS = 300
+MAX_CONTACTS = 350
+TALL_M = 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +34,21 @@ class Candidates:
         return Candidates(self.contacts, self.contact[rows], self.approach[rows], self.score[rows])
 
 
+def _best_first(scores: Array) -> Array:
+    """Rounded, so that ties do not hang on the last bit, and NumPy can sort by radix."""
+    return np.argsort((scores * -10_000).astype(np.int16), kind="stable")
+
+
+def _layers(solid: Solid, contacts: Contacts) -> Array:
+    return ((contacts.position[:, 2] - solid.origin[2]) / solid.cell_m).astype(int)
+
+
 def in_slices(solid: Solid, contacts: Contacts, slices: str) -> Array:
-    height_m = contacts.position[:, 2]
     if slices == "central":
-        share = 1 - (solid.top_m - height_m) / solid.box_size_m[2]
+        share = 1 - (solid.top_m - contacts.position[:, 2]) / solid.box_size_m[2]
         return (share >= CENTRAL[0]) & (share <= CENTRAL[1])
     if slices == "dense":
-        layer = ((height_m - solid.origin[2]) / solid.cell_m).astype(int)
+        layer = _layers(solid, contacts)
         density = np.bincount(layer, minlength=1)
         return density[layer] >= DENSE_SHARE * density.max()
     return np.ones(len(contacts), bool)
@@ -56,7 +65,10 @@ def around_contacts(
     balance = 1 / (1 + np.abs(twist_m) / 0.04 + np.abs(pry_m) / 0.12)
     room = np.clip(0.55 + (hand.max_opening_m - contacts.width_m) / 0.04, 0.4, 1)
     steady = contacts.quality * balance * room
-    best = np.argsort(-steady, kind="stable")[:MAX_CONTACTS]
+    if solid.box_size_m[2] > TALL_M:  # A heavy bottle slips from a grip on its neck.
+        area = solid.occupied.sum(0, dtype=np.uint16).sum(0)
+        steady = steady * np.clip(2 * area[_layers(solid, contacts)] / area.max(), 0.5, 1)
+    best = _best_first(steady)[:MAX_CONTACTS]
     contacts, steady, cx, cy = contacts[best], steady[best], cx[best, None], cy[best, None]
 
     pitch = np.tile(SIDE_PITCHES_RAD if from_side else PITCHES_RAD, (len(contacts), 1))
@@ -78,10 +90,9 @@ def around_contacts(
     ease = ease * (1 + 0.15 * (approach[..., 0] - np.abs(level)))
     height = 1 / (1 + ((contacts.position[:, 2:] - ideal_m) / 0.035) ** 2)
     score = (steady[:, None] * ease * height).ravel()
-    order = np.argsort(-score, kind="stable")
-    return Candidates(
-        contacts, order // pitch.shape[1], approach.reshape(-1, 3)[order], score[order]
-    )
+    order = _best_first(score)
+    approach = approach.reshape(-1, 3).take(order, 0)
+    return Candidates(contacts, order // pitch.shape[1], approach, score[order])
 
 
 def along_wall(solid: Solid, contacts: Contacts, hand: Hand) -> Candidates:
@@ -94,7 +105,7 @@ def along_wall(solid: Solid, contacts: Contacts, hand: Hand) -> Candidates:
     # At the left and right, neither finger is hidden behind the wall.
     in_sight = 1 - 0.1 * np.abs(cx)
     score = 0.8 * contacts.quality * height * in_sight
-    order = np.argsort(-score, kind="stable")
+    order = _best_first(score)
     return Candidates(contacts, order, approach[order], score[order])
 
 

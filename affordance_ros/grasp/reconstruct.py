@@ -17,6 +17,8 @@ from affordance_ros.types.basic import Array
 
 MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
+MIN_CUP_POINTS = 30
+MAX_CUP_RADIUS_M = 0.06
 ROUND_SHARE = 0.15
 MIN_TOP_VIEW_RAD = 0.25
 """A camera lower than this over an object's top cannot tell how far back the top goes."""
@@ -48,18 +50,30 @@ class Solid:
         return self.origin + (np.argwhere(self.occupied) + 0.5) * self.cell_m
 
 
-def reconstruct(view: View, resting: bool) -> Solid:
-    """A `resting` object reaches down to its support; any other ends where it is seen to."""
+@dataclass(frozen=True)
+class Prior:
+    """What is known of an object besides its depth."""
+
+    resting: bool = True
+    """It reaches down to its support. Otherwise it ends where it is seen to."""
+    may_be_open: bool = False
+    has_waist: bool = False
+
+
+def reconstruct(view: View, prior: Prior) -> Solid:
     seen = view.points
     rank = len(seen) - 1 - len(seen) // 100
     top_m = max(float(np.partition(seen[:, 2], rank)[rank]), 0.0)
-    rim = find_rim(view, top_m)
-    hidden = _hidden_side(view, top_m, rim)
+    rim = find_rim(view, top_m, prior.may_be_open)
+    if prior.may_be_open and rim is None and (cup := _as_round_cup(seen, top_m)) is not None:
+        seen, hidden = cup
+    else:
+        hidden = _hidden_side(view, top_m, rim)
     points = np.concatenate([seen, hidden[~view.sees_past(hidden)]])
 
     low, high = voxels.extent(points)
     lowest_seen_m = low[2]
-    low[2] = 0.0 if resting and view.supported else min(low[2], top_m - 0.02)
+    low[2] = 0.0 if prior.resting and view.supported else min(low[2], top_m - 0.02)
     high[2] = max(top_m, low[2] + MIN_CELL_M)
     size = high - low + MIN_CELL_M
     cell_m = max(MIN_CELL_M, float(size.prod() / MAX_VOXELS) ** (1 / 3), size.max() / 100)
@@ -80,10 +94,14 @@ def reconstruct(view: View, resting: bool) -> Solid:
         view.pinhole,
     )
     if rim is not None:
-        voxels.fill_slices(occupied)
+        voxels.fill_along_first_axis(occupied)
+        voxels.fill_along_first_axis(occupied.swapaxes(0, 1))
+    elif prior.has_waist:
+        _trim_waist(occupied, sums[..., 3] > 0)
     shell, centroid = voxels.finish(occupied, sums, origin, cell_m, rim is not None)
 
-    (x, y), sides, degrees = cv2.minAreaRect(shell[:, :2].astype(np.float32))
+    footprint = shell[:: len(shell) // 700 + 1, :2].astype(np.float32)
+    (x, y), sides, degrees = cv2.minAreaRect(footprint)
     yaw = math.radians(degrees) + (math.pi / 2 if sides[1] > sides[0] else 0.0)
     cos, sin = math.cos(yaw), math.sin(yaw)
     return Solid(
@@ -110,6 +128,12 @@ def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
         return _half_turn(wall, rim.center)
     elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
     if elevation_rad > MIN_TOP_VIEW_RAD:
+        low, high = voxels.extent(seen)
+        top_low, top_high = voxels.extent(seen[seen[:, 2] > min(top_m, high[2]) - 0.01])
+        is_tall = high[2] - low[2] > 1.5 * (high - low)[:2].max()
+        if is_tall and (top_high - top_low)[:2].max() < 0.6 * (high - low)[:2].max():
+            # A bottle's shoulders hide their own ridge, but its neck shows the axis.
+            return _half_turn(seen, (top_low + top_high) / 2)
         return voxels.mirror_about_ridges(seen, 1 / math.tan(min(elevation_rad, 1.57)))
     # The outline's two sides lie opposite each other on a box and on a cylinder alike.
     right, left = seen[np.argmin(seen[:, 1])], seen[np.argmax(seen[:, 1])]
@@ -117,6 +141,41 @@ def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
     least_depth_m = 0.8 * min(left[1] - right[1], top_m - seen[:, 2].min())
     center[0] = max(center[0], seen[:, 0].min() + least_depth_m / 2)
     return _half_turn(seen, center)
+
+
+def _as_round_cup(seen: Array, top_m: float) -> tuple[Array, Array] | None:
+    """The trusted points and the far side of a cup whose inside the sensor smeared over.
+
+    Stereo cameras fill a cup's opening and draw a tail behind it. Its front still gives a circle.
+    """
+    middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.2 * top_m]
+    if len(middle) < MIN_CUP_POINTS:
+        return None
+    front_m, right_m = np.percentile(middle[:, :2], 3, axis=0)
+    left_m = np.percentile(middle[:, 1], 97)
+    radius_m = (left_m - right_m) / 2 / 0.95
+    # The middle of a cup is most of its width, handle included.
+    if not 0.31 * np.ptp(seen[:, 1]) < radius_m < min(top_m / 1.3, MAX_CUP_RADIUS_M):
+        return None
+    center = np.array([front_m + radius_m, (left_m + right_m) / 2])
+    distance_m = np.hypot(*(seen[:, :2] - center).T)
+    in_front = seen[:, 0] < center[0]
+    trusted = seen[in_front | (distance_m < 1.1 * radius_m)]
+    return trusted, _half_turn(seen[in_front & (distance_m < 1.2 * radius_m)], center)
+
+
+def _trim_waist(occupied: Array, measured: Array) -> None:
+    """A standing pistol grip is about as deep as wide; its head's shadow is no part of it."""
+    widths = measured.any(0).sum(0)
+    layers = len(widths)
+    narrow = (widths < 0.5 * widths.max()) & (np.abs(np.arange(layers) / layers - 0.5) < 0.3)
+    if np.count_nonzero(widths[narrow] >= 4) < 4:  # The grip is hidden, and could be anywhere.
+        return
+    i, j = np.nonzero(measured[..., narrow].any(2))
+    radius = widths[narrow].max() / 2
+    rows, columns = np.indices(occupied.shape[:2])
+    apart = np.hypot(rows - (np.median(i) + 0.7 * radius), columns - np.median(j))
+    occupied[(apart > 1.15 * radius)[..., None] & narrow & ~measured] = 0
 
 
 def _half_turn(points: Array, center: Array) -> Array:

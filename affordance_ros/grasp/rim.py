@@ -5,12 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.grasp.view import View
+from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array
 
 SECTORS = 24
 MIN_ENCLOSED_SHARE = 0.7
+MAX_BAND_POINTS = 400
+MIN_ARC_SHARE = 0.35
 MIN_RADIUS_M = 0.016
 MIN_CAVITY_M = 0.011
+MIN_UNEXPECTED_M = 0.028
+"""Lower rings are more often scissors or glasses than dishes."""
 PROBES = np.array([[0, 0, 0], [0.3, 0, 0], [0.15, 0.3, 0], [0.15, -0.3, 0], [0.5, 0, 0]])
 
 
@@ -33,26 +38,31 @@ class Rim:
         return self.center + self.radii_m[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
 
 
-def find_rim(view: View, top_m: float) -> Rim | None:
-    if top_m < MIN_CAVITY_M:
+def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
+    """Where a rim is `expected`, a round arc of it is enough; the rest may be hidden."""
+    if top_m < (MIN_CAVITY_M if expected else MIN_UNEXPECTED_M):
         return None
-    band = view.points[view.points[:, 2] > top_m - max(0.007, 0.1 * top_m)]
-    low, high = band.min(0), band.max(0)
+    band = view.points.compress(view.points[:, 2] > top_m - max(0.007, 0.1 * top_m), 0)
+    low, high = extent(band)
     center = (low[:2] + high[:2]) / 2
     radius_m = float((high - low)[:2].min()) / 2
     if radius_m < MIN_RADIUS_M:
         return None
     probes = (*center, top_m - MIN_CAVITY_M) + PROBES * radius_m
-    if np.count_nonzero(view.sees_past(probes)) < 3:
+    if np.count_nonzero(view.sees_past(probes)) < (1 if expected else 3):
         return None
 
+    band = band[:: len(band) // MAX_BAND_POINTS + 1]
     center = _circle_center(band[:, :2], center)
     sector, distance_m = _polar(band, center)
+    if np.count_nonzero(distance_m < 0.55 * distance_m.mean()) > 0.05 * len(band):
+        return None  # A lid, not a ring.
     counts = np.bincount(sector, minlength=SECTORS)
     present = np.flatnonzero(counts)
-    if len(present) < MIN_ENCLOSED_SHARE * SECTORS:
-        return None
     means = np.bincount(sector, distance_m, SECTORS)[present] / counts[present]
+    is_arc = expected and means.std() < 0.06 * means.mean()
+    if len(present) < (MIN_ARC_SHARE if is_arc else MIN_ENCLOSED_SHARE) * SECTORS:
+        return None
     radii_m = np.interp(np.arange(SECTORS), present, means, period=SECTORS)
     # A handle or a spout pulls single sectors outwards.
     radii_m = np.sort(radii_m[(np.arange(SECTORS)[:, None] + np.arange(-2, 3)) % SECTORS])[:, 2]
@@ -75,5 +85,5 @@ def _circle_center(points: Array, guess: Array) -> Array:
         weighted = terms.T * weights
         shift = np.linalg.solve(weighted @ terms + 1e-9 * np.eye(3), weighted @ squares)[:2]
         distance_m = np.hypot(*(offsets - shift).T)
-        weights = 1 / (1 + ((distance_m - np.average(distance_m, weights=weights)) / 0.005) ** 2)
+        weights = 1 / (1 + ((distance_m - distance_m @ weights / weights.sum()) / 0.005) ** 2)
     return guess + shift

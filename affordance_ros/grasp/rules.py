@@ -18,15 +18,16 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 class Rule(Schema):
     spills: bool
     """Whether the rule is for objects that may spill, or for the rest."""
-    has_handle: bool | None = None
+    handle: Literal[HandleKind, "any", "none"] = "any"
+    """The kind of handle that the object must have."""
     part: Literal["any", "body", "handle", "working_end", "wall"] = "any"
     slices: Literal["any", "central", "dense"] = "any"
     from_side: bool = False
     """Keeps the hand off the opening."""
     leave_handle: bool = False
 
-    def fits(self, spills: bool, has_handle: bool) -> bool:
-        return self.spills == spills and self.has_handle in (None, has_handle)
+    def fits(self, spills: bool, kind: HandleKind | None) -> bool:
+        return self.spills == spills and self.handle in ("any", kind or "none")
 
 
 class Task(Schema):

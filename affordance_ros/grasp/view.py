@@ -10,10 +10,14 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segmentation
 
-MAX_SAMPLES = 5000
+MAX_SAMPLES = 4000
 MIN_SAMPLES = 12
 MIN_VALID_SHARE = 0.2
 LOW_OBJECT_M = 0.04
+SUPPORT_LEVEL_M = 0.0035
+MIN_RAISED_SHARE = 0.02
+SMALL_AREA_M2 = 0.006
+RAMP_SLOPE = 2.2
 IMAGE_UP = (0.0, -1.0, 0.0)
 
 
@@ -26,6 +30,8 @@ class View:
     camera_height_m: float
     """The camera is at (0, 0, this)."""
     supported: bool
+    flat: bool
+    """Depth shows next to nothing above the support."""
     label: int
     depth_m: Array
     labels: Array
@@ -33,7 +39,7 @@ class View:
     """fx, fy, cx, cy."""
 
     def to_camera(self, points: Array) -> Array:
-        return (points - (0.0, 0.0, self.camera_height_m)) @ self.level_from_camera
+        return points @ self.level_from_camera - self.camera_height_m * self.level_from_camera[2]
 
     def from_camera(self, points: Array) -> Array:
         return points @ self.level_from_camera.T + (0.0, 0.0, self.camera_height_m)
@@ -42,11 +48,10 @@ class View:
         """Whether the camera measured something behind each point, which is therefore empty."""
         x, y, z = self.to_camera(points).T
         fx, fy, cx, cy = self.pinhole
-        height, width = self.depth_m.shape
         z = np.maximum(z, 1e-3)
-        rows = np.clip(np.rint(fy * y / z + cy), 0, height - 1).astype(int)
-        columns = np.clip(np.rint(fx * x / z + cx), 0, width - 1).astype(int)
-        return self.depth_m[rows, columns] > z
+        rows, columns = (fy * y / z + cy + 0.5).astype(int), (fx * x / z + cx + 0.5).astype(int)
+        pixels = np.ravel_multi_index((rows, columns), self.depth_m.shape, mode="clip")
+        return self.depth_m.take(pixels) > z
 
 
 def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None:
@@ -66,26 +71,44 @@ def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None
     )
     area = np.count_nonzero(labels[window[1] : window[3], window[0] : window[2]] == index + 1)
     stride = max(math.ceil(math.sqrt(area / MAX_SAMPLES)), 1)
-    rays, ranges = _sample(depth_m, labels, index + 1, window, stride, pinhole)
+    support = segment.support
+    up = np.array(support.normal if support else segmentation.up or IMAGE_UP, float)
+    rays, ranges = _sample(depth_m, labels, index + 1, window, stride, pinhole, up)
     seen = ranges > 0
     if np.count_nonzero(seen) < MIN_SAMPLES:
         return None
 
-    support = segment.support
-    up = np.array(support.normal if support else segmentation.up or IMAGE_UP)
     rotation = _level_rotation(up, np.array(segment.position))
     rays = rays @ rotation.T
-    points = rays[seen] * ranges[seen, None]
+    points = (rays * ranges[:, None]).compress(seen, 0)
     camera_height_m = support.offset_m if support else -float(points[:, 2].min())
     points[:, 2] += camera_height_m
-    if support and points[:, 2].max() < LOW_OBJECT_M < camera_height_m:
-        # The outline of a low object places the pixels that gave no depth well enough.
-        holes = rays[(ranges == 0) & (rays[:, 2] < -0.3)]
-        height_m = points[:, 2].mean()
-        placed = holes * ((height_m - camera_height_m) / holes[:, 2:]) + (0, 0, camera_height_m)
-        points = np.concatenate([points, placed])
-    supported = support is not None
-    return View(points, rotation, camera_height_m, supported, index + 1, depth_m, labels, pinhole)
+    flat = False
+    if support:
+        raised = points[:, 2] > SUPPORT_LEVEL_M
+        share = np.count_nonzero(raised) / len(points)
+        area_m2 = area * ranges[seen].mean() ** 2 / (camera.fx * camera.fy)
+        # Glass also reads as the table behind it, and only small things can be told from glass.
+        flat = bool(share < (MIN_RAISED_SHARE if area_m2 < SMALL_AREA_M2 else 0.3))
+        if points[:, 2].max() < LOW_OBJECT_M < camera_height_m:
+            points = _with_outline(points, raised, rays[ranges == 0], camera_height_m)
+        elif not flat:
+            points = points.compress(raised, 0)
+    return View(
+        *(points, rotation, camera_height_m, support is not None, flat),
+        *(index + 1, depth_m, labels, pinhole),
+    )
+
+
+def _with_outline(points: Array, raised: Array, hole_rays: Array, camera_height_m: float) -> Array:
+    """A low object's pixels are placed well enough by their rays, where depth missed them."""
+    camera = np.array([0, 0, camera_height_m])
+    rays = np.concatenate([points[~raised] - camera, hole_rays])
+    heights_m = np.full(len(rays), SUPPORT_LEVEL_M)
+    heights_m[len(rays) - len(hole_rays) :] = max(points[:, 2].mean(), SUPPORT_LEVEL_M)
+    steep = rays[:, 2] < -0.2 * np.abs(rays[:, 0])
+    placed = camera + rays[steep] * ((heights_m[steep] - camera_height_m) / rays[steep, 2])[:, None]
+    return np.concatenate([points[raised], placed]) if steep.any() else points
 
 
 def _level_rotation(up: Array, position: Array) -> Array:
@@ -98,6 +121,20 @@ def _level_rotation(up: Array, position: Array) -> Array:
     return np.array([away, left, up])
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _on_ramp(depth_m: Array, v: int, u: int, dv: int, du: int, pinhole: Array, up: Array) -> bool:
+    """Sensors join an edge to what lies behind it by a ramp that runs nearly along the ray."""
+    z, first, last = depth_m[v, u], depth_m[v - dv, u - du], depth_m[v + dv, u + du]
+    steep = 0.002 + RAMP_SLOPE * (dv + du) * z / pinhole[0]
+    if not ((z - first > steep and last - z > steep) or (first - z > steep and z - last > steep)):
+        return False
+    # A level top seen from low down is as steep in the image, but keeps its height.
+    ray_up = up[0] * (u - pinhole[2]) / pinhole[0] + up[1] * (v - pinhole[3]) / pinhole[1] + up[2]
+    step_up = up[0] * du / pinhole[0] + up[1] * dv / pinhole[1]
+    rise = last * (ray_up + step_up) - first * (ray_up - step_up)
+    return abs(rise) > 0.12 * abs(last - first)
+
+
 @njit(cache=True, nogil=True)
 def _sample(
     depth_m: Array,
@@ -106,6 +143,7 @@ def _sample(
     window: tuple[int, int, int, int],
     stride: int,
     pinhole: Array,
+    up: Array,
 ) -> tuple[Array, Array]:
     """Rays of the label's pixels and their smoothed depths: 0 if missing, -1 if not trusted."""
     x1, y1, x2, y2 = window
@@ -113,8 +151,8 @@ def _sample(
     size = ((x2 - x1) // stride + 1) * ((y2 - y1) // stride + 1)
     rays, ranges = np.empty((size, 3)), np.empty(size)
     count = 0
-    for v in range(max(y1, 1), min(y2, height - 1), stride):
-        for u in range(max(x1, 1), min(x2, width - 1), stride):
+    for v in range(max(y1, 2), min(y2, height - 2), stride):
+        for u in range(max(x1, 2), min(x2, width - 2), stride):
             if labels[v, u] != label:
                 continue
             z = depth_m[v, u]
@@ -127,12 +165,9 @@ def _sample(
                         if labels[row, column] == label and abs(depth_m[row, column] - z) < jump:
                             total += depth_m[row, column]
                             alike += 1
-                # A pixel on a steep ramp hangs between an edge and what lies behind it.
-                left, right = z - depth_m[v, u - 1], depth_m[v, u + 1] - z
-                above, below = z - depth_m[v - 1, u], depth_m[v + 1, u] - z
-                hangs = (left * right > 0 and min(abs(left), abs(right)) > jump) or (
-                    above * below > 0 and min(abs(above), abs(below)) > jump
-                )
+                hangs = False
+                for dv, du in ((0, 1), (1, 0), (0, 2), (2, 0)):
+                    hangs = hangs or _on_ramp(depth_m, v, u, dv, du, pinhole, up)
                 smoothed = -1.0 if hangs or alike < 3 else total / alike
             rays[count, 0] = (u - pinhole[2]) / pinhole[0]
             rays[count, 1] = (v - pinhole[3]) / pinhole[1]

@@ -128,10 +128,17 @@ def extrude(
                     occupied[i, j, k] = 1
 
 
-def fill_slices(occupied: Array) -> None:
-    """Fill what lies between occupied voxels, along x and then along y."""
-    for grid in (occupied, occupied.swapaxes(0, 1)):
-        grid[:] = np.maximum.accumulate(grid) & np.maximum.accumulate(grid[::-1])[::-1]
+@njit(cache=True, nogil=True)
+def fill_along_first_axis(grid: Array) -> None:
+    """Fill what lies between occupied voxels."""
+    for j in range(grid.shape[1]):
+        for k in range(grid.shape[2]):
+            start, end = len(grid), -1
+            for i in range(len(grid)):
+                if grid[i, j, k]:
+                    start, end = min(start, i), i
+            for i in range(start, end):
+                grid[i, j, k] = 1
 
 
 @njit(cache=True, nogil=True)

@@ -19,12 +19,13 @@ handles:
 rules:
   central_slices: {spills: true, part: body, slices: central, from_side: true}
   wall: {spills: true, part: wall}
-  container_handle: {spills: true, part: handle, from_side: true}
+  container_handle: {spills: true, handle: side, part: handle, slices: central, from_side: true}
+  not_by_the_blade: {spills: false, handle: thick_end, part: handle}
   dense_slices: {spills: false, slices: dense}
   any_slice: {spills: false}
   tool_handle: {spills: false, part: handle}
-  plain_body: {spills: false, has_handle: false, slices: dense}
-  plain_any_slice: {spills: false, has_handle: false}
+  plain_body: {spills: false, handle: none, slices: dense}
+  plain_any_slice: {spills: false, handle: none}
   working_end: {spills: false, part: working_end, leave_handle: true}
   body_not_handle: {spills: false, part: body, leave_handle: true}
   side_not_handle: {spills: true, part: body, slices: central, from_side: true, leave_handle: true}
@@ -34,7 +35,7 @@ rules:
 tasks:
   move:
     states: [free]
-    rules: [central_slices, wall, container_handle, dense_slices, any_slice]
+    rules: [central_slices, wall, container_handle, not_by_the_blade, dense_slices, any_slice]
   use:
     states: [free]
     rules: [container_handle, central_slices, wall, tool_handle, plain_body, plain_any_slice]
