@@ -32,7 +32,8 @@ def run(arguments: argparse.Namespace) -> None:
     for name in lesson.objects:
         entry = knowledge.vocabulary.objects[name]
         uses = ", ".join(entry.affordances) or "not to be grasped"
-        print(f"{name}: {entry.shape}, {entry.texture}, {entry.category}; {uses}")
+        looks = ", ".join(map(str, (entry.shape, entry.texture, entry.category, *entry.traits)))
+        print(f"{name} ({looks}): {uses}")
     for name in lesson.rooms:
         print(f"{name}: a room")
     print(f"Wrote {out}. Use it with --knowledge {out}")

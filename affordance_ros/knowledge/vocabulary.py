@@ -93,6 +93,17 @@ class Vocabulary(Schema):
                             f"{value!r} is new; use one of {', '.join(known)}, or declare it "
                             f"under {key}: at the top of the file",
                         )
+        for key in ("rooms", "objects"):
+            for name, known_entry in getattr(info.context, key, {}).items():
+                if (words := getattr(self, key).get(name, Entry()).words) not in (
+                    (),
+                    known_entry.words,
+                ):
+                    raise invalid_at(
+                        (key, name, "words"),
+                        f"{name} is known already, so {words[0]!r} would have no effect; give "
+                        "photos, or put the words under a new name",
+                    )
         return self
 
     def objects_called(self, label: str) -> list[int]:

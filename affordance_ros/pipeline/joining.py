@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.track import Track, TrackStore
-from affordance_ros.track.store import SECOND_NS
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
 from affordance_ros.types.people import State

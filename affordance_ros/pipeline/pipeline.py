@@ -16,10 +16,11 @@ from affordance_ros.pipeline.joining import grasp_target, join
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.semantics import understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
+from affordance_ros.pipeline.warm_up import warm_up_frame
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.track import Track, TrackStore
-from affordance_ros.track.store import SECOND_NS
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.detection import Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
@@ -50,9 +51,13 @@ class Pipeline:
             runtime = Runtime(self.config.device, self.config.precision)
             stages, self.device = load_stages(self.config, runtime), runtime.description
         self.stages = stages
-        self._live = live
         self._lane = BackgroundLane()
+        self._live = False
         self.reset()
+        if self.device:
+            self.process(warm_up_frame())
+            self.reset()
+        self._live = live
 
     def configure(self, config: Config) -> None:
         """Change the settings that are marked `live`."""

@@ -12,7 +12,7 @@ from affordance_ros.track.appearance import describe
 from affordance_ros.track.boxes import CarriedBoxes
 from affordance_ros.track.matching import match
 from affordance_ros.track.track import Look, Track
-from affordance_ros.types.basic import Array
+from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, KeyFrame, Question
@@ -20,7 +20,6 @@ from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 
-SECOND_NS = 10**9
 FORGET_NS = 2 * SECOND_NS
 REFRESH_NS = 3 * SECOND_NS
 MAX_ID = 2**16 - 1  # masks have 16 bits

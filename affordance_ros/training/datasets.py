@@ -18,6 +18,8 @@ MIT_INDOOR_ROOMS = {
     "livingroom": "living_room",
     "office": "office",
 }
+# These sets' cups have handles, which in our vocabulary makes them mugs.
+RENAMED = {("eth80", "cup"): "mug", ("caltech101", "cup"): "mug"}
 WASHINGTON_VIEWS = 24  # of an instance's 700 or so, which differ little from their neighbours
 TEST_SHARE = 0.3
 
@@ -45,7 +47,7 @@ def object_photos(data: Path) -> list[Photo]:
     photos = [
         Photo(
             data / "objects" / row["file"],
-            row["category"],
+            RENAMED.get((row["source"], row["category"]), row["category"]),
             row["instance"] or row["file"],
             row["source"],
             row["split"],

@@ -1,13 +1,21 @@
 """Extending a trained knowledge base, without the data that it was trained on."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.knowledge.store import Knowledge
-from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Entry, ObjectEntry, Vocabulary, numbered
+from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.knowledge.vocabulary import (
+    ATTRIBUTES,
+    TRAITS,
+    Entry,
+    ObjectEntry,
+    Vocabulary,
+    numbered,
+)
 from affordance_ros.training.features import embed_photos
 from affordance_ros.training.heads import ROOM_PROMPTS, name_covariance, word_embeddings
 from affordance_ros.training.linear import fit_head, head_from_words
@@ -17,42 +25,64 @@ from affordance_ros.types.basic import Array
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 MAX_PHOTOS = 200
 VIEWS = 6
-TAUGHT_VARIANCE = 3e5
+NEVER_GUESSED = ("body_part", "fixture")
+TAUGHT_VARIANCE = 1e4
+# A few photographs understate how an object can look; this many logits cover its other views.
+TAUGHT_MARGIN = 2.5
 
 
 def teach(base: Knowledge, lesson: Vocabulary, folder: Path) -> Knowledge:
-    """An entry with a known name replaces that entry. Photographs are relative to `folder`."""
-    object_photos, room_photos = _embed(lesson.objects, folder), _embed(lesson.rooms, folder)
-    tensors, objects = dict(base.tensors), dict(base.vocabulary.objects)
-    rooms = {**base.vocabulary.rooms, **lesson.rooms}
-    if lesson.objects:
-        words, known = word_embeddings(lesson.objects), tensors["memory.word_embeddings"]
-        # A word has no photograph; move it to where photographs lie to guess its attributes.
-        seen_as = words - known.mean(0) + tensors["memory.name_embeddings"].mean(0)
-        for (name, entry), guess in zip(lesson.objects.items(), seen_as, strict=True):
-            objects[name] = _completed(entry, base, object_photos.get(name, guess[None]).mean(0))
-        rows = numbered(objects)
-        new = [index for index, name in enumerate(lesson.objects) if rows[name] >= len(known)]
-        tensors["head.name"] = np.vstack([tensors["head.name"], _name_rows(base, words[new])])
-        tensors["memory.word_embeddings"] = np.vstack([known, words[new]])
-        _learn_photos(tensors, "name", {rows[name]: own for name, own in object_photos.items()})
-    if added := {name: own for name, own in rooms.items() if name not in base.vocabulary.rooms}:
-        start = head_from_words(word_embeddings(added, ROOM_PROMPTS))
-        tensors["head.room"] = np.vstack([tensors["head.room"], start])
-    rows = numbered(["", *rooms])
-    _learn_photos(tensors, "room", {rows[name]: own for name, own in room_photos.items()})
+    """A known name keeps the fields that the lesson leaves out. Photographs are under `folder`."""
+    tensors = dict(base.tensors)
+    objects = _teach_objects(base, lesson.objects, folder, tensors)
+    rooms = _teach_rooms(base, lesson.rooms, folder, tensors)
     affordances = tuple(dict.fromkeys((*base.vocabulary.affordances, *lesson.affordances)))
     vocabulary = Vocabulary(affordances=affordances, rooms=rooms, objects=objects)
     posteriors, names = tensors["memory.tree_rows"], tensors["memory.tree_labels"].astype(int)
     return Knowledge(vocabulary, tensors | fit_tree(vocabulary, posteriors, names))
 
 
+def _teach_objects(
+    base: Knowledge, lesson: Mapping[str, ObjectEntry], folder: Path, tensors: dict[str, Array]
+) -> dict[str, ObjectEntry]:
+    photos, objects = _embed(lesson, folder), dict(base.vocabulary.objects)
+    new = {name: entry for name, entry in lesson.items() if name not in objects}
+    for name in lesson.keys() - new.keys():
+        objects[name] = objects[name].model_copy(update=lesson[name].model_dump(exclude_unset=True))
+    if new:
+        words, known = word_embeddings(new), tensors["memory.word_embeddings"]
+        tensors["head.name"] = np.vstack([tensors["head.name"], _name_rows(base, words)])
+        tensors["memory.word_embeddings"] = np.vstack([known, words])
+        # Without photographs, the words are moved to where photographs lie.
+        seen_as = words - known.mean(0) + tensors["memory.name_embeddings"].mean(0)
+        for (name, entry), guess in zip(new.items(), seen_as, strict=True):
+            objects[name] = _completed(entry, base, photos.get(name, guess[None]).mean(0))
+    rows = numbered(objects)
+    _learn_photos(tensors, "name", {rows[name]: own for name, own in photos.items()})
+    return objects
+
+
+def _teach_rooms(
+    base: Knowledge, lesson: Mapping[str, Entry], folder: Path, tensors: dict[str, Array]
+) -> dict[str, Entry]:
+    photos, rooms = _embed(lesson, folder), base.vocabulary.rooms
+    if new := {name: entry for name, entry in lesson.items() if name not in rooms}:
+        start = head_from_words(word_embeddings(new, ROOM_PROMPTS))
+        tensors["head.room"] = np.vstack([tensors["head.room"], start])
+    rows = numbered(["", *rooms, *new])
+    _learn_photos(tensors, "room", {rows[name]: own for name, own in photos.items()})
+    return rooms | new
+
+
 def _completed(entry: ObjectEntry, base: Knowledge, embedding: Array) -> ObjectEntry:
-    guesses = {
-        key: getattr(entry, key) or values[int(base.logits(key, embedding).argmax())]
-        for key, values in ATTRIBUTES.items()
+    """Guess what the lesson leaves out, so that a new kind of cup is still carried upright."""
+    guesses: dict[str, object] = {
+        key: values[int(base.logits(key, embedding).argmax())] for key, values in ATTRIBUTES.items()
     }
-    return entry.model_copy(update=guesses)
+    has = [[trait in own.traits for trait in TRAITS] for own in base.vocabulary.objects.values()]
+    likely = softmax(base.logits("name", embedding)) @ has > 0.5
+    guesses["traits"] = tuple(t for t in compress(TRAITS, likely) if t not in NEVER_GUESSED)
+    return entry.model_copy(update=guesses | entry.model_dump(exclude_unset=True))
 
 
 def _name_rows(base: Knowledge, words: Array) -> Array:
@@ -75,6 +105,7 @@ def _learn_photos(tensors: dict[str, Array], head: str, photos: Mapping[int, Arr
     classes = np.arange(len(start))
     covariance = np.diag(TAUGHT_VARIANCE * np.isin(classes, list(photos)))
     tensors[f"head.{head}"] = fit_head(start, embeddings, labels, covariance, classes)
+    tensors[f"head.{head}"][list(photos), -1] += TAUGHT_MARGIN
     tensors[keys[0]], tensors[keys[1]] = embeddings, labels
 
 

@@ -10,3 +10,4 @@ QuaternionXyzw: TypeAlias = tuple[float, float, float, float]
 BoxXyxy: TypeAlias = tuple[float, float, float, float]
 
 UNKNOWN = "unknown"
+SECOND_NS = 10**9

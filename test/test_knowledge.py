@@ -1,0 +1,201 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.linear_model import LogisticRegression
+from sklearn.tree import DecisionTreeClassifier
+
+from affordance_ros import AffordanceError, Config, Pipeline
+from affordance_ros.cli.main import main
+from affordance_ros.knowledge import load_knowledge
+from affordance_ros.knowledge.store import softmax
+from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Vocabulary
+from affordance_ros.pipeline import load_stage
+from affordance_ros.reason import Reasoner
+from affordance_ros.reason.graph import AttributeGraph
+from affordance_ros.reason.tree import tree_scores
+from affordance_ros.simulation.render import look_at, render
+from affordance_ros.simulation.scene import builtin_scene
+from affordance_ros.training.datasets import object_photos, room_photos
+from affordance_ros.training.features import as_embeddings
+from affordance_ros.training.linear import fit_head
+from affordance_ros.types.semantics import Attributes
+from affordance_ros.yaml_file import read_yaml
+
+KNOWLEDGE = load_knowledge()
+VOCABULARY = KNOWLEDGE.vocabulary
+
+
+def sure_of(name):
+    entry = VOCABULARY.objects[name]
+    posteriors = [[v == getattr(entry, key) for v in values] for key, values in ATTRIBUTES.items()]
+    return Attributes(*map(np.float32, [[n == name for n in VOCABULARY.objects], *posteriors]))
+
+
+def test_no_room_vetoes_any_objects_affordance():
+    attributes = [sure_of(name) for name in VOCABULARY.objects]
+    expected = [(*entry.affordances, "unknown")[0] for entry in VOCABULARY.objects.values()]
+    for room in np.eye(len(VOCABULARY.rooms) + 1):
+        identities = Reasoner(KNOWLEDGE)(attributes, room, Config())
+        assert [identity.affordance.label for identity in identities] == expected
+
+
+def test_the_room_tips_a_close_call_and_the_path_says_so():
+    both = zip(vars(sure_of("marker")).values(), vars(sure_of("toothbrush")).values(), strict=True)
+    torn = Attributes(*((a + b) / 2 for a, b in both))
+    brush = {}
+    for room in ("bathroom", "office"):
+        posterior = np.float32([name == room for name in ("", *VOCABULARY.rooms)])
+        affordance = Reasoner(KNOWLEDGE)([torn], posterior, Config())[0].affordance
+        brush[room] = next(own.score for own in affordance.scores if own.label == "brush")
+        assert "> long 1.00 > plastic 1.00 >" in affordance.explanation
+        assert room in affordance.explanation
+        assert sum(own.score for own in affordance.scores) == pytest.approx(1, abs=1e-5)
+    assert brush["bathroom"] > brush["office"]
+
+
+def test_the_graph_equals_a_walk_over_every_path():
+    graph, random = AttributeGraph(VOCABULARY), np.random.default_rng(0)
+    posteriors = [random.dirichlet(np.ones(len(layer))) for layer in graph.layers]
+    paths = list(itertools.product(*(range(len(layer)) for layer in graph.layers)))
+    weights = np.array(
+        [
+            graph._paths[:, s, t, c, r]
+            * np.prod([p[i] for p, i in zip(posteriors, (s, t, c, r), strict=True)])
+            for s, t, c, r in paths
+        ]
+    )
+    np.testing.assert_allclose(graph._paths.sum((1, 2, 3, 4)), 1)
+    scores = graph.scores(*(posterior[None] for posterior in posteriors))[0]
+    np.testing.assert_allclose(scores, weights.sum(0) / weights.sum())
+    best = [layer[i] for layer, i in zip(graph.layers, paths[weights[:, 1].argmax()], strict=True)]
+    assert [label for label, _ in graph.heaviest_path(1, *posteriors)] == best
+
+
+def test_the_stored_tree_answers_as_scikit_learn_does():
+    random = np.random.default_rng(0)
+    model = DecisionTreeClassifier(max_depth=6).fit(
+        random.random((300, 5)), random.integers(3, size=300)
+    )
+    tree = model.tree_
+    arrays = (
+        tree.children_left,
+        tree.children_right,
+        tree.feature,
+        tree.threshold,
+        tree.value[:, 0],
+    )
+    keys = ("left", "right", "feature", "threshold", "scores")
+    tensors = {f"tree.{key}": array for key, array in zip(keys, arrays, strict=True)}
+    rows = random.random((100, 5))
+    np.testing.assert_allclose(tree_scores(tensors, rows), model.predict_proba(rows))
+
+
+def test_a_head_with_a_plain_prior_is_logistic_regression():
+    random, labels = np.random.default_rng(0), np.arange(90) % 3
+    rows = (np.eye(8)[labels] + random.normal(0, 0.7, (90, 8))).astype(np.float32)
+    head = fit_head(np.zeros((3, 9), "f"), rows, labels, 90 * np.eye(3), np.arange(3))
+    reference = LogisticRegression(C=1, fit_intercept=False).fit(rows - rows.mean(0), labels)
+    ours = softmax(rows @ head[:, :-1].T + head[:, -1])
+    np.testing.assert_allclose(ours, reference.predict_proba(rows - rows.mean(0)), atol=0.02)
+
+
+def test_a_blank_patch_is_unknown(stages, builtin):
+    embeddings = stages.encode.embed([builtin.frame.color[430:470, 20:60]])[0]
+    (identity,) = stages.reason(stages.attributes(as_embeddings(embeddings)), None, Config())
+    assert identity.affordance.label == "unknown"
+
+
+def test_teaching_by_words_and_by_photographs(stages, builtin, tmp_path):
+    (tmp_path / "shots").mkdir()
+    for index, yaw_deg in enumerate((10, 60, 200)):
+        scene = builtin_scene().only("box").move("box", (0, 0), yaw_deg)
+        view = render(scene, look_at(width=320, height=240))
+        shot = Image.fromarray(view.frame.color).crop(tuple(np.add(view.box(1), (-8, -8, 8, 8))))
+        shot.save(tmp_path / "shots" / f"{index}.JPG", "JPEG")
+    (tmp_path / "lab.yaml").write_text("""
+affordances: [measure, cut, drink]
+rooms:
+  Wet lab: {words: laboratory}
+objects:
+  KX-7: {affordances: [measure], photos: shots, rooms: [wet lab]}
+  knife: {affordances: cut}
+  mineral_water:
+    affordances: [drink]
+    words: [plastic bottle of water with a blue cap]
+    labels: bottle
+""")
+    command = ["teach", str(tmp_path / "lab.yaml"), "--out", str(tmp_path / "lab")]
+    assert main(command) == 0
+    assert main(command) == 1  # it would overwrite
+    config = Config(knowledge=str(tmp_path / "lab"))
+    taught = {name: load_stage(name, config, None) for name in ("attributes", "room", "reason")}
+    result = Pipeline(config, replace(stages, **taught)).process(builtin.frame)
+    uses = {item.identity.name.label: item.identity.affordance.label for item in result.objects}
+    assert uses["kx_7"] == "measure"
+    assert uses["knife"] == "cut"
+    assert uses["mineral_water"] == "drink"
+    assert "handle_thick" in load_knowledge(config.knowledge).vocabulary.objects["knife"].traits
+    assert (uses["mug"], uses["apple"]) == ("contain", "eat")
+    assert "wet_lab" in load_knowledge(config.knowledge).vocabulary.rooms
+
+    edited = tmp_path / "lab" / "objects.yaml"
+    edited.write_text(edited.read_text().replace("kx_7", "kx_8"))
+    with pytest.raises(AffordanceError, match="undo the edit"):
+        load_knowledge(config.knowledge)
+
+
+CLEAN = "objects:\n  tea_tin:\n    affordances: [contain, hand_over]\n    shape: box\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        b"---\nobjects:\n  Tea tin:\n    affordances: Contain, hand over\n    shape: Box \nrooms:\n",
+    ],
+)
+def test_yaml_as_people_save_it(tmp_path, content):
+    (tmp_path / "a").write_text(CLEAN)
+    (tmp_path / "b").write_bytes(content)
+    first, second = (read_yaml(tmp_path / name, Vocabulary, VOCABULARY) for name in "ab")
+    assert first == second
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("shape", "shap"), "line 4: .*shap: unknown key"),
+        (CLEAN.replace("box", "cube"), "line 4: .*'cylinder'.*'cube'"),
+        (CLEAN.replace("contain", "contian"), "line 3: .*'contian' is new"),
+        (CLEAN.replace("    shape", "\tshape"), "line 4"),
+        (CLEAN + "  Tea tin: {affordances: []}\n", "line 5: .*only once"),
+        (CLEAN + "rooms: &a {hall: *a}\n", "line 5: .*aliases"),
+        ("objects: " + "[" * 5000, "levels deep"),
+        ("objects: !!python/object/apply:os.system [exit]", "line 1"),
+    ],
+)
+def test_a_mistake_names_its_line(tmp_path, text, message):
+    (tmp_path / "lab.yaml").write_text(text)
+    with pytest.raises(AffordanceError, match=message):
+        read_yaml(tmp_path / "lab.yaml", Vocabulary, VOCABULARY)
+
+
+def test_the_papers_data_sets_are_read_and_split_by_object(tmp_path):
+    for instance, view in itertools.product(range(1, 5), range(1, 4)):
+        folder = tmp_path / "rgbd-dataset" / "coffee_mug" / f"coffee_mug_{instance}"
+        folder.mkdir(parents=True, exist_ok=True)
+        for kind in ("crop", "depthcrop", "maskcrop"):
+            (folder / f"coffee_mug_{instance}_1_{view}_{kind}.png").touch()
+    for room, index in itertools.product(("livingroom", "children_room", "casino"), range(20)):
+        (tmp_path / "Images" / room).mkdir(parents=True, exist_ok=True)
+        (tmp_path / "Images" / room / f"{index}.jpg").touch()
+    objects, rooms = object_photos(tmp_path), room_photos(tmp_path)
+    assert len(objects) == 12
+    assert {photo.group for photo in objects if photo.split == "test"} == {"coffee_mug_4"}
+    assert VOCABULARY.objects_called("coffee_mug") == [list(VOCABULARY.objects).index("mug")]
+    assert {photo.label for photo in rooms} == {"living_room", "play_room"}
+    assert {photo.split for photo in rooms} == {"train", "test"}

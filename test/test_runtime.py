@@ -1,0 +1,131 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from affordance_ros.benchmark.stock import StockDetector
+from affordance_ros.detect import DEFAULT_MODEL, Detector
+from affordance_ros.detect.detector import detector_spec, network_input
+from affordance_ros.encode import ENCODER_MODEL, square_crop
+from affordance_ros.encode.encoder import encoder_spec
+from affordance_ros.errors import AffordanceError
+from affordance_ros.evaluation.detect import average_precision
+from affordance_ros.geometry.boxes import box_iou
+from affordance_ros.runtime import NetworkSpec, Runtime, model_folder
+from affordance_ros.runtime.torch_backend import TorchNetwork
+from affordance_ros.types.detection import Detection
+
+
+def cosines(a, b):
+    return (a * b).sum(-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
+
+
+@pytest.fixture(scope="module")
+def crops(builtin):
+    return np.stack([square_crop(builtin.frame.color, builtin.box(n)) for n in range(1, 7)])
+
+
+def test_the_fast_encoder_agrees_with_fp32(stages, crops):
+    reference = TorchNetwork(encoder_spec(model_folder(ENCODER_MODEL)), "cpu", fast=False)
+    exact, fast = reference(crops)[0], stages.encode.embed(list(crops))[0]
+    assert cosines(exact, fast).min() > 0.97
+    assert cosines(exact, np.roll(fast, 1, axis=0)).max() < 0.93  # so the bound means something
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(60, 400)], ids=["wide", "tall"])
+def test_the_fast_detector_agrees_with_stock_detr(stages, builtin, columns):
+    color = np.ascontiguousarray(builtin.frame.color[:, columns])
+    sure = [item for item in StockDetector()(color).items if item.score > 0.98]
+    ours = stages.detect(color).items
+    assert len(sure) >= 2
+    for item in sure:
+        same = [other.box for other in ours if other.label == item.label and other.score > 0.5]
+        assert box_iou(item.box, same).max(initial=0) > 0.8, item
+
+
+@torch.inference_mode()
+def test_no_activation_comes_near_the_limit_of_half_precision(builtin, crops):
+    """A GPU runs in fp16, whose largest number is 65504."""
+    peaks = []
+
+    def note(_module, _inputs, output):
+        if isinstance(output, torch.Tensor):
+            peaks.append(float(output.abs().max()))
+
+    for spec, pixels in (
+        (detector_spec(model_folder(DEFAULT_MODEL), False), network_input(builtin.frame.color)),
+        (encoder_spec(model_folder(ENCODER_MODEL)), crops[:2]),
+    ):
+        network = spec.build()
+        for module in network.modules():
+            module.register_forward_hook(note)
+        network(torch.from_numpy(pixels))
+    assert len(peaks) > 400
+    assert max(peaks) < 65504 / 4
+
+
+def test_a_damaged_cache_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("AFFORDANCE_CACHE", str(tmp_path))
+    layer, builds = torch.nn.Linear(64, 64), []
+
+    class Wrapped(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layer = layer
+            builds.append(self)
+
+        def forward(self, x):
+            return (self.layer(x),)
+
+    x = np.random.default_rng(0).random((3, 64), np.float32)
+    spec = NetworkSpec("layer", "test", Wrapped, (x[:2],), ((0,),), exact=True)
+    expected = x @ layer.weight.detach().numpy().T + layer.bias.detach().numpy()
+    for _ in range(2):
+        np.testing.assert_allclose(Runtime("cpu").load(spec)(x)[0], expected, atol=1e-5)
+    pytest.importorskip("openvino")
+    assert len(builds) == 1
+    (weights,) = tmp_path.glob("*/model.bin")
+    weights.write_bytes(bytes(weights.stat().st_size))
+    np.testing.assert_allclose(Runtime("cpu").load(spec)(x)[0], expected, atol=1e-5)
+    assert len(builds) == 2
+
+
+def test_two_processes_fill_the_cache_once(tmp_path, monkeypatch):
+    monkeypatch.setenv("AFFORDANCE_CACHE", str(tmp_path))
+    script = """
+import os, time
+from affordance_ros.runtime.cache import cached_folder
+def fill(folder):
+    time.sleep(1)
+    (folder / "maker").write_text(str(os.getpid()))
+print((cached_folder("slow", fill) / "maker").read_text())
+"""
+    both = [subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) for _ in "ab"]
+    makers = {int(process.communicate()[0]) for process in both}
+    assert len(makers) == 1
+    assert makers < {process.pid for process in both}
+
+
+def test_a_detector_folder_is_checked(tmp_path):
+    source = model_folder(DEFAULT_MODEL)
+    (tmp_path / "config.json").write_bytes((source / "config.json").read_bytes())
+    with (source / "model.safetensors").open("rb") as whole:
+        (tmp_path / "model.safetensors").write_bytes(whole.read(1 << 20))
+    with pytest.raises(AffordanceError, match=r"model\.safetensors is missing or damaged"):
+        Detector(Runtime(), str(tmp_path))
+    with pytest.raises(AffordanceError, match="give a DETR"):
+        Detector(Runtime(), str(model_folder(ENCODER_MODEL)))
+
+
+def test_average_precision_of_known_rankings():
+    truth = [[{"label": "cup", "box": (0, 0, 10, 10), "crowd": 0}]]
+    hit, miss = (0, 0, 10, 10), (20, 20, 30, 30)
+
+    def score(*boxes):
+        found = [Detection("cup", 1 - rank / 10, box) for rank, box in enumerate(boxes)]
+        return average_precision([found], truth)
+
+    assert (score(hit, miss), score(miss, hit), score(miss), score()) == (1, 0.5, 0, 0)
+    assert score((0, 0, 10, 7.2)) == 0.5  # an IoU of 0.72 passes five of the ten thresholds
