@@ -20,6 +20,7 @@ TEXT_FILES = (*MODEL_FILES, "tokenizer.json")
 INT8_RANGES = HEADS / "encoder_int8.safetensors"
 CHANNELS = 768
 GRID_SIDE = CROP_PX // 16
+GRID_DEPTH = 8  # the grid is taken after this block; later ones trade layout for meaning
 BATCH = 8  # bounds memory, and the number of shapes that a backend prepares
 
 
@@ -58,7 +59,7 @@ def encoder_spec(folder: Path) -> NetworkSpec:
 
     return NetworkSpec(
         name="encoder",
-        source=f"{weights_identity(folder / 'model.safetensors')} {CROP_PX}",
+        source=f"{weights_identity(folder / 'model.safetensors')} {CROP_PX} {GRID_DEPTH}",
         build=build,
         example=(np.zeros((2, CROP_PX, CROP_PX, 3), np.uint8),),
         dynamic_axes=((0,),),

@@ -9,6 +9,7 @@ from transformers import SiglipVisionModel
 from transformers.utils import logging
 
 from affordance_ros.encode.crops import CROP_PX
+from affordance_ros.encode.encoder import GRID_DEPTH
 
 
 def load_tower(folder: Path) -> SiglipVisionModel:
@@ -30,7 +31,11 @@ class EncoderNetwork(nn.Module):
         """Unit embeddings, and patch tokens as (crops, rows, columns, channels)."""
         pixels = rgb_nhwc.permute(0, 3, 1, 2).to(self.places.dtype) / 127.5 - 1
         patches = self.tower.embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2)
-        tokens = self.tower.encoder(patches + self.places).last_hidden_state
-        tokens = self.tower.post_layernorm(tokens)
-        pooled = functional.normalize(self.tower.head(tokens).float(), dim=-1)
-        return pooled, tokens.reshape(-1, self.side, self.side, self.places.shape[-1])
+        tokens = patches + self.places
+        for depth, block in enumerate(self.tower.encoder.layers, 1):
+            tokens = block(tokens, None)
+            if depth == GRID_DEPTH:
+                grid = functional.layer_norm(tokens, tokens.shape[-1:])
+        pooled = self.tower.head(self.tower.post_layernorm(tokens))
+        pooled = functional.normalize(pooled.float(), dim=-1)
+        return pooled, grid.reshape(-1, self.side, self.side, self.places.shape[-1])

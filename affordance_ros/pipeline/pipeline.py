@@ -16,7 +16,6 @@ from affordance_ros.pipeline.joining import grasp_target, join
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.semantics import understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
-from affordance_ros.pipeline.warm_up import warm_up_frame
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.track import Track, TrackStore
@@ -52,12 +51,8 @@ class Pipeline:
             stages, self.device = load_stages(self.config, runtime), runtime.description
         self.stages = stages
         self._lane = BackgroundLane()
-        self._live = False
-        self.reset()
-        if self.device:
-            self.process(warm_up_frame())
-            self.reset()
         self._live = live
+        self.reset()
 
     def configure(self, config: Config) -> None:
         """Change the settings that are marked `live`."""

@@ -14,6 +14,7 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.interact import InteractionScorer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Orienter
+from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.reason import Reasoner
 from affordance_ros.room import RoomHead
 from affordance_ros.runtime import Runtime
@@ -57,7 +58,9 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
         "interact": lambda: InteractionScorer(runtime, config),
         "grasp": GraspPlanner,
     }
-    return makers[name]()
+    stage = makers[name]()
+    warm_up(stage, config)
+    return stage
 
 
 def load_stages(config: Config, runtime: Runtime) -> Stages:

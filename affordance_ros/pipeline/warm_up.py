@@ -2,13 +2,36 @@
 
 import numpy as np
 
+from affordance_ros.config import Config
+from affordance_ros.detect import Detector
+from affordance_ros.encode import Encoder
+from affordance_ros.grasp import GraspPlanner
+from affordance_ros.segment import Segmenter
 from affordance_ros.types.frame import Frame, Intrinsics
+from affordance_ros.types.grasp import GraspRequest, GraspTarget
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.semantics import Identity
 
 CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 
 
-def warm_up_frame() -> Frame:
-    """A red block on a grey table, seen from above at a slant."""
+def warm_up(stage: object, config: Config) -> None:
+    frame = _block_on_a_table()
+    if isinstance(stage, Detector):
+        stage(frame.color)
+    elif isinstance(stage, Encoder):
+        stage(frame.color, ())
+    elif isinstance(stage, Segmenter):
+        stage(frame, (), config)
+    elif isinstance(stage, GraspPlanner):
+        segmentation = Segmenter()(frame, (), config)
+        indices = range(len(segmentation.segments))
+        targets = tuple(GraspTarget(i, Identity(), Orientation(), "free") for i in indices)
+        stage(frame, segmentation, targets, GraspRequest())
+
+
+def _block_on_a_table() -> Frame:
+    """Seen from above at a slant."""
     rows = np.arange(CAMERA.height, dtype=np.float32)[:, None].repeat(CAMERA.width, 1)
     depth_m = 0.7 / (1 + 0.6 * (rows - CAMERA.cy) / CAMERA.fy)
     color = np.full((CAMERA.height, CAMERA.width, 3), 160, np.uint8)
