@@ -25,7 +25,7 @@ class Health:
         self._read_s = self._frame_s = self._result_s = self._error_s = time.monotonic()
 
     def paused(self) -> None:
-        """No result is due while this node or a stage is not active."""
+        """No result is due while the camera, this node or a stage is not at work."""
         self._result_s = time.monotonic()
 
     def published(self, age_s: float, warning: str) -> None:
@@ -50,6 +50,8 @@ class Health:
             values["age_p95_ms"] = round(1000 * np.percentile(ages_s, 95))
         if counts["paired"] > self._before["paired"]:
             self._frame_s = now
+        elif now - self._frame_s > SILENCE_S:
+            self.paused()
         self._before, self._read_s = counts, now
         return (*self._summary(now), values)
 

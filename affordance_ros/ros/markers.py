@@ -29,7 +29,7 @@ STATE_COLORS = {
 UP_COLOR, FRONT_COLOR = (70, 120, 255), (255, 70, 70)
 LIFETIME = Duration(sec=3)
 """So that they go even if this process is killed."""
-AXIS_M, TEXT_M, LINE_M = 0.09, 0.018, 0.0015
+AXIS_M, TEXT_M, LINE_M, LABEL_GAP_M = 0.09, 0.015, 0.0015, 0.09
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 EDGES = [index for a in range(8) for bit in (1, 2, 4) if not a & bit for index in (a, a | bit)]
 
@@ -50,11 +50,10 @@ def _object(item: ObjectResult, answer: Answer) -> Iterator[Marker]:
         return
     centre, use, bounds = np.array(item.position), item.identity.affordance, item.grasps.bounds
     lines = [
-        f"{item.identity.name.label}#{item.id}",
-        use.label if use.active else f"{use.label}(inactive)",
+        f"{item.id}:{item.identity.name.label}:{use.label}{'' if use.active else '(inactive)'}",
         item.state + (f"({item.grasps.reason})" if item.grasps.reason else ""),
     ]
-    clearance_m = (bounds.size_m[2] / 2 if bounds else 0.05) + 3 * TEXT_M
+    clearance_m = (bounds.size_m[2] / 2 if bounds else 0.05) + LABEL_GAP_M
     above = centre + clearance_m * np.array(answer.finished.up or (0, 0, 0))
     yield _text("labels", item.id, lines, above, STATE_COLORS[item.state])
 

@@ -68,7 +68,6 @@ class PipelineNode(ManagedNode):
             self._callees = self.stages or self._connect_stages(stack)
             calls = {name: stage.run for name, stage in self._callees.items()}
             self._pipeline = Pipeline(self.config, Stages(**calls), live=True)
-            stack.callback(self._pipeline.close)
             service = GraspService(self, self._pipeline, self._camera.door.transforms)
             stack.callback(service.close)
             stopped = threading.Event()
