@@ -18,8 +18,6 @@ NAME = "affordance_ros"
 CMAKE_OPTIONS = (
     "-GNinja",
     "-DBUILD_TESTING=OFF",
-    # Arrays are copied in one piece, so optimising the generated code buys nothing.
-    "-DCMAKE_BUILD_TYPE=None",
     "-DCMAKE_UNITY_BUILD=ON",
     "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0",
     f"-DPython3_EXECUTABLE={sys.executable}",

@@ -68,7 +68,8 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
         nodes = _start(peer, environment, "up", *shlex.split(arguments.up))
         _wait_for(results, nodes)
         time.sleep(arguments.warm_up)
-        begin_s, memory_mb, service_ms, refused = time.monotonic(), [], [], 0
+        begin_s, memory_mb, refused = time.monotonic(), [], 0
+        service_ms: list[float] = []
         while not service_ms or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
             asked_s = time.monotonic()

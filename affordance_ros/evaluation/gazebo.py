@@ -87,6 +87,7 @@ def _watch(prefix: Path) -> Any:
         )
         options = "--camera=gazebo", "--use-sim-time", f"--target-frame={BASE_FRAME}"
         nodes = _start(peer, ours, sys.executable, "-m", "affordance_ros", "up", *options)
+        assert feed.stdout
         pool = peer.enter_context(ThreadPoolExecutor(1))
         relay = pool.submit(republish, peer.node, feed.stdout, topics, camera.world_from_camera)
         peer.callback(feed.kill)  # which ends the relay
