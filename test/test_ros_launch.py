@@ -18,7 +18,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
 from std_msgs.msg import Header
-from test_ros_setups import compressed_bag
+from test_ros_setups import COLOR, DEPTH, compressed_bag
 
 from affordance_ros.geometry.pinhole import organised_cloud
 from launch import LaunchDescription
@@ -40,7 +40,7 @@ def on_a_camera():
 
 @launch_pytest.fixture
 def on_a_bag(tmp_path):
-    topics = {"color_topic": "/head/rgb/compressed", "depth_topic": "/head/z/compressedDepth"}
+    topics = {"color_topic": COLOR, "depth_topic": DEPTH}
     bag = str(compressed_bag(tmp_path / "bag"))
     return include("bag.launch.py", namespace="played", bag=bag, separate="true", **topics)
 

@@ -24,13 +24,16 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from affordance_ros.cli.doctor import NEEDED_BUFFER_BYTES, RECEIVE_LIMIT
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import STAGES
 from affordance_ros.ros.mirror import message_type
 from affordance_ros.ros.settings import PARAMETERS
+from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import render
+from affordance_ros.simulation.scene import Body, pose
 
 ROOT = Path(__file__).parents[1]
 FRANKA_REACH_M = 0.1034
@@ -195,9 +198,14 @@ def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
     nodes.camera.replace_publishers(qos_profile_sensor_data)
     try:
         nodes.until(lambda: "best effort" in nodes.log())
-        # Smaller, since the system's socket buffers decide whether large images arrive.
-        nodes.camera.frame = rig.frame(160, 120)
-        nodes.next_result(lambda result: result.objects)
+        # Whole frames need the socket buffers that the manual asks for.
+        if int(RECEIVE_LIMIT.read_text()) < NEEDED_BUFFER_BYTES:
+            nodes.camera.frame = rig.frame(160, 120)
+        nodes.next_result()
+        heard = len(nodes.results)
+        nodes.until(lambda: len(nodes.results) > heard + 5)
+        arrived = nodes.status()[1]
+        assert min(float(arrived["color_hz"]), float(arrived["depth_hz"])) > 2
     finally:
         nodes.camera.frame = rig.frame()
         nodes.camera.replace_publishers(10)
@@ -294,6 +302,26 @@ def test_an_object_that_is_taken_away_or_turned_over(nodes):
         nodes.next_result(lambda r: (mug := nearest(r, "mug")) and not mug.affordance.active)
         reply = nodes.plan(affordance="contain")
         assert reply.code == reply.NO_SUCH_OBJECT and not reply.link_poses
+    finally:
+        nodes.camera.frame = rig.frame()
+
+
+def test_a_mug_in_a_hand_is_not_offered(nodes):
+    nodes.settled()
+    top_m = rig.SCENE["mug"].mesh.vertices[:, 2].max()
+    arm = Body("arm", shapes.arm(0.2), pose((0.05, -0.27, top_m + 0.02), yaw_deg=90))
+    seen = render(rig.SCENE.add(arm))
+    with nodes.camera.paused():
+        since_ns = time.time_ns()
+        nodes.camera.frame = replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+    try:
+        first = nodes.next_result(lambda result: stamp_of(result) > since_ns)
+        mug = min(first.objects, key=lambda item: item.box.x1)
+        assert mug.state != "free" and not mug.grasps
+        nodes.next_result(lambda r: any(o.id == mug.id and o.state == "held" for o in r.objects))
+        assert nodes.plan(object_id=mug.id).object.no_grasp_reason == "held"
+        reply = nodes.plan(object_id=mug.id, task="receive", hand="robotiq_2f85")
+        assert reply.object.id == mug.id and reply.object.no_grasp_reason in ("", "near_person")
     finally:
         nodes.camera.frame = rig.frame()
 

@@ -1,6 +1,10 @@
 """Other ways to start the nodes: on a bag, remapped, recording, and set up wrongly."""
 
+import re
+import struct
 import subprocess
+import time
+from array import array
 from contextlib import ExitStack
 
 import numpy as np
@@ -9,20 +13,26 @@ import ros_rig as rig
 # isort: split
 import camera_messages as recorded
 import pytest
+from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import Image, LaserScan
+from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.inputs import open_input
+from affordance_ros.io.messages import header_message
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros import transport
 from affordance_ros.ros.camera import Camera, resolve_topics
+from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_SETUP
+from affordance_ros.ros.mirror import message_type
+
+COLOR, DEPTH = "/head/rgb/compressed", "/head/z/compressedDepth"
 
 
 def compressed_bag(path):
-    """Two seconds from a camera with names of its own, on a robot."""
+    """Five seconds from a camera with names of its own, on a robot."""
     seen, camera = rig.view(), rig.view().frame.intrinsics
     color = recorded.encoded(seen.frame.color[..., ::-1], ".jpg")
     depth_mm = np.rint(np.nan_to_num(seen.frame.depth_m) * 1000).astype(np.uint16)
@@ -30,22 +40,51 @@ def compressed_bag(path):
     pose = seen.world_from_camera
     turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
     messages = [("/tf_static", 10.0, recorded.tf("mast", recorded.OPTICAL, xyzw=turn))]
-    for at in 10 + np.arange(10) / 5:
+    for at in 10 + np.arange(20) / 4:
         messages += [
             ("/tf", at, recorded.tf("base_link", "mast", pose[:3, 3], time_s=at)),
             ("/head/camera_info", at, recorded.info(camera.width, camera.height, camera.fx)),
             (
-                "/head/rgb/compressed",
+                COLOR,
                 at,
                 recorded.compressed(color, "rgb8; jpeg compressed bgr8", at),
             ),
             (
-                "/head/z/compressedDepth",
+                DEPTH,
                 at,
                 recorded.compressed(depth, "16UC1; compressedDepth png", at),
             ),
         ]
     return recorded.write_bag(path, messages)[0]
+
+
+def send_corrupt_depth(nodes):
+    """Noise, cut PNGs and RVL of a huge declared size, each beside a sound colour image."""
+    outlets = [nodes.node.create_publisher(CompressedImage, topic, 10) for topic in (COLOR, DEPTH)]
+    nodes.until(lambda: all(outlet.get_subscription_count() for outlet in outlets))
+    rng, frame = np.random.default_rng(0), rig.view().frame
+    jpeg, png = recorded.encoded(frame.color, ".jpg"), recorded.encoded(np.ones((480, 640), "u2"))
+    damaged = [
+        ("png", lambda: png[: rng.integers(len(png) - 40)]),
+        ("png", lambda: png[:40] + rng.bytes(500)),
+        ("rvl", lambda: struct.pack("<II", 640, 480) + rng.bytes(4 * rng.integers(200))),
+        ("rvl", lambda: struct.pack("<II", 2**31, 2**31) + rng.bytes(40)),
+    ]
+    base = header_message(0, "base_link", message_type)
+    mount = transform_message(base, "mast", np.eye(4))
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    fixed = nodes.node.create_publisher(message_type("tf2_msgs/TFMessage"), "/tf_static", latched)
+    fixed.publish(fixed.msg_type(transforms=[mount]))
+    results, lines = len(nodes.results), nodes.log().count("\n")
+    for index in range(200):
+        header = header_message((2000 + index) * 10**7, recorded.OPTICAL, message_type)
+        codec, make = damaged[index % len(damaged)]
+        formats = ("jpeg", jpeg), (f"16UC1; compressedDepth {codec}", bytes(12) + make())
+        for outlet, (kind, data) in zip(outlets, formats, strict=True):
+            outlet.publish(CompressedImage(header=header, format=kind, data=array("B", data)))
+        time.sleep(0.005)
+    nodes.until(lambda: re.search("RVL|PNG|2147483648", nodes.log()))
+    assert len(nodes.results) == results and nodes.log().count("\n") - lines <= 20
 
 
 def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
@@ -55,25 +94,28 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         "    workspace: [-0.5, -0.5, -0.1, 0.5, 0.5, 0.5]\n"
     )
     options = ["--use-sim-time", f"--record={record}", f"--params-file={parameters}", "--ros-args"]
-    options += ["-r", "camera/camera/color/image_raw:=/head/rgb/compressed"]
-    options += ["-r", "camera/camera/aligned_depth_to_color/image_raw:=/head/z/compressedDepth"]
+    options += ["-r", f"camera/camera/color/image_raw:={COLOR}"]
+    options += ["-r", f"camera/camera/aligned_depth_to_color/image_raw:={DEPTH}"]
     with rig.Nodes("bag", tmp_path, *options) as nodes:
         player = nodes.enter_context(subprocess.Popen([*rig.AFFORDANCE, "replay", bag, "--loop"]))
         nodes.callback(player.kill)
         result = nodes.settled(rig.FIRST_START_S)
-        assert result.header.frame_id == "base_link" and 10e9 <= stamp_of(result) < 12e9
+        assert result.header.frame_id == "base_link" and 10e9 <= stamp_of(result) < 15e9
         assert rig.nearest(result, "mug", "base_link").grasps
 
         jumps = int(nodes.status("running")[1]["time_jumps"])
         nodes.until(lambda: int(nodes.status()[1]["time_jumps"]) > jumps)
         assert rig.nearest(nodes.next_result(lambda later: later.objects), "mug", "base_link")
         assert "use_sim_time" not in nodes.log()
+        assert nodes.node.count_subscribers("/clock") == 1
 
         # A clock that stands still must not keep the last frame fresh.
         player.kill()
         nodes.set("max_age_s", 0.5)
         nodes.until(lambda: (reply := nodes.plan()).code == reply.NO_FRESH_FRAME)
         nodes.status("stopped")
+
+        send_corrupt_depth(nodes)
         nodes.interrupt()
 
     with AnyReader([record]) as reader:
@@ -92,6 +134,7 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         (["--hand", "claw"], "franka"),
         (["--ros-args", "-p", "target_fram:=map"], "did you mean 'target_frame'"),
         (["--ros-args", "-p", "max_range_m:=far"], "give a float"),
+        (["--color-topic", "my camera"], "color_topic is 'my camera'"),
         (["--params-file", "absent.yaml"], "absent.yaml"),
     ],
 )
@@ -122,7 +165,7 @@ def test_a_topic_that_cannot_be_heard_is_explained():
         scan = peer.node.create_publisher(LaserScan, "scan", 1)
         rig.until(lambda: "/odd/scan is a sensor_msgs/msg/LaserScan" in camera.diagnose())
         peer.node.destroy_publisher(scan)
-        peer.node.create_publisher(Image, "rgb", rig.rclpy.qos.qos_profile_sensor_data)
+        peer.node.create_publisher(Image, "rgb", qos_profile_sensor_data)
         rig.until(lambda: "/odd/rgb is best effort" in camera.diagnose())
 
 

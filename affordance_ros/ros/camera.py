@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 
 from rclpy.node import Node
 
+from affordance_ros.errors import AffordanceError
 from affordance_ros.io.cameras import Topics, info_beside, topics_for
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.door import Door
@@ -19,6 +20,7 @@ from affordance_ros.ros.subscriptions import Subscriptions
 
 REFRESH_S = 0.2
 REMEMBERED_ARRIVALS = 128
+CALIBRATES = {"info": "color", "depth_info": "depth"}
 
 
 class Camera:
@@ -85,18 +87,21 @@ def helper_node(owner: Node, role: str) -> Node:
 
 def resolve_topics(node: Node, settings: InputConfig) -> Topics:
     """Presets lie in the node's namespace, and a remapped image takes its CameraInfo along."""
-    names = {
-        stream: topic if getattr(settings, f"{stream}_topic") else topic.lstrip("/")
-        for stream, topic in asdict(topics_for(settings)).items()
-        if topic
-    }
-    for info, image in (("info", "color"), ("depth_info", "depth")):
-        if info in names and not getattr(settings, f"{info}_topic"):
-            names[info] = info_beside(names[image])
-    topics = Topics(**{stream: node.resolve_topic_name(name) for stream, name in names.items()})
-    for info, image in (("info", topics.color), ("depth_info", topics.depth)):
-        if info in names and not getattr(settings, f"{info}_topic"):
-            unmapped = node.resolve_topic_name(names[info], only_expand=True)
-            if getattr(topics, info) == unmapped:
-                topics = replace(topics, **{info: info_beside(image)})
+    names: dict[str, str] = {}
+    resolved: dict[str, str] = {}
+    for stream, topic in asdict(topics_for(settings)).items():
+        if not topic:
+            continue
+        given, image = getattr(settings, f"{stream}_topic"), CALIBRATES.get(stream)
+        name = names[stream] = given or (info_beside(names[image]) if image else topic.lstrip("/"))
+        try:
+            resolved[stream] = node.resolve_topic_name(name)
+        except RuntimeError:
+            raise AffordanceError(
+                f"{stream}_topic is {name!r}; use letters, digits, underscores and single slashes"
+            ) from None
+        remapped = resolved[stream] != node.resolve_topic_name(name, only_expand=True)
+        if image and not (given or remapped):
+            resolved[stream] = info_beside(resolved[image])
+    topics = Topics(**resolved)
     return replace(topics, depth_info="") if topics.depth_info == topics.info else topics

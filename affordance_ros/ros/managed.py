@@ -24,6 +24,7 @@ STEADY = Clock(clock_type=ClockType.STEADY_TIME)
 NO_SIM_TIME = [Parameter("use_sim_time", value=False)]
 """For nodes that only copy stamps. Each listener to a fast /clock costs a fifth of a core."""
 CLOCK_PAUSE_S = 0.01
+STOP_WAIT_S = 1.0
 
 
 def start_ros(arguments: Sequence[str] = ()) -> None:
@@ -68,17 +69,18 @@ class Spinner:
         self._node, self._stopped = node, False
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
+        self._wake = node.create_guard_condition(lambda: None)
         self._thread = threading.Thread(target=self._spin, name=node.get_name(), daemon=True)
 
     def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:
-        """Destroy the node too, so that its peers see it go at once."""
+        """Destroy the node too, so that its peers see it go at once. A long callback is left."""
         self._stopped = True
-        self._executor.wake()
+        self._wake.trigger()
         if self._thread.is_alive():
-            self._thread.join(0.5)
+            self._thread.join(STOP_WAIT_S)
         self._node.destroy_node()
 
     def _spin(self) -> None:

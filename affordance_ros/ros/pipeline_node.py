@@ -47,11 +47,11 @@ class PipelineNode(ManagedNode):
         self.node_config = parameters.declare(self, NodeConfig())
         self.autostart = self.node_config.autostart
         parameters.refuse_misspelt(self)
+        load_hand(self.config.hand)  # refused before a recording is begun
         self.add_on_set_parameters_callback(self._on_parameters)
         self.stages: Mapping[str, StageNode | StageClient] = {}
         """The stage nodes of this process. If there are none, other processes are asked."""
         self._latest: Answer | None = None
-        self._hand = load_hand(self.config.hand)
         self._loaded = ExitStack()
         self._outputs = Outputs(self)
 
@@ -131,16 +131,17 @@ class PipelineNode(ManagedNode):
                 self._outputs.clear()
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
-        view, hand = capture.decode(), self._hand
+        view, config = capture.decode(), self.config
         HEADER.set(header_message(capture.stamp_ns, view.camera_frame, message_type))
-        if self._pipeline.config is not self.config:
-            self._pipeline.configure(self.config)
+        if self._pipeline.config is not config:
+            self._pipeline.configure(config)
         result = self._pipeline.process(view.frame)
         if self._is_late(arrived_s):
             raise AffordanceError(
                 f"a result took {time.monotonic() - arrived_s:.1f} s and was dropped as stale; "
                 f"if this lasts, lower the resolution or raise max_age_s"
             )
+        hand = load_hand(config.hand)
         answer = self._latest = Answer(view, result, view.finish(result), hand, arrived_s)
         clock = self.get_clock()
         age_s = answer.age_s(clock)
@@ -161,8 +162,8 @@ class PipelineNode(ManagedNode):
         try:
             config = parameters.changed(self.config, values)
             node_config = parameters.changed(self.node_config, values)
-            hand = load_hand(config.hand)
+            load_hand(config.hand)
         except (AffordanceError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
-        self.config, self.node_config, self._hand = config, node_config, hand
+        self.config, self.node_config = config, node_config
         return SetParametersResult(successful=True)

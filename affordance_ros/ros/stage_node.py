@@ -8,6 +8,7 @@ from dataclasses import is_dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.lifecycle import State, TransitionCallbackReturn
 from std_msgs.msg import Header
 
 from affordance_ros.config import Config
@@ -48,10 +49,17 @@ class StageNode(ManagedNode):
         self._stage = load_stage(self._name, self._config, runtime)
         self._device = runtime.description
         self.get_logger().info(f"ready ({self._device})")
+
+    def on_activate(self, state: State) -> TransitionCallbackReturn:
+        # Other processes tell by the service whether this node is active.
         self._service = self.create_service(RunStage, f"{NAME}/{self._name}/run", self._serve)
+        return super().on_activate(state)
+
+    def on_deactivate(self, state: State) -> TransitionCallbackReturn:
+        self.destroy_service(self._service)
+        return super().on_deactivate(state)
 
     def unload(self) -> None:
-        self.destroy_service(self._service)
         self._stage = None
         gc.collect()
         if torch := sys.modules.get("torch"):
