@@ -34,6 +34,23 @@ def sure_of(name):
     return Attributes(*map(np.float32, [[n == name for n in VOCABULARY.objects], *posteriors]))
 
 
+def mixed(first, second, share):
+    both = zip(vars(sure_of(first)).values(), vars(sure_of(second)).values(), strict=True)
+    return Attributes(*(share * a + (1 - share) * b for a, b in both))
+
+
+def test_what_may_be_an_open_container_is_called_one():
+    doubts = [
+        mixed("cup", "candle", 0.25),
+        mixed("cup", "candle", 0.1),
+        mixed("can", "candle", 0.25),
+    ]
+    answers = [one.affordance for one in Reasoner(KNOWLEDGE)(doubts, None, Config())]
+    assert [answer.label for answer in answers] == ["contain", "hand_over", "hand_over"]
+    assert answers[0].score < 0.5
+    assert answers[0].explanation.startswith("may be an open container: cup 0.25")
+
+
 def test_no_room_vetoes_any_objects_affordance():
     attributes = [sure_of(name) for name in VOCABULARY.objects]
     expected = [(*entry.affordances, "unknown")[0] for entry in VOCABULARY.objects.values()]
@@ -43,8 +60,7 @@ def test_no_room_vetoes_any_objects_affordance():
 
 
 def test_the_room_tips_a_close_call_and_the_path_says_so():
-    both = zip(vars(sure_of("marker")).values(), vars(sure_of("toothbrush")).values(), strict=True)
-    torn = Attributes(*((a + b) / 2 for a, b in both))
+    torn = mixed("marker", "toothbrush", 0.5)
     brush = {}
     for room in ("bathroom", "office"):
         posterior = np.float32([name == room for name in ("", *VOCABULARY.rooms)])

@@ -74,7 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
         unseen = _without_categories(knowledge, test, arguments.data)
         rows.append(_row("category not in training or vocabulary", test.right(unseen), baseline))
     print_table(("figure", "photographs", "share", "commonest answer"), rows)
-    scores = np.array([identity.affordance.score for identity in identities])
+    scores = np.array([identity.affordance.scores[0].score for identity in identities])
     best = test.right([identity.affordance.scores[0].label for identity in identities])
     print(f"\nExpected calibration error: {calibration_error(scores, best):.3f}")
 

@@ -14,6 +14,7 @@ from affordance_ros.types.semantics import Affordance, Attributes, Identity, Sco
 
 FLOOR = 1e-4  # no single opinion can rule an affordance out
 ROOM_WORTH_NAMING = 0.35
+MAYBE_OPEN = 0.2
 
 
 class Reasoner:
@@ -30,6 +31,7 @@ class Reasoner:
             np.float32,
         )
         self._traits = np.array([[t in entry.traits for t in TRAITS] for entry in entries])
+        self._open = self._traits[:, TRAITS.index("open")] * self._uses.sum(1)
 
     def __call__(
         self, attributes: Sequence[Attributes], room: Array | None, config: Config
@@ -61,25 +63,39 @@ class Reasoner:
     def _identify(self, own: Attributes, rooms: Array, scores: Array, threshold: float) -> Identity:
         # Hands and furniture have no affordance, and their share of the name counts against all.
         scores = scores * min(1.0, float(own.name @ self._uses.sum(1)))
-        order = np.argsort(-scores, kind="stable")
-        ranked = tuple(Scored(self._vocabulary.affordances[a], float(scores[a])) for a in order)
-        best, sure = ranked[0], ranked[0].score >= threshold
-        # A sure answer is explained by the likeliest name that has this affordance.
-        name = int((own.name * self._uses[:, order[0]] if sure else own.name).argmax())
-        named = Scored(self._names[name], float(own.name[name]))
+        traits = (own.name @ self._traits).clip(0, 1)
+        use, name, remark = self._decide(own.name, scores, threshold)
+        uses, named = self._vocabulary.affordances, Scored(self._names[name], float(own.name[name]))
+        nearest = int(scores.argmax()) if use is None else use
         *path, room = self._graph.heaviest_path(
-            int(order[0]), own.shape, own.texture, own.category, rooms
+            nearest, own.shape, own.texture, own.category, rooms
         )
         path += [room] if room[1] >= ROOM_WORTH_NAMING else []
-        steps = [(named.label, named.score), *path, (best.label, best.score)]
-        explanation = " > ".join(f"{spoken(label)} {score:.2f}" for label, score in steps)
-        if not sure:
-            explanation = f"no affordance reaches {threshold:g}; nearest: {explanation}"
-        label = best.label if sure else UNKNOWN
+        steps = [(named.label, named.score), *path, (uses[nearest], scores[nearest])]
+        affordance = Affordance(
+            UNKNOWN if use is None else uses[use],
+            float(scores[nearest]),
+            explanation=remark + " > ".join(f"{spoken(node)} {score:.2f}" for node, score in steps),
+            scores=tuple(sorted(map(Scored, uses, scores.tolist()), key=lambda one: -one.score)),
+        )
         shape, texture, category = (
             Scored(values[int(getattr(own, key).argmax())], float(getattr(own, key).max()))
             for key, values in ATTRIBUTES.items()
         )
-        traits = tuple(map(Scored, TRAITS, (own.name @ self._traits).clip(0, 1).tolist()))
-        affordance = Affordance(label, best.score, False, explanation, ranked)
-        return Identity(named, affordance, shape, texture, category, traits)
+        return Identity(
+            named, affordance, shape, texture, category, tuple(map(Scored, TRAITS, traits.tolist()))
+        )
+
+    def _decide(self, names: Array, scores: Array, threshold: float) -> tuple[int | None, int, str]:
+        """The affordance if there is one, the likeliest name that has it, and a remark."""
+        best, open_names = int(scores.argmax()), names * self._open
+        sure = scores[best] >= threshold
+        # Missing an open container spills it, which costs more than the opposite mistake.
+        if open_names.sum() >= MAYBE_OPEN:
+            name = int(open_names.argmax())
+            use = int(self._uses[name].argmax())
+            if use != best or not sure:
+                return use, name, "may be an open container: "
+        if sure:
+            return best, int((names * self._uses[:, best]).argmax()), ""
+        return None, int(names.argmax()), f"no affordance reaches {threshold:g}; nearest: "
