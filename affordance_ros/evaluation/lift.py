@@ -19,7 +19,7 @@ from affordance_ros.evaluation.lift_scenes import Scan, centroid_grasp, load_sca
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
 from affordance_ros.grasp import load_hand
-from affordance_ros.pipeline import Pipeline
+from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.simulation.render import Camera, Rendering, render
 from affordance_ros.simulation.scene import Scene
 from affordance_ros.types.grasp import GraspRequest, Grasps
@@ -32,10 +32,10 @@ MAX_TILT_DEG = 15
 class Trials:
     """Runs scenes and keeps the outcomes behind each figure."""
 
-    def __init__(self, scans: list[Scan]) -> None:
+    def __init__(self, scans: list[Scan], stages: Stages | None = None) -> None:
         self.scans = {scan.name: scan for scan in scans}
         self.hand = load_hand(HAND)
-        self.pipeline = Pipeline(Config(hand=HAND))
+        self.pipeline = Pipeline(Config(hand=HAND), stages)
         self.ours: dict[str, list[bool]] = defaultdict(list)
         self.baseline: dict[str, list[bool]] = defaultdict(list)
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
@@ -116,7 +116,7 @@ def _visible_share(seen: Rendering, scan: Scan, label: int) -> float:
     pixels = np.rint(project(vertices, seen.frame.intrinsics)).astype(np.int32)
     for triangle in pixels[scan.mesh.triangles]:
         cv2.fillConvexPoly(outline, triangle, (1,))
-    return np.count_nonzero(seen.labels == label) / max(np.count_nonzero(outline), 1)
+    return float(np.sum(seen.labels == label) / (outline.sum() + 1))
 
 
 def _on_handle(grasps: Grasps, scan: Scan, seen: Rendering) -> bool | None:

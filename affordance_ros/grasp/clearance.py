@@ -11,6 +11,9 @@ import numpy as np
 from numba import njit
 
 from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.obstacles import Obstacles
+from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
 
 FILTERS = ("support", "collision", "too_wide", "no_room", "near_person")
@@ -54,6 +57,21 @@ class Surroundings(NamedTuple):
     supported: bool
     label: int
     body_points: Array
+    edge_points: Array
+    """In the level frame, as are the body points. Those of the target are left out."""
+
+
+def surroundings(obstacles: Obstacles, view: View, solid: Solid) -> Surroundings:
+    edges = view.from_camera(obstacles.edge_points)
+    matters = obstacles.edge_owners != view.label
+    matters &= np.hypot(*(edges[:, :2] - solid.centroid[:2]).T) < 0.35 + solid.box_size_m[0] / 2
+    if view.supported:
+        matters &= edges[:, 2] > SUPPORT_NOISE_M
+    return Surroundings(
+        *(obstacles.depth_m, obstacles.owner, obstacles.pinhole, view.level_from_camera),
+        *(float(view.camera_height_m), view.supported, view.label),
+        *(view.from_camera(obstacles.body_points), edges.compress(matters, 0)),
+    )
 
 
 def shape_of(hand: Hand) -> HandShape:
@@ -90,7 +108,7 @@ def surface_samples(shape: HandShape) -> Array:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def blocked(
-    pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: bool
+    pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: np.bool_
 ) -> bool:
     """Whether the hand enters space not seen to be free. Fingers may be in the target's shadow.
 
@@ -194,14 +212,15 @@ def fit(
 
 
 @njit(cache=True, nogil=True)
-def _near_person(pose: Array, body_points: Array, hand: HandShape) -> bool:
+def _within(pose: Array, half_opening: float, hand: HandShape, points: Array, gap: float) -> bool:
+    """Whether a point is within `gap` of the hand on its way in, or between its fingers."""
     back = -hand.reach - hand.palm_length - hand.approach
-    for n in range(len(body_points)):
-        x, y, z = _to_hand(body_points, pose, n)
-        x, y = abs(x) - PERSON_GAP_M, abs(y) - PERSON_GAP_M
-        at_fingers = x < hand.finger_x and y < hand.opening + hand.finger_thickness
-        at_palm = x < hand.palm_x and y < hand.palm_y and z - PERSON_GAP_M < -hand.reach
-        if back - PERSON_GAP_M < z < hand.tip + PERSON_GAP_M and (at_fingers or at_palm):
+    for n in range(len(points)):
+        x, y, z = _to_hand(points, pose, n)
+        x, y = abs(x) - gap, abs(y) - gap
+        at_fingers = x < hand.finger_x and y < half_opening + hand.finger_thickness
+        at_palm = x < hand.palm_x and y < hand.palm_y and z - gap < -hand.reach
+        if back - gap < z < hand.tip + gap and (at_fingers or at_palm):
             return True
     return False
 
@@ -229,11 +248,13 @@ def clear_opening(
     pose: Array, width: float, room: float, hand: HandShape, samples: Array, around: Surroundings
 ) -> tuple[int, float]:
     """The verdict, and the widest opening with which the hand gets there."""
-    if _near_person(pose, around.body_points, hand):
+    if _within(pose, hand.opening, hand, around.body_points, PERSON_GAP_M):
         return NEAR_PERSON, 0.0
     for gap in FINGER_GAPS_M:
         half = min(width / 2 + min(gap, room), hand.opening)
         if around.supported and _retreat_from_support(pose, half, hand) > TIP_GAP_M / 2:
+            continue
+        if _within(pose, half, hand, around.edge_points, 0.0):
             continue
         if not blocked(pose, half, samples, around, np.bool_(False)):
             return CLEAR, 2 * half

@@ -105,7 +105,8 @@ def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple
     edge = NORMAL_RADIUS
     rows = np.empty((nx * ny * (nz // step + 1), 7))
     count = too_wide = 0
-    for k in range((nz - 1) % step // 2, nz, step):
+    last = nz - 3 if nz > 8 else nz - 1  # The top layers are ragged with noise.
+    for k in range(last % step, last + 1, step):
         for i in range(edge, nx - edge):
             for j in range(edge + i % 2, ny - edge, 2):
                 beside = occupied[i - 1, j, k] | occupied[i + 1, j, k]

@@ -1,5 +1,6 @@
 """Hands, as their YAML files describe them. All geometry is in the grasp frame."""
 
+import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -102,8 +103,8 @@ class Hand(Schema):
 def load_hand(name_or_file: str) -> Hand:
     """A shipped hand by its name, or the hand in a YAML file. An edited file is read again."""
     shipped = {path.stem: path for path in sorted(HANDS.glob("*.yaml"))}
-    path = shipped.get(name_or_file, Path(name_or_file).expanduser())
-    if not path.is_file():
+    path = shipped.get(name_or_file, Path(name_or_file))
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         raise AffordanceError(
             f"hand is {name_or_file!r}; use {', '.join(shipped)} or the path of a YAML file"
         )

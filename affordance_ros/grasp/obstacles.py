@@ -7,13 +7,16 @@ import cv2
 import numpy as np
 from numba import njit
 
+from affordance_ros.geometry.pinhole import back_project
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segmentation
 
 MAX_SIDE_CELLS = 320
 FRINGE_CELLS = 4
-MAX_BODY_POINTS = 3000
+MAX_POINTS = 4000
+STEP_M = 0.02
+AROUND = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,9 @@ class Obstacles:
     pinhole: Array
     body_points: Array
     """(n, 3) on people, in the camera's frame."""
+    edge_points: Array
+    edge_owners: Array
+    """The near side of each step in depth. Thin things, which samples could miss, are all edge."""
 
 
 def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
@@ -35,17 +41,24 @@ def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
     pinhole = np.array([camera.fx, camera.fy, camera.cx, camera.cy]) / stride
     measured = np.ascontiguousarray(depth_m[::stride, ::stride])
     owner = np.ascontiguousarray(labels[::stride, ::stride])
-    owner = cv2.copyTo(owner, (owner > 0).view(np.uint8), cv2.dilate(owner, None))
+    owner = cv2.copyTo(owner, (owner > 0).view(np.uint8), cv2.dilate(owner, AROUND))
+
+    def cells_and_points(chosen: Array) -> tuple[Array, Array]:
+        cells = np.flatnonzero(chosen)
+        cells = cells[:: len(cells) // MAX_POINTS + 1]
+        v, u = np.divmod(cells, chosen.shape[1])
+        return cells, back_project(u * stride, v * stride, measured.take(cells), camera).astype(
+            float
+        )
+
     body_points = np.empty((0, 3))
     if bodies is not None:
         on_body = bodies[::stride, ::stride]
         owner[on_body] = 0
-        v, u = np.nonzero(on_body & (measured > 0))
-        skip = len(v) // MAX_BODY_POINTS + 1
-        v, u = v[::skip], u[::skip]
-        rays = [(u - pinhole[2]) / pinhole[0], (v - pinhole[3]) / pinhole[1], np.ones(len(v))]
-        body_points = np.stack(rays, 1) * measured[v, u, None]
-    return Obstacles(*_fill_holes(measured, owner), pinhole, body_points)
+        _, body_points = cells_and_points(on_body & (measured > 0))
+    filled, owner = _fill_holes(measured, owner)
+    edges, edge_points = cells_and_points(cv2.dilate(filled, AROUND) - measured > STEP_M)
+    return Obstacles(filled, owner, pinhole, body_points, edge_points, owner.take(edges))
 
 
 @njit(cache=True, nogil=True)

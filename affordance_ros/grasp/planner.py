@@ -185,16 +185,16 @@ class _Job:
         found: rank.Candidates,
         removed: Counter[str],
     ) -> tuple[Grasp, ...]:
-        obstacles, contacts, shape = self.obstacles, found.contacts, clearance.shape_of(self.hand)
-        around = clearance.Surroundings(
-            *(obstacles.depth_m, obstacles.owner, obstacles.pinhole, view.level_from_camera),
-            *(float(view.camera_height_m), view.supported, view.label),
-            view.from_camera(obstacles.body_points),
-        )
+        contacts, shape = found.contacts, clearance.shape_of(self.hand)
+        around = clearance.surroundings(self.obstacles, view, solid)
+        shell = solid.shell_with_headroom() if rule.from_side else solid.shell
         poses, facts, counts = search(
-            *(contacts.position, contacts.closing, contacts.width_m),
-            *(found.contact, found.approach, found.score),
-            *(solid.shell, shape, clearance.surface_samples(shape), around),
+            (contacts.position, contacts.closing, contacts.width_m),
+            (found.contact, found.approach, found.score),
+            shell,
+            shape,
+            clearance.surface_samples(shape),
+            around,
         )
         removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
         grasps = []

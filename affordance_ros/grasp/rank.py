@@ -14,7 +14,7 @@ DENSE_SHARE = 0.3
 """A slice is dense if it has this share of the fullest slice's grasp points."""
 PITCHES_RAD = np.radians([0, 25, -25, 50, -50, 70, -70, 90, -90])
 """From straight down, about the closing axis."""
-SIDE_PITCHES_RAD = np.radians([90, -90, 75, -75, 60, -60, 45, -45])
+SIDE_PITCHES_RAD = np.radians([90, -90, 80, -80, 70, -70, 55, -55])
 TOP_GRIP_M = 0.026
 MAX_CONTACTS = 350
 TALL_M = 0.12
@@ -63,7 +63,9 @@ def around_contacts(
     # Weight beside the closing axis twists the object between the pads; weight along it pries.
     twist_m, pry_m = lever[:, 1] * cx - lever[:, 0] * cy, lever[:, 0] * cx + lever[:, 1] * cy
     balance = 1 / (1 + np.abs(twist_m) / 0.04 + np.abs(pry_m) / 0.12)
+    # Across the view both sides of the object were seen; along it, the far one is a guess.
     room = np.clip(0.55 + (hand.max_opening_m - contacts.width_m) / 0.04, 0.4, 1)
+    room *= 1 - 0.3 * cx**2 * np.clip(contacts.width_m / hand.max_opening_m - 0.4, 0, 0.5) / 0.5
     steady = contacts.quality * balance * room
     if solid.box_size_m[2] > TALL_M:  # A heavy bottle slips from a grip on its neck.
         area = solid.occupied.sum(0, dtype=np.uint16).sum(0)

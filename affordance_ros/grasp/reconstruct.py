@@ -19,6 +19,8 @@ MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
 MIN_CUP_POINTS = 30
 MAX_CUP_RADIUS_M = 0.06
+CUP_FRONT_M = 0.025
+"""The circle is fitted to this much of the front, which leaves out a handle at the side."""
 ROUND_SHARE = 0.15
 MIN_TOP_VIEW_RAD = 0.25
 """A camera lower than this over an object's top cannot tell how far back the top goes."""
@@ -44,6 +46,14 @@ class Solid:
     @property
     def top_m(self) -> float:
         return float(self.box_center[2] + self.box_size_m[2] / 2)
+
+    def shell_with_headroom(self) -> Array:
+        """The shell, and a column over the top that keeps a hand from covering the opening."""
+        top = self.shell[self.shell[:, 2] > min(self.top_m, self.shell[:, 2].max()) - 0.008]
+        top = top[:: len(top) // 60 + 1]
+        top = top + (top.mean(0) - top) * (0.1, 0.1, 0)
+        raised = top[:, None] + np.outer(np.arange(0.01, 0.15, 0.015), (0, 0, 1))
+        return np.concatenate([self.shell, raised.reshape(-1, 3)])
 
     def centers(self) -> Array:
         """(n, 3) centres of the occupied voxels."""
@@ -94,8 +104,12 @@ def reconstruct(view: View, prior: Prior) -> Solid:
         view.pinhole,
     )
     if rim is not None:
-        voxels.fill_along_first_axis(occupied)
-        voxels.fill_along_first_axis(occupied.swapaxes(0, 1))
+        filled = occupied.copy()
+        voxels.fill_along_first_axis(filled)
+        voxels.fill_along_first_axis(filled.swapaxes(0, 1))
+        columns = origin[:2] + (np.indices(shape[:2]).reshape(2, -1).T + 0.5) * cell_m
+        inside = (rim.inset_m(columns) > 0).reshape(shape[:2])
+        occupied[inside] = filled[inside]
     elif prior.has_waist:
         _trim_waist(occupied, sums[..., 3] > 0)
     shell, centroid = voxels.finish(occupied, sums, origin, cell_m, rim is not None)
@@ -120,12 +134,7 @@ def reconstruct(view: View, prior: Prior) -> Solid:
 def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
     seen = view.points
     if rim is not None:
-        wall = seen[rim.inset_m(seen) > -0.004]
-        if np.ptp(rim.radii_m) < ROUND_SHARE * rim.radii_m.mean():
-            # The walls at the left and right are seen edge-on, so depth has little of them.
-            aside = (wall[::2] - (*rim.center, 0))[:, [1, 0, 2]] * (-1, 1, 1) + (*rim.center, 0)
-            return np.concatenate([aside, _half_turn(np.concatenate([wall, aside]), rim.center)])
-        return _half_turn(wall, rim.center)
+        return _round_the_rim(seen, rim)
     elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
     if elevation_rad > MIN_TOP_VIEW_RAD:
         low, high = voxels.extent(seen)
@@ -134,13 +143,34 @@ def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
         if is_tall and (top_high - top_low)[:2].max() < 0.6 * (high - low)[:2].max():
             # A bottle's shoulders hide their own ridge, but its neck shows the axis.
             return _half_turn(seen, (top_low + top_high) / 2)
-        return voxels.mirror_about_ridges(seen, 1 / math.tan(min(elevation_rad, 1.57)))
-    # The outline's two sides lie opposite each other on a box and on a cylinder alike.
-    right, left = seen[np.argmin(seen[:, 1])], seen[np.argmax(seen[:, 1])]
-    center = (right[:2] + left[:2]) / 2
-    least_depth_m = 0.8 * min(left[1] - right[1], top_m - seen[:, 2].min())
-    center[0] = max(center[0], seen[:, 0].min() + least_depth_m / 2)
-    return _half_turn(seen, center)
+        return voxels.mirror_about_ridges(seen)
+    return _half_turn(seen, _center_from_front(seen[:, :2], top_m - seen[:, 2].min()))
+
+
+def _round_the_rim(seen: Array, rim: Rim) -> Array:
+    inset_m = rim.inset_m(seen)
+    wall, handle = seen[inset_m > -0.004], inset_m < -0.012
+    # A handle joins the wall even where the joint is hidden.
+    inward = (rim.center - seen[handle, :2]) @ np.eye(2, 3)
+    to_wall = inward * (-inset_m[handle] / np.linalg.norm(inward, axis=1))[:, None]
+    guesses = [seen[handle] + share * to_wall for share in (0.35, 0.7)]
+    if np.ptp(rim.radii_m) < ROUND_SHARE * rim.radii_m.mean():
+        # The walls at the left and right are seen edge-on, so depth has little of them.
+        aside = (wall[::2] - (*rim.center, 0))[:, [1, 0, 2]] * (-1, 1, 1) + (*rim.center, 0)
+        guesses += [aside, _half_turn(aside, rim.center)]
+    return np.concatenate([_half_turn(wall, rim.center), *guesses])
+
+
+def _center_from_front(front: Array, height_m: float) -> Array:
+    """Of the circle through a front's ends and its tip, which a cylinder and a box both share."""
+    right, left = front[np.argmin(front[:, 1])], front[np.argmax(front[:, 1])]
+    middle, half_m = (right + left) / 2, math.dist(right, left) / 2 + 1e-6
+    along = (left - right) / (2 * half_m)
+    back = along[::-1] * (1, -1)
+    tip = front[np.argmin(front @ back)] - middle
+    behind_m = (half_m**2 - tip @ tip) / (2 * max(-tip @ back, 1e-6))
+    # One flat face says nothing of the depth, which is then taken to equal the shorter side.
+    return middle + back * (np.clip(behind_m, 0, min(half_m, height_m / 2)) + 0.002)
 
 
 def _as_round_cup(seen: Array, top_m: float) -> tuple[Array, Array] | None:
@@ -151,11 +181,11 @@ def _as_round_cup(seen: Array, top_m: float) -> tuple[Array, Array] | None:
     middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.2 * top_m]
     if len(middle) < MIN_CUP_POINTS:
         return None
-    front_m, right_m = np.percentile(middle[:, :2], 3, axis=0)
-    left_m = np.percentile(middle[:, 1], 97)
-    radius_m = (left_m - right_m) / 2 / 0.95
+    front_m = np.percentile(middle[:, 0], 3)
+    right_m, left_m = np.percentile(middle[middle[:, 0] < front_m + CUP_FRONT_M, 1], (1, 99))
+    radius_m = (((left_m - right_m) / 2) ** 2 + CUP_FRONT_M**2) / (2 * CUP_FRONT_M)
     # The middle of a cup is most of its width, handle included.
-    if not 0.31 * np.ptp(seen[:, 1]) < radius_m < min(top_m / 1.3, MAX_CUP_RADIUS_M):
+    if not 0.28 * np.ptp(seen[:, 1]) < radius_m < min(top_m / 1.3, MAX_CUP_RADIUS_M):
         return None
     center = np.array([front_m + radius_m, (left_m + right_m) / 2])
     distance_m = np.hypot(*(seen[:, :2] - center).T)

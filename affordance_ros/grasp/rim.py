@@ -39,7 +39,7 @@ class Rim:
 
 
 def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
-    """Where a rim is `expected`, a round arc of it is enough; the rest may be hidden."""
+    """Where a rim is `expected`, a round arc of it is enough; the inside may be hidden."""
     if top_m < (MIN_CAVITY_M if expected else MIN_UNEXPECTED_M):
         return None
     band = view.points.compress(view.points[:, 2] > top_m - max(0.007, 0.1 * top_m), 0)
@@ -49,7 +49,7 @@ def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
     if radius_m < MIN_RADIUS_M:
         return None
     probes = (*center, top_m - MIN_CAVITY_M) + PROBES * radius_m
-    if np.count_nonzero(view.sees_past(probes)) < (1 if expected else 3):
+    if not expected and np.count_nonzero(view.sees_past(probes)) < 3:
         return None
 
     band = band[:: len(band) // MAX_BAND_POINTS + 1]

@@ -27,7 +27,7 @@ def _alike(first: Array, second: Array) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def _outdone(pose: Array, score: float, kept: Array, facts: Array, count: int) -> bool:
+def _outdone(pose: Array, score: float, kept: Array, facts: Array, count: np.int64) -> bool:
     outdone = False
     for other in range(count):
         outdone = outdone or (facts[other, 0] >= 0.95 * score and _alike(pose, kept[other]))
@@ -36,12 +36,8 @@ def _outdone(pose: Array, score: float, kept: Array, facts: Array, count: int) -
 
 @njit(cache=True, nogil=True)
 def search(
-    position: Array,
-    closing: Array,
-    width_m: Array,
-    contact: Array,
-    approach: Array,
-    promise: Array,
+    contacts: tuple[Array, Array, Array],
+    candidates: tuple[Array, Array, Array],
     shell: Array,
     hand: HandShape,
     samples: Array,
@@ -51,6 +47,7 @@ def search(
 
     A fit can only lower a candidate's `promise`. A pose that a later one replaced has score 0.
     """
+    (position, closing, width_m), (contact, approach, promise) = contacts, candidates
     kept, facts = np.empty((ENOUGH_FITS + 1, 4, 3)), np.empty((ENOUGH_FITS + 1, 3))
     removed = np.zeros(len(clearance.FILTERS), np.int64)
     count, standing, best, fits_left = np.int64(0), 0, 0.0, MAX_FITS

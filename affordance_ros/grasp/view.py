@@ -17,7 +17,7 @@ LOW_OBJECT_M = 0.04
 SUPPORT_LEVEL_M = 0.0035
 MIN_RAISED_SHARE = 0.02
 SMALL_AREA_M2 = 0.006
-RAMP_SLOPE = 2.2
+RAMP_SLOPE = 4.0
 IMAGE_UP = (0.0, -1.0, 0.0)
 
 
@@ -125,7 +125,7 @@ def _level_rotation(up: Array, position: Array) -> Array:
 def _on_ramp(depth_m: Array, v: int, u: int, dv: int, du: int, pinhole: Array, up: Array) -> bool:
     """Sensors join an edge to what lies behind it by a ramp that runs nearly along the ray."""
     z, first, last = depth_m[v, u], depth_m[v - dv, u - du], depth_m[v + dv, u + du]
-    steep = 0.002 + RAMP_SLOPE * (dv + du) * z / pinhole[0]
+    steep = 0.002 + RAMP_SLOPE * z / pinhole[0]
     if not ((z - first > steep and last - z > steep) or (first - z > steep and z - last > steep)):
         return False
     # A level top seen from low down is as steep in the image, but keeps its height.
@@ -151,23 +151,22 @@ def _sample(
     size = ((x2 - x1) // stride + 1) * ((y2 - y1) // stride + 1)
     rays, ranges = np.empty((size, 3)), np.empty(size)
     count = 0
-    for v in range(max(y1, 2), min(y2, height - 2), stride):
-        for u in range(max(x1, 2), min(x2, width - 2), stride):
+    for v in range(max(y1, 1), min(y2, height - 1), stride):
+        for u in range(max(x1, 1), min(x2, width - 1), stride):
             if labels[v, u] != label:
                 continue
             z = depth_m[v, u]
             smoothed = 0.0
             if z > 0:
-                jump = 0.002 + 4 * z / pinhole[0]
+                jump = 0.002 + RAMP_SLOPE * z / pinhole[0]
                 total, alike = 0.0, 0
                 for row in range(v - 1, v + 2):
                     for column in range(u - 1, u + 2):
                         if labels[row, column] == label and abs(depth_m[row, column] - z) < jump:
                             total += depth_m[row, column]
                             alike += 1
-                hangs = False
-                for dv, du in ((0, 1), (1, 0), (0, 2), (2, 0)):
-                    hangs = hangs or _on_ramp(depth_m, v, u, dv, du, pinhole, up)
+                hangs = _on_ramp(depth_m, v, u, 0, 1, pinhole, up)
+                hangs = hangs or _on_ramp(depth_m, v, u, 1, 0, pinhole, up)
                 smoothed = -1.0 if hangs or alike < 3 else total / alike
             rays[count, 0] = (u - pinhole[2]) / pinhole[0]
             rays[count, 1] = (v - pinhole[3]) / pinhole[1]

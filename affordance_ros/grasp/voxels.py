@@ -9,6 +9,8 @@ BORDER = 4
 """Empty cells round the grid, so that looking at a cell's neighbours needs no bounds check."""
 STRIP_M = 0.005
 RIDGE_M = 0.005
+LOST_EDGE_M = 0.004
+"""Sensors lose the last pixels before a far edge, so a ridge ends a little past them."""
 LIMB_STRIPS = 4
 SEEN_THROUGH_M = 0.004
 
@@ -24,7 +26,7 @@ def extent(points: Array) -> tuple[Array, Array]:
 
 
 @njit(cache=True, nogil=True)
-def mirror_about_ridges(points: Array, shadow_per_height: float) -> Array:
+def mirror_about_ridges(points: Array) -> Array:
     """Points of the far side: each strip along x falls behind its ridge as it rose before it.
 
     That is exact for boxes, balls and cylinders, standing or lying, at any yaw.
@@ -51,12 +53,12 @@ def mirror_about_ridges(points: Array, shadow_per_height: float) -> Array:
     count = 0
     for n in range(len(points)):
         strip = int((points[n, 1] - low[1]) / STRIP_M)
-        x = ridge_start[strip] + ridge_end[strip] - points[n, 0]
+        x = ridge_start[strip] + ridge_end[strip] + LOST_EDGE_M - points[n, 0]
         # Under an upright face this would only copy the noise, and a slanted strip's own slant.
         rises = ridge_start[strip] - points[n, 0] > 0.004
-        hidden_m = 0.6 * (top[strip] - points[n, 2]) * shadow_per_height
+        hidden_m = 1.2 * (top[strip] - points[n, 2])
         # A narrow limb in front, such as a handle, has no twin behind.
-        hidden_m = min(hidden_m, max(beyond[strip], beyond[strip + 2 * LIMB_STRIPS]) + 0.005)
+        hidden_m = min(hidden_m, max(beyond[strip], beyond[strip + 2 * LIMB_STRIPS]) + 0.009)
         if rises and far[strip] < x < far[strip] + hidden_m:
             mirrored[count, 0] = x
             mirrored[count, 1] = points[n, 1]
