@@ -1,7 +1,5 @@
 """From regions to the stage's answer."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
@@ -9,10 +7,10 @@ from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import share_inside
 from affordance_ros.geometry.planes import as_vector, height_above
 from affordance_ros.segment.bodies import touched_by
-from affordance_ros.segment.boxes import match_boxes, unseen_object
+from affordance_ros.segment.boxes import Boxes, is_furniture, name_regions, unseen_object
 from affordance_ros.segment.choice import choose_objects
 from affordance_ros.segment.layout import Layout
-from affordance_ros.segment.masks import fill_holes, paint_pixels
+from affordance_ros.segment.masks import fill_gaps, paint_pixels
 from affordance_ros.segment.regions import Regions
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.detection import Detection
@@ -20,6 +18,7 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Plane, Segment, Segmentation
 
 MAX_POINTS = 2048
+CENTRE_POINTS = 700
 MIN_DEPTH_SHARE = 0.2
 
 
@@ -33,16 +32,17 @@ def assemble(
     layout: Layout,
     regions: Regions,
     body: Array,
-    things: Sequence[Detection],
-    people: Array,
+    boxes: Boxes,
     config: Config,
 ) -> Segmentation:
     """Objects with depth come first, the nearest leading; then those that only have a box."""
     assert frame.depth_m is not None
-    grid = layout.grid
+    grid, things = layout.grid, boxes.things
     touched = touched_by(body, regions, layout.cells)
-    match = match_boxes(regions.box * ~body[:, None], things)
+    match = name_regions(regions, things, body)
     is_object = choose_objects(regions, body, touched, match >= 0, layout.has_support)
+    # A chair's back that shows just behind a table is like a box on its edge, but for its name.
+    is_object &= (match >= 0) | ~is_furniture(regions, boxes.furniture)
     unmatched = [thing for index, thing in enumerate(things) if index not in match]
     for thing in unmatched:  # What little depth a clear thing gives is not an object of its own.
         depth_m = grid.depth_m[grid.window(thing.box)]
@@ -55,18 +55,18 @@ def assemble(
     number[chosen] = np.arange(1, len(chosen) + 1)
     labels = _cell_map(number[regions.of_cell], layout)
     on_body = _cell_map(np.append(body, False)[regions.of_cell], layout)
-    on_body |= _flat_bodies(layout, people)
-    fill_holes(labels, grid.depth_m, layout.allowed)
-    counts = np.bincount(labels[labels > 0])
+    on_body |= _flat_bodies(layout, boxes.people)
+    fill_gaps(labels, grid, layout.foreground.usual_tone)
+    holes = np.bincount(labels[(labels > 0) & (grid.depth_m == 0)], minlength=len(chosen) + 1)
     contacts = number[np.vstack([regions.contacts, regions.contacts[:, ::-1]])].astype(int) - 1
     segments = []
     for index, region in enumerate(chosen):
         others = contacts[(contacts[:, 0] == index) & (contacts[:, 1] >= 0), 1]
         thing = things[match[region]] if match[region] >= 0 else None
         links = tuple(sorted(others.tolist())), bool(touched[region])
-        segments.append(_describe(region, regions, layout, counts[index + 1], thing, *links))
+        segments.append(_describe(region, regions, layout, holes[index + 1], thing, *links))
     for thing in unmatched:
-        own = unseen_object(thing, layout, labels > 0, on_body, config.max_range_m)
+        own = unseen_object(thing, layout, labels > 0, on_body)
         if own is not None and len(segments) < config.max_objects:
             window = grid.window(thing.box)
             segments.append(flat_segment(thing.box, thing, bool(on_body[window].any())))
@@ -102,15 +102,15 @@ def _describe(
     region: int,
     regions: Regions,
     layout: Layout,
-    cell_count: int,
+    holes: int,
     detection: Detection | None,
     touching: tuple[int, ...],
     touched: bool,
 ) -> Segment:
-    """`cell_count` includes the cells without depth that its mask was given."""
+    """`holes` counts the cells of its mask that have no depth."""
     cells, members = layout.cells, np.flatnonzero(regions.of_cell == region)
     measured = members[layout.grid.depth_m[cells.row[members], cells.column[members]] > 0]
-    share = len(measured) / cell_count
+    share = len(measured) / (len(measured) + int(holes))
     x1, y1, x2, y2 = regions.box[region].tolist()
     if share < MIN_DEPTH_SHARE:
         none = np.empty((0, 3), np.float32)
@@ -126,12 +126,26 @@ def _describe(
 
 
 def _centre(points: Array, level_from_camera: Array, ground: Plane | None) -> Vector:
-    """The smallest circle round half of a symmetric footprint has the centre of the whole."""
-    level = points @ level_from_camera.T
-    (x, y), _ = cv2.minEnclosingCircle(1000 * level[:, :2])
-    stray = len(points) // 200
+    """The middle of the object's extent, taking it to reach down to `ground`."""
+    level = points[:: len(points) // CENTRE_POINTS + 1] @ level_from_camera.T
+    stray = len(level) // 200
     heights = np.sort(level[:, 2])
-    centre = np.array([x / 1000, y / 1000, heights[stray]]) @ level_from_camera
+    centre = np.array([*_footprint_centre(level), heights[stray]]) @ level_from_camera
     below_m = 0.0 if ground is None else float(height_above(ground, centre))
     rise_m = (heights[-1 - stray] - heights[stray] - below_m) / 2
     return as_vector(centre + rise_m * level_from_camera[2])
+
+
+def _footprint_centre(level: Array) -> Array:
+    outline_mm = cv2.convexHull(1000 * level[:, :2])
+    middle_mm, sides_mm, _ = cv2.minAreaRect(outline_mm)
+    if max(sides_mm) > 4 * min(sides_mm):
+        return np.divide(middle_mm, 1000)
+    # The smallest circle round half of a symmetric footprint has the centre of the whole.
+    middle_mm, radius_mm = cv2.minEnclosingCircle(outline_mm)
+    # Something round shows less than half, but its curve gives its axis.
+    x, y, z = (1000.0 * level - (*middle_mm, 1000 * level[0, 2])).T / (radius_mm + 1)
+    terms, squares = np.array([2 * x, 2 * y, z, z * z, np.ones_like(z)]), x * x + y * y
+    fit = np.linalg.solve(terms @ terms.T + 1e-3 * np.eye(5), terms @ squares)
+    is_round = np.std(fit @ terms - squares) < 0.13 and np.hypot(*fit[:2]) < 0.5
+    return (middle_mm + is_round * fit[:2] * (radius_mm + 1)) / 1000

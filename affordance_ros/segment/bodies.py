@@ -8,7 +8,7 @@ import numpy as np
 
 from affordance_ros.geometry.boxes import box_iou, share_inside
 from affordance_ros.segment import graph as g
-from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.cells import FIRM, Cells
 from affordance_ros.segment.regions import Regions
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
@@ -45,9 +45,9 @@ def find_bodies(regions: Regions, people: Array, named: Array, has_support: bool
 
 
 def _is_round(regions: Regions) -> Array:
-    """Neither a flat face nor thick as a box seen from a corner."""
     _, width, thickness = regions.size_m.T
-    return (thickness > 0.12 * width) & (LIMB_WIDTH_M[0] < width) & (width < LIMB_WIDTH_M[1])
+    slim = (LIMB_WIDTH_M[0] < width) & (width < LIMB_WIDTH_M[1])
+    return regions.curved & slim & (thickness > 0.01) & (regions.graph.share(FIRM) > 0.7)
 
 
 def _is_low(regions: Regions) -> Array:
@@ -66,7 +66,8 @@ def _limbs(regions: Regions, has_support: bool) -> Array:
 
     bare_m2 = regions.airborne * regions.area_m2
     floats = over_table & ~regions.footed & (regions.airborne > 0.5) & (bare_m2 > HAND_AREA_M2)
-    leans_in = over_table & (length > MAX_OBJECT_M) & (bare_m2 > 0.006)
+    leans_in = over_table & (length > MAX_OBJECT_M) & (bare_m2 > 0.006) & ~regions.hollow
+    leans_in &= regions.at_edge | ~regions.footed
     # Seen from above, an arm hides the table under it, but is too thin to reach down to it.
     too_high = over_table & lying & (regions.lowest_m > width) & (length > HAND_LENGTH_M)
     too_high &= ~regions.touch(regions.footed) | (length > 0.22)
@@ -75,7 +76,8 @@ def _limbs(regions: Regions, has_support: bool) -> Array:
     sleeve = lying & (length > SLEEVE_LENGTH_M) & (over_table | (not has_support))
     cuffed = _is_round(regions) & ~regions.upright & regions.touch(hand & (length > HAND_LENGTH_M))
     reaches = regions.at_edge & (too_high | bare_arm | sleeve | cuffed)
-    return reaches | (floats & (enters | hand & ~regions.touch(regions.footed))) | leans_in
+    limb = reaches | (floats & (enters | hand & ~regions.touch(regions.footed))) | leans_in
+    return limb & ~regions.blemish
 
 
 def _person(regions: Regions, box: Array, skin: Array, named: Array) -> Array:

@@ -1,18 +1,50 @@
 """What the detector's boxes add to depth: names, and objects that depth cannot see."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from affordance_ros.geometry.boxes import as_boxes, box_iou, share_inside
-from affordance_ros.segment.layout import Layout
+from affordance_ros.segment.layout import SLOPE_COSINE, USUAL_UP, Layout
+from affordance_ros.segment.regions import Regions
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
-from affordance_ros.types.detection import Detection
+from affordance_ros.types.detection import PERSON, Detection
+from affordance_ros.yaml_file import Schema
 
+CLASSES = Path(__file__).parents[1] / "data" / "knowledge" / "detector_roles.yaml"
 MIN_IOU = 0.45
 BOX_LOGIT = 3.0
 """What a box round two regions adds to the evidence that they are one object."""
+
+
+class Classes(Schema):
+    version: Annotated[int, Field(ge=1, le=1)]
+    furniture: tuple[str, ...]
+    ignored: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The confident detections, by what they mean here."""
+
+    things: tuple[Detection, ...]
+    people: Array
+    furniture: Array
+
+
+def sort_boxes(detections: Sequence[Detection], classes: Classes, threshold: float) -> Boxes:
+    sure = [item for item in detections if item.score >= threshold]
+    others = {PERSON, *classes.furniture, *classes.ignored}
+    return Boxes(
+        tuple(item for item in sure if item.label not in others),
+        as_boxes([item.box for item in sure if item.label == PERSON]),
+        as_boxes([item.box for item in sure if item.label in classes.furniture]),
+    )
 
 
 def match_boxes(region_boxes: Array, things: Sequence[Detection]) -> Array:
@@ -23,6 +55,15 @@ def match_boxes(region_boxes: Array, things: Sequence[Detection]) -> Array:
         region, thing = np.unravel_index(overlap.argmax(), overlap.shape)
         match[region], overlap[region], overlap[:, thing] = thing, 0, 0
     return match
+
+
+def name_regions(regions: Regions, things: Sequence[Detection], skipped: Array) -> Array:
+    """As `match_boxes`, but a blemish takes only a box that has no sound region in it."""
+    match = match_boxes(regions.box * ~(skipped | regions.blemish)[:, None], things)
+    sound = regions.box[match >= 0]
+    fallback = match_boxes(regions.box * (regions.blemish & ~skipped)[:, None], things)
+    fallback[np.isin(fallback, match) | (box_iou(regions.box, sound) > 0.3).any(axis=1)] = -1
+    return np.maximum(match, fallback)
 
 
 def box_evidence(region_boxes: Array, pairs: Array, things: Sequence[Detection]) -> Array:
@@ -38,30 +79,34 @@ def box_evidence(region_boxes: Array, pairs: Array, things: Sequence[Detection])
     return BOX_LOGIT * (fills.any(axis=1) & ~both_named)
 
 
-def unseen_object(
-    thing: Detection, layout: Layout, taken: Array, body: Array, range_m: float
-) -> Array | None:
+def is_furniture(regions: Regions, furniture: Array) -> Array:
+    fills = (box_iou(regions.box, furniture) > 0.5) & (share_inside(regions.box, furniture) > 0.8)
+    return fills.any(axis=1) & (regions.size_m[:, 0] > 0.14)
+
+
+def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -> Array | None:
     """The cells, within its box, of a clear, shiny or black thing that gave no region.
 
     `taken` and `body` are maps of cells. None if the box is on something else, or out of bounds.
     """
-    window = layout.grid.window(thing.box)
-    depth_m, relief = layout.grid.depth_m[window], layout.relief
-    if depth_m.size < 16 or layout.allowed[window].mean() < 0.6 or taken[window].mean() > 0.35:
+    grid, relief = layout.grid, layout.relief
+    window = grid.window(thing.box)
+    hole = grid.depth_m[window] == 0
+    if hole.size < 16 or grid.allowed[window].mean() < 0.6 or taken[window].mean() > 0.35:
         return None
-    hole = depth_m == 0
-    # Its foot is about as far away as whatever is measured along the bottom of the box.
-    foot = layout.grid.depth_m[max(window[0].stop - 3, 0) : window[0].stop + 3, window[1]]
-    known = np.sort(foot[foot > 0] if foot.any() else depth_m[~hole])
-    distance_m = known[len(known) // 4] if len(known) else 0.0
-    if distance_m > range_m or max(depth_m.shape) * distance_m / layout.grid.focal > MAX_OBJECT_M:
+    # It is about as far away as whatever is measured along the bottom of the box.
+    bottom = window[0].start + len(hole)
+    base = slice(max(bottom - 3, 0), bottom + 3), window[1]
+    measured = np.sort(grid.depth_m[base][grid.depth_m[base] > 0])
+    distance_m = measured[len(measured) // 2] if len(measured) else 0.0
+    if distance_m > grid.range_m or max(hole.shape) * distance_m / grid.focal > MAX_OBJECT_M:
         return None
-    level = [np.dot(s.plane.normal, layout.up) > 0.9 for s in layout.surfaces if layout.up]
-    through = np.array([*level, False])[relief.surface[window]] & ~hole
-    through &= relief.height_m[window] < 2 * relief.margin_m[window]
-    own = (hole | (through & ~layout.foreground.plain[window])) & layout.allowed[window]
+    level = [np.dot(s.plane.normal, layout.up or USUAL_UP) > SLOPE_COSINE for s in layout.surfaces]
+    stands = np.array([*level, False])[relief.surface[base]] & (grid.depth_m[base] > 0)
+    stands &= np.abs(relief.height_m[base]) < 0.03
+    through = ~hole & (np.abs(relief.height_m[window]) < 2 * relief.margin_m[window])
+    own = (hole | (through & ~layout.foreground.plain[window])) & grid.allowed[window]
     # A box that is out of date shows bare table, with nothing of its own.
-    on_table = (hole | through).mean() > 0.6 and own.mean() > 0.1
-    return (
-        own & ~taken[window] if on_table or hole.mean() > 0.4 or body[window].mean() > 0.3 else None
-    )
+    on_table = stands.mean() > 0.3 and (hole | through).mean() > 0.6 and own.mean() > 0.08
+    blind = hole.mean() > 0.4 and (not any(level) or taken[base].mean() > 0.2 or body[window].any())
+    return own & ~taken[window] if on_table or blind or body[window].mean() > 0.3 else None

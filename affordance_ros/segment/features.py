@@ -1,4 +1,4 @@
-"""What the merging network sees of two neighbouring regions.
+"""What the networks see of a region, and of two neighbouring regions.
 
 Nothing here depends on the camera's roll or heading, or on which colours the regions have.
 """
@@ -9,16 +9,53 @@ import numpy as np
 from numba import njit
 
 from affordance_ros.segment import graph as g
+from affordance_ros.segment.cells import BLENDS, FIRM, PATTERNED, RIM, RISE
 from affordance_ros.segment.graph import Graph
 from affordance_ros.types.basic import Array
 
-SHAPE = 14
+SHAPE = 18
 FEATURES = 3 * SHAPE + 2 * 9 + 19 + 12
+REGION_FEATURES = SHAPE + 10
 
 
 def border_features(graph: Graph) -> Array:
     """(borders, FEATURES) float32: the larger region, the smaller, their union, the border."""
     return _features(graph.sums, graph.extremes, graph.pairs, graph.borders)
+
+
+def region_features(graph: Graph) -> Array:
+    """(regions, REGION_FEATURES) float32: its shape, and how it clings to larger neighbours."""
+    count, borders = graph.sums[:, g.COUNT], graph.borders
+    smaller = np.argmin(count[graph.pairs], axis=1)
+    rows = np.arange(len(borders))
+    region, host = graph.pairs[rows, smaller], graph.pairs[rows, 1 - smaller]
+    shared = np.column_stack(
+        [
+            borders[:, [g.LINKS, g.DIRECT, g.TOUCHING, g.LIGHT, g.HUE]],
+            borders[rows, g.SIDES + smaller * g.SIDE_SUMS + g.IN_FRONT],
+            borders[:, g.LINKS] * np.log(count[host] / count[region]),
+        ]
+    )
+    totals = np.zeros((len(count), 7))
+    np.add.at(totals, region, shared)
+    links = totals[:, :1]
+    columns = [
+        _shapes(graph.sums, graph.extremes),
+        totals[:, 1:] / np.maximum(links, 1),
+        np.sqrt(links / count[:, None]),
+        np.log(count),
+        np.log(count / (graph.sums[:, g.MARKED + RIM] + totals[:, 1] + 1)),
+        np.sqrt(graph.sums[:, g.TONE] / count),
+    ]
+    return np.column_stack(columns).astype(np.float32)
+
+
+@njit(cache=True, nogil=True)
+def _shapes(sums: Array, extremes: Array) -> Array:
+    shapes, work = np.empty((len(sums), SHAPE), np.float32), np.empty((6, 6))
+    for region in range(len(sums)):
+        _shape(sums[region], extremes[region], work, shapes[region])
+    return shapes
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -65,7 +102,11 @@ def _shape(sums: Array, extremes: Array, work: Array, out: Array) -> None:
         bulge / math.sqrt(trace),
         math.sqrt(max(light, 0.0)),
         math.sqrt(max(hue, 0.0)),
-        sums[g.FIRM] / n,
+        sums[g.MARKED + FIRM] / n,
+        sums[g.MARKED + BLENDS] / n,
+        sums[g.MARKED + RISE] / n,
+        sums[g.MARKED + RIM] / n,
+        sums[g.MARKED + PATTERNED] / n,
     )
     for k in range(SHAPE):
         out[k] = values[k]
@@ -80,9 +121,7 @@ def _soft(metres: float) -> float:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _features(sums: Array, extremes: Array, pairs: Array, borders: Array) -> Array:
     work = np.empty((6, 6))
-    shapes, outline = np.empty((len(sums), SHAPE), np.float32), np.ones(len(sums))
-    for region in range(len(sums)):
-        _shape(sums[region], extremes[region], work, shapes[region])
+    shapes, outline = _shapes(sums, extremes), np.ones(len(sums))
     for border in range(len(pairs)):
         for side in range(2):
             outline[pairs[border, side]] += borders[border, g.LINKS]

@@ -19,11 +19,15 @@ from affordance_ros.types.basic import Array
 FIRM_MARGINS = 2.2
 """This far off a surface, depth needs no help from colour."""
 LOW_M = 0.04
+PLAIN_SHARE = 0.14
+DIP_M = 0.025
 MIN_FLAT_LENGTH_M = 0.03
 MAX_BLADE_WIDTH_M = 0.05
 MAX_FLAT_AREA_M2 = 0.009
 # What a cell is, before colour's verdict.
 NOTHING, PLAIN, SHADED, COLOURED, FIRM = range(5)
+LEAST_MARGINS = (0.0, 0.7, 0.4, 0.0, 0.0)
+"""For each kind, the height below which a cell is not worth a closer look."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +40,27 @@ class Foreground:
     """bool: has the colour of the surface behind it, or of a shadow on that."""
     plain: Array
     """bool: a bare surface."""
+    usual_tone: Array
+    """(3,) of the surfaces as a whole."""
+    patterned: float
+    """The share of the largest surface that is not of its usual colour."""
 
 
-def find_foreground(
-    grid: Grid, surfaces: list[Surface], relief: Relief, allowed: Array, range_m: float
-) -> Foreground:
+def find_foreground(grid: Grid, surfaces: list[Surface], relief: Relief) -> Foreground:
     maps = (relief.surface, relief.height_m, relief.margin_m, grid.depth_m)
-    kind, blends = _classify(maps, grid.tone, _surface_tones(grid, maps))
+    usual = _surface_tones(grid, maps)
+    kind, blends = _classify(maps, grid.tone, usual)
     firm = kind == FIRM
     chosen = _lifted(kind, maps)
     depth_m = grid.depth_m.copy()
-    plain = _is_plain(kind, relief.surface)
+    patterned = _patterned(kind, relief.surface)
+    plain = patterned < PLAIN_SHARE
     _add_coloured(chosen, depth_m, (kind, plain), grid, surfaces, relief)
-    chosen &= allowed & (depth_m < range_m)
+    chosen &= grid.allowed & (depth_m < grid.range_m)
     _drop_patterns(chosen, kind, plain, depth_m, grid.focal)
-    return Foreground(depth_m * chosen, firm, blends, kind == PLAIN)
+    seen = usual[::3, ::3][kind[:: 3 * BLOCK, :: 3 * BLOCK] == PLAIN]
+    usual_tone = np.sort(seen, axis=0)[len(seen) // 2] if len(seen) else usual[0, 0]
+    return Foreground(depth_m * chosen, firm, blends, kind == PLAIN, usual_tone, patterned)
 
 
 def _surface_tones(grid: Grid, maps: tuple) -> Array:
@@ -81,8 +91,9 @@ def _block_tones(maps: tuple, tone: Array) -> Array:
 def _classify(maps: tuple, tone: Array, usual: Array) -> tuple[Array, Array]:
     surface, height_m, margin_m, depth_m = maps
     kind, blends = np.empty(surface.shape, np.uint8), np.empty(surface.shape, np.bool_)
-    for row in range(surface.shape[0]):
-        for column in range(surface.shape[1]):
+    rows, columns = surface.shape
+    for row in range(rows):
+        for column in range(columns):
             r, c = row // BLOCK, column // BLOCK
             light = tone[row, column, 0] - usual[r, c, 0]
             hue = abs(tone[row, column, 1] - usual[r, c, 1])
@@ -92,12 +103,23 @@ def _classify(maps: tuple, tone: Array, usual: Array) -> tuple[Array, Array]:
             margin, height = margin_m[row, column], height_m[row, column]
             measured = depth_m[row, column] > 0
             # Readings sink below a surface at its edge and in reflections.
-            if surface[row, column] < 0 or not -4 * margin <= height <= FIRM_MARGINS * margin:
+            if surface[row, column] < 0 or not -DIP_M - margin <= height <= FIRM_MARGINS * margin:
                 kind[row, column] = FIRM if measured else NOTHING
             elif (abs(light) < 0.12 and hue < 0.12) or (light > 0 and not measured):  # or glare
                 kind[row, column] = PLAIN
             else:
                 kind[row, column] = SHADED if shaded else COLOURED
+                # Where two surfaces meet, each has the wrong colour for the other.
+                for r, c in (
+                    (row - 4, column),
+                    (row + 4, column),
+                    (row, column - 4),
+                    (row, column + 4),
+                ):
+                    r, c = min(max(r, 0), rows - 1), min(max(c, 0), columns - 1)
+                    on_other = surface[r, c] != surface[row, column] and depth_m[r, c] > 0
+                    if on_other and abs(height_m[r, c]) < margin_m[r, c]:
+                        kind[row, column] = PLAIN
     return kind, blends
 
 
@@ -112,7 +134,7 @@ def _lifted(kind: Array, maps: tuple) -> Array:
             own, height, margin = kind[row, column], height_m[row, column], margin_m[row, column]
             if own == FIRM:
                 chosen[row, column] = True
-            elif own > NOTHING and height > (0.7 * margin if own == PLAIN else 0):
+            elif own > NOTHING and height > LEAST_MARGINS[own] * margin:
                 total, count, beside = 0.0, 0, False
                 for r in range(max(row - 2, 0), min(row + 3, rows)):
                     for c in range(max(column - 2, 0), min(column + 3, columns)):
@@ -143,7 +165,7 @@ def _add_coloured(
     enclosed = (low + tall > 0.75 * outline) & (tall < 0.5 * outline) & (holes < 0.5 * size)
     blade = small & plain & (low > 0) & (tall == 0) & (length_m > 2 * survey.width_m)
     blade &= (survey.width_m > 0.004) & (survey.width_m < MAX_BLADE_WIDTH_M)
-    taken = spoilt | enclosed | blade
+    taken = (spoilt | enclosed | blade) & (survey.void < 0.2 * outline)
     taken[0] = False
     rows, columns = np.nonzero(left)
     keep = taken[spots[rows, columns]]
@@ -159,10 +181,9 @@ def _add_coloured(
         depth_m[r, c] = np.where(depth_m[r, c] > 0, depth_m[r, c], surface.plane.offset_m / facing)
 
 
-def _is_plain(kind: Array, surface: Array) -> bool:
-    """Whether the surface that fills most of the view has no pattern to speak of."""
-    main = kind[::3, ::3][surface[::3, ::3] == 0]
-    return np.count_nonzero(main == COLOURED) < 0.1 * np.count_nonzero(main == PLAIN)
+def _patterned(kind: Array, surface: Array) -> float:
+    main = np.bincount(kind[::3, ::3][surface[::3, ::3] == 0], minlength=FIRM + 1)
+    return float((main[COLOURED] + 0.25 * main[SHADED]) / max(main[PLAIN:FIRM].sum(), 1))
 
 
 def _drop_patterns(chosen: Array, kind: Array, plain: bool, depth_m: Array, focal: float) -> None:
@@ -172,6 +193,7 @@ def _drop_patterns(chosen: Array, kind: Array, plain: bool, depth_m: Array, foca
     members = spots[chosen]
     kinds = np.bincount(members * 5 + kind[chosen], minlength=5 * count).reshape(-1, 5)
     clear = (survey.odd < 0.5 * survey.outline) | (plain & (kinds[:, COLOURED] > 0.6 * survey.size))
+    clear &= survey.void < 0.3 * survey.outline
     flat = (survey.size >= 12) & (survey.length_m > MIN_FLAT_LENGTH_M) & clear
     chosen[chosen] = (flat | (kinds[:, FIRM] > 0.15 * survey.size))[members]
 
@@ -190,6 +212,8 @@ class _Survey(NamedTuple):
     cell_m: Array
     odd: Array
     """How much of the outline meets no object, and yet not the surface's usual colour."""
+    void: Array
+    """How much of the outline leaves the surface: at its edge, or the view's."""
 
 
 def _survey(
@@ -197,17 +221,19 @@ def _survey(
 ) -> _Survey:
     sums = _spot_sums(spots, count, state, kind, depth_m).T
     size, holes, outline, low, tall, odd = sums[:6]
-    r, c, rr, rc, cc = sums[7:] / np.maximum(size, 1)
+    r, c, rr, rc, cc = sums[7:12] / np.maximum(size, 1)
     rr, rc, cc = rr - r * r, rc - r * c, cc - c * c
     split = np.hypot(rr - cc, 2 * rc)
     cell_m = sums[6] / np.maximum(size - holes, 1) / focal
     length, width = np.sqrt(6 * np.array([rr + cc + split, rr + cc - split]).clip(0) + 1)
-    return _Survey(size, holes, outline, low, tall, length * cell_m, width * cell_m, cell_m, odd)
+    return _Survey(
+        size, holes, outline, low, tall, length * cell_m, width * cell_m, cell_m, odd, sums[12]
+    )
 
 
 @njit(cache=True, nogil=True)
 def _spot_sums(spots: Array, count: int, state: Array, kind: Array, depth_m: Array) -> Array:
-    sums = np.zeros((count, 12))
+    sums = np.zeros((count, 13))
     rows, columns = spots.shape
     for row in range(rows):
         for column in range(columns):
@@ -228,11 +254,14 @@ def _spot_sums(spots: Array, count: int, state: Array, kind: Array, depth_m: Arr
             ):
                 if not (0 <= r < rows and 0 <= c < columns):
                     sums[spot, 2] += 1
-                    sums[spot, 5] += 1
+                    sums[spot, 12] += 1
                 elif spots[r, c] != spot:
                     sums[spot, 2] += 1
                     if state[r, c]:
                         sums[spot, 2 + state[r, c]] += 1
                     else:
                         sums[spot, 5] += kind[r, c] != PLAIN
+                        own_m = depth_m[row, column]
+                        drop = own_m > 0 and abs(depth_m[r, c] - own_m) > 0.05
+                        sums[spot, 12] += depth_m[r, c] == 0 or drop
     return sums

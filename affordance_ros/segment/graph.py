@@ -1,4 +1,8 @@
-"""Regions and the borders between them, as sums that simply add when regions merge."""
+"""Regions and the borders between them, as sums that simply add when regions merge.
+
+Numba compiles constants into its cache: after changing a column here or a mark in cells.py, delete
+this folder's __pycache__ and train again.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.cells import MARKS, Cells
 from affordance_ros.types.basic import Array
 
 # Columns of a region's sums. ROUND holds the products of 1, x, y, z, zz and xx + yy, from which
 # come the centre, the covariance and the fit of an upright surface of revolution.
-COUNT, AREA, FIRM, BULGE, NORMAL, TONE, TONE_SQUARED, ROUND = 0, 1, 2, 3, 4, 7, 10, 13
+COUNT, AREA, BULGE, NORMAL, TONE, TONE_SQUARED, MARKED = 0, 1, 2, 3, 6, 9, 12
+ROUND = MARKED + MARKS
 HUES = ROUND + 21
 REGION_SUMS = HUES + 27
 # Columns of its extremes: its reach in eight level directions, then upwards, downwards, and
@@ -38,6 +43,10 @@ class Graph:
     """(borders, 2) regions, the lower number first."""
     borders: Array
 
+    def share(self, mark: int) -> Array:
+        """Each region's mean of one of the cells' marks."""
+        return self.sums[:, MARKED + mark] / self.sums[:, COUNT]
+
     def merged(self, group: Array) -> "Graph":
         """The graph of groups, numbered from 0. A region in group -1 is dropped."""
         count = int(group.max(initial=-1)) + 1
@@ -47,7 +56,7 @@ class Graph:
 def build_graph(cells: Cells, patch: Array, scene_depth_m: Array) -> Graph:
     count = int(patch.max(initial=-1)) + 1
     looks = (cells.level, cells.normal, cells.tone, cells.depth_m)
-    sums, extremes = _sum_regions(patch, count, looks, cells.clearance_m, cells.firm, cells.focal)
+    sums, extremes = _sum_regions(patch, count, looks, cells.clearance_m, cells.marks, cells.focal)
     links = _find_links(cells.index, patch, cells.depth_m, scene_depth_m, cells.focal)
     keys, border = np.unique(patch[links[:, 0]] * count + patch[links[:, 1]], return_inverse=True)
     borders = _sum_borders(links, border, len(keys), looks, cells.focal)
@@ -56,7 +65,7 @@ def build_graph(cells: Cells, patch: Array, scene_depth_m: Array) -> Graph:
 
 @njit(cache=True, nogil=True)
 def _sum_regions(
-    patch: Array, count: int, looks: tuple, clearance_m: Array, firm: Array, focal: float
+    patch: Array, count: int, looks: tuple, clearance_m: Array, marks: Array, focal: float
 ) -> tuple[Array, Array]:
     level, normal, tone, depth_m = looks
     sums, extremes = np.zeros((count, REGION_SUMS)), np.empty((count, REGION_EXTREMES))
@@ -68,7 +77,8 @@ def _sum_regions(
         x, y, z = np.float64(level[cell, 0]), np.float64(level[cell, 1]), np.float64(level[cell, 2])
         sums[p, COUNT] += 1
         sums[p, AREA] += (depth_m[cell] / focal) ** 2
-        sums[p, FIRM] += firm[cell]
+        for mark in range(MARKS):
+            sums[p, MARKED + mark] += marks[mark, cell]
         sums[p, BULGE] += x * normal[cell, 0] + y * normal[cell, 1] + z * normal[cell, 2]
         for axis in range(3):
             sums[p, NORMAL + axis] += normal[cell, axis]

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from affordance_ros.types.basic import Array, BoxXyxy
-from affordance_ros.types.frame import Intrinsics
+from affordance_ros.types.frame import Frame
 
 CELLS = 320 * 240
 DEPTH_LIMITS_M = (0.03, 30.0)
@@ -29,14 +29,13 @@ class Grid:
     """(rows, columns) float32, 0 where missing."""
     tone: Array
     """(rows, columns, 3) log brightness, log red/green, log green/blue: shade alters the first."""
+    allowed: Array
+    """(rows, columns) bool: false where the frame excludes any of the cell."""
+    range_m: float
 
     def points(self, rows: Array, columns: Array) -> Array:
         z = self.depth_m[rows, columns]
         return np.stack([self.ray_x[columns] * z, self.ray_y[rows] * z, z], axis=1)
-
-    def shrink(self, image: Array) -> Array:
-        """The mean of each cell's pixels."""
-        return _shrink(image, self.stride)
 
     def window(self, box: BoxXyxy) -> tuple[slice, slice]:
         """The rows and columns of a box in pixels."""
@@ -44,9 +43,14 @@ class Grid:
         return slice(y1, y2), slice(x1, x2)
 
 
-def make_grid(color: Array, depth_m: Array, camera: Intrinsics) -> Grid:
+def make_grid(frame: Frame, range_m: float) -> Grid:
+    color, depth_m, camera = frame.color, frame.depth_m, frame.intrinsics
+    assert depth_m is not None and camera is not None
     stride = max(1, round(math.sqrt(depth_m.size / CELLS)))
     rows, columns = camera.height // stride, camera.width // stride
+    allowed = np.ones((rows, columns), bool)
+    if frame.excluded is not None:
+        allowed = _shrink(frame.excluded.astype(np.uint8) * np.uint8(255), stride) == 0
     centres = np.arange(max(rows, columns)) * stride + (stride - 1) / 2
     return Grid(
         stride,
@@ -55,6 +59,8 @@ def make_grid(color: Array, depth_m: Array, camera: Intrinsics) -> Grid:
         ((centres[:rows] - camera.cy) / camera.fy).astype(np.float32),
         _pool_depth(np.require(depth_m, requirements="CW"), stride),
         _tones(_shrink(color, stride), LOG_LEVEL),
+        allowed,
+        range_m,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from affordance_ros.segment.cells import Cells, list_cells
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
-from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.grid import Grid, make_grid
 from affordance_ros.segment.patches import find_patches, joined_boxes
 from affordance_ros.segment.surfaces import (
     LEVEL_COSINE,
@@ -31,8 +31,6 @@ class Layout:
     grid: Grid
     surfaces: list[Surface]
     relief: Relief
-    allowed: Array
-    """bool: the cells that the frame does not exclude."""
     foreground: Foreground
     up: Vector | None
     cells: Cells
@@ -48,18 +46,16 @@ class Layout:
         return any(np.dot(surface.plane.normal, up) > SLOPE_COSINE for surface in self.surfaces)
 
 
-def lay_out(frame: Frame, grid: Grid, range_m: float) -> Layout:
+def lay_out(frame: Frame, range_m: float) -> Layout:
+    grid = make_grid(frame, range_m)
     surfaces = find_surfaces(grid, frame.up)
     relief = measure_relief(grid, surfaces)
-    allowed = np.ones(grid.depth_m.shape, bool)
-    if frame.excluded is not None:
-        allowed = grid.shrink(frame.excluded.astype(np.uint8) * np.uint8(255)) == 0
-    foreground = find_foreground(grid, surfaces, relief, allowed, range_m)
+    foreground = find_foreground(grid, surfaces, relief)
     up = frame.up or choose_up(surfaces, relief, foreground.depth_m > 0)
     supports = [s.plane for s in surfaces if up and np.dot(s.plane.normal, up) > LEVEL_COSINE]
-    cells = list_cells(grid, foreground, supports, up or USUAL_UP)
+    cells = list_cells(grid, foreground, relief, supports, up or USUAL_UP)
     patch = find_patches(cells)
     graph = build_graph(cells, patch, grid.depth_m)
     corners = np.column_stack([cells.column, cells.row, cells.column + 1, cells.row + 1])
     boxes = joined_boxes(corners * float(grid.stride), patch)
-    return Layout(grid, surfaces, relief, allowed, foreground, up, cells, patch, boxes, graph)
+    return Layout(grid, surfaces, relief, foreground, up, cells, patch, boxes, graph)

@@ -39,21 +39,36 @@ def _paint(labels: Array, cell_depth_m: Array, stride: int, depth_m: Array, pixe
                     pixels[v, u] = label
 
 
-def fill_holes(labels: Array, depth_m: Array, allowed: Array) -> None:
-    """Give an object the cells without depth that lie between two of its own, in place."""
-    missing = (depth_m == 0) & allowed
-    _fill_runs(labels.ravel(), missing.ravel(), labels.shape[1])
+def fill_gaps(labels: Array, grid: Grid, surface_tone: Array) -> None:
+    """Give an object, in place, the cells between two of its own that have no depth, and those
+    that it encloses and that have its colour: the floor of a plate is level with the table."""
+    votes = np.zeros(labels.size, np.uint8)
+    flat = (grid.depth_m.ravel(), grid.tone.reshape(-1, 3), grid.allowed.ravel())
+    _fill_runs(labels.ravel(), labels.shape[1], flat, surface_tone, votes)
 
 
 @njit(cache=True, nogil=True)
-def _fill_runs(labels: Array, missing: Array, columns: int) -> None:
+def _fill_runs(labels: Array, columns: int, flat: tuple, surface_tone: Array, votes: Array) -> None:
+    depth_m, tone, allowed = flat
+    filled = labels.copy()
     for start in range(len(labels)):
         if labels[start] == 0:
             continue
         for step, stop in ((1, start - start % columns + columns), (columns, len(labels))):
-            end = start + step
-            while end < stop and labels[end] == 0 and missing[end]:
-                end += step
-            if end < stop and labels[end] == labels[start]:
-                for place in range(start + step, end, step):
-                    labels[place] = labels[start]
+            end, measured = start + step, 0
+            while end < stop and labels[end] == 0 and allowed[end]:
+                end, measured = end + step, measured + (depth_m[end] > 0)
+            if end >= stop or labels[end] != labels[start]:
+                continue
+            for place in range(start + step, end, step):
+                to_object = to_surface = 0.0
+                for channel, weight in enumerate((0.4, 1.0, 1.0)):
+                    rim = 0.5 * (tone[start, channel] + tone[end, channel])
+                    to_object += weight * abs(tone[place, channel] - rim)
+                    to_surface += weight * abs(tone[place, channel] - surface_tone[channel])
+                level = abs(2 * depth_m[place] - depth_m[start] - depth_m[end]) < 0.2
+                votes[place] += level and to_object < 0.5 * to_surface - 0.02
+                if measured == 0 or votes[place] == 2:
+                    filled[place] = labels[start]
+    for place in range(len(labels)):
+        labels[place] = filled[place]

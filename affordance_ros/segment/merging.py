@@ -5,11 +5,18 @@ from pathlib import Path
 
 import numpy as np
 from numba import njit
-from safetensors.numpy import load_file
 
-from affordance_ros.errors import AffordanceError
-from affordance_ros.segment.features import FEATURES, border_features
-from affordance_ros.segment.graph import COUNT, LINKS, Graph
+from affordance_ros.segment.cells import FIRM
+from affordance_ros.segment.graph import (
+    BOTTOM,
+    CLEARANCE,
+    COUNT,
+    GAP,
+    LINKS,
+    OVER_SURFACE,
+    TOP,
+    Graph,
+)
 from affordance_ros.types.basic import Array
 
 WEIGHTS = Path(__file__).parents[1] / "data" / "heads" / "segment.safetensors"
@@ -17,32 +24,24 @@ WEIGHTS = Path(__file__).parents[1] / "data" / "heads" / "segment.safetensors"
 SCHEDULE = (3.0, 3.0, 3.0, 2.5, 2.5, 2.0, 2.0, 1.5, 1.5, 1.0, 1.0, 0.5, 0.5, *[0.0] * 8)
 LAST_ROUNDS = (1.0, *[0.0] * 5)
 SCRAP_CELLS = 60
-SCRAP_LOGIT = 2.0
+SCRAP_LOGIT = 2.5
+FAINT_LOGIT = 4.0
+NECK_M = 0.03
 
 Judge = Callable[[Graph, Array], Array]
 """Gives each border's logit of lying within one object, from the graph and each patch's region."""
 
 
-class MergeNetwork:
-    """A perceptron on `border_features`. It is too small to gain from the runtime layer."""
+class Perceptron:
+    """Too small to gain from the runtime layer."""
 
-    def __init__(self, weights: dict[str, Array]) -> None:
+    def __init__(self, weights: dict[str, Array], name: str) -> None:
         self._layers = [
-            (np.ascontiguousarray(weights[f"{n}.weight"].T, np.float32), weights[f"{n}.bias"])
-            for n in range(len(weights) // 2)
+            (weights[f"{name}.{n}.weight"].T.copy(), weights[f"{name}.{n}.bias"]) for n in range(3)
         ]
 
-    @classmethod
-    def load(cls, path: Path) -> "MergeNetwork":
-        weights = load_file(path)
-        if "0.weight" not in weights or weights["0.weight"].shape[1] != FEATURES:
-            raise AffordanceError(f"{path} is for other features; run `affordance train segment`")
-        return cls(weights)
-
-    def __call__(self, graph: Graph) -> Array:
-        return self.logits(border_features(graph))
-
-    def logits(self, values: Array) -> Array:
+    def __call__(self, values: Array) -> Array:
+        """A logit for each row."""
         for weight, bias in self._layers[:-1]:
             values = values @ weight
             values += bias
@@ -51,10 +50,19 @@ class MergeNetwork:
         return (values @ weight + bias)[:, 0]
 
 
-def scrap_evidence(graph: Graph) -> Array:
-    """A logit for each border: a leftover is more likely part of its neighbour than an object."""
-    scrap = graph.sums[graph.pairs, COUNT].min(axis=1) < SCRAP_CELLS
-    return SCRAP_LOGIT * (scrap & (graph.borders[:, LINKS] > 0))
+def scrap_evidence(graph: Graph, blemish: Array) -> Array:
+    """A logit for each border: a small or faint leftover is likely a part of its neighbour."""
+    count = graph.sums[:, COUNT]
+    smaller = graph.pairs[np.arange(len(graph.pairs)), np.argmin(count[graph.pairs], axis=1)]
+    small = np.sqrt(SCRAP_CELLS / count).clip(max=1.5)
+    faint = (1 - 1.5 * graph.share(FIRM)).clip(0)
+    links, ends = graph.borders[:, LINKS], graph.extremes
+    # A thin neck, as on a toothbrush, may show in neither depth nor colour.
+    low = ends[:, TOP] + ends[:, BOTTOM] - ends[:, CLEARANCE] < NECK_M
+    neck = low[graph.pairs].all(axis=1) & (graph.borders[:, GAP] < np.sqrt(NECK_M) * links)
+    adjoins = neck | (links > graph.borders[:, OVER_SURFACE])
+    evidence = (SCRAP_LOGIT * small + FAINT_LOGIT * faint)[smaller] * adjoins
+    return np.where(blemish[graph.pairs].any(axis=1), 0, evidence)
 
 
 def merge_patches(

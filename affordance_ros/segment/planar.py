@@ -110,3 +110,17 @@ def grow_regions(moments: Array, columns: int, seeds: Array, noise_per_m: float)
             for index in range(count):
                 region[members[index]] = -1
     return region
+
+
+@njit(cache=True, nogil=True)
+def continues(moments: Array, blocks: Array, plane: tuple[float, float, float]) -> Array:
+    """Which of these blocks lie near a plane and slope as it does."""
+    a, b, c = plane
+    near = np.zeros(len(blocks), np.bool_)
+    for index in range(len(blocks)):
+        m = moments[blocks[index]]
+        if m[0] > 0.6 * BLOCK * BLOCK and misfit(m, plane, 0.0) < 2.5:
+            x, y, z = fit(m)
+            lengths = math.sqrt((a * a + b * b + c * c) * (x * x + y * y + z * z))
+            near[index] = a * x + b * y + c * z > 0.95 * lengths
+    return near

@@ -4,56 +4,57 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
-from affordance_ros.geometry.boxes import as_boxes, box_iou
+from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.segment.assembly import assemble, flat_segment
 from affordance_ros.segment.bodies import find_bodies
-from affordance_ros.segment.boxes import box_evidence, match_boxes
-from affordance_ros.segment.graph import COUNT, TONE, Graph
-from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.boxes import (
+    CLASSES,
+    Boxes,
+    Classes,
+    box_evidence,
+    name_regions,
+    sort_boxes,
+)
+from affordance_ros.segment.cells import SKIN
+from affordance_ros.segment.features import border_features, region_features
+from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.layout import Layout, lay_out
 from affordance_ros.segment.merging import (
     LAST_ROUNDS,
     WEIGHTS,
-    MergeNetwork,
+    Perceptron,
     merge_patches,
     scrap_evidence,
 )
 from affordance_ros.segment.patches import joined_boxes
-from affordance_ros.segment.regions import Regions, is_skin, survey_regions
+from affordance_ros.segment.regions import Regions, survey_regions
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segment, Segmentation
-from affordance_ros.yaml_file import Schema, read_yaml
+from affordance_ros.yaml_file import read_yaml
 
-CLASSES = Path(__file__).parents[1] / "data" / "knowledge" / "detector_classes.yaml"
 PLAUSIBLE_DEPTH_M = (0.06, 20.0)
 MIN_MEASURED_SHARE = 0.005
 SAME_BOX_IOU = 0.85
 
 
-class _Classes(Schema):
-    version: Annotated[int, Field(ge=1, le=1)]
-    not_objects: tuple[str, ...]
-
-
 class Segmenter:
     def __init__(self, weights: Path = WEIGHTS) -> None:
-        self._network = MergeNetwork.load(weights)
-        self._not_objects = {PERSON, *read_yaml(CLASSES, _Classes).not_objects}
+        tensors = load_file(weights)
+        self._same, self._blemish = Perceptron(tensors, "same"), Perceptron(tensors, "blemish")
+        self._classes = read_yaml(CLASSES, Classes)
 
     def __call__(
         self, frame: Frame, detections: tuple[Detection, ...], config: Config
     ) -> Segmentation:
-        sure = [item for item in detections if item.score >= config.detection_threshold]
-        things = [item for item in sure if item.label not in self._not_objects]
-        people = as_boxes([item.box for item in sure if item.label == PERSON])
+        boxes = sort_boxes(detections, self._classes, config.detection_threshold)
+        things: Sequence[Detection] = boxes.things
         if frame.depth_m is None or frame.intrinsics is None:
             if any(item.label == PERSON for item in detections):
                 # Whatever was passed beside a person is there to be paired with them.
@@ -68,16 +69,14 @@ class Segmenter:
             empty = np.zeros(frame.depth_m.shape, np.uint16)
             return Segmentation(_flat_segments(frame, things, config), empty, None, frame.up, fault)
 
-        grid = make_grid(frame.color, frame.depth_m, frame.intrinsics)
-        layout = lay_out(frame, grid, config.max_range_m)
+        layout = lay_out(frame, config.max_range_m)
         regions = self._merge(layout, things, np.zeros(len(layout.graph.sums), bool))
-        body = _find_bodies(regions, layout, things, people)
+        body = _find_bodies(regions, layout, boxes)
         if body.any():  # Again, so that no hand stays one with what it holds.
-            patches = layout.graph.sums
-            skin = is_skin(patches[:, TONE : TONE + 3] / patches[:, COUNT, None])
+            skin = layout.graph.share(SKIN) > 0.5
             regions = self._merge(layout, things, skin & body[regions.of_patch])
-            body = _find_bodies(regions, layout, things, people)
-        found = assemble(frame, layout, regions, body, things, people, config)
+            body = _find_bodies(regions, layout, boxes)
+        found = assemble(frame, layout, regions, body, boxes, config)
         if found.segments or nearest_m < config.max_range_m:
             return found
         note = f"everything is {nearest_m:.1f} m away or more; move closer or raise max_range_m"
@@ -90,25 +89,25 @@ class Segmenter:
             side = np.zeros(len(graph.sums), bool)
             side[of_patch] = apart
             crosses = side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]]
-            return self._network(graph) - np.float32(100) * crosses
+            return self._same(border_features(graph)) - np.float32(100) * crosses
 
         graph, of_patch = merge_patches(layout.graph, judge)
 
         def judge_with_hints(merged: Graph, of_region: Array) -> Array:
-            hints = scrap_evidence(merged)
+            hints = scrap_evidence(merged, self._blemish(region_features(merged)) > 0)
             if things:
                 boxes = joined_boxes(layout.patch_box, of_region[of_patch])
                 hints = hints + box_evidence(boxes, merged.pairs, things)
             return judge(merged, of_region[of_patch]) + hints
 
         graph, of_region = merge_patches(graph, judge_with_hints, LAST_ROUNDS)
-        return survey_regions(layout, graph, of_region[of_patch])
+        blemish = self._blemish(region_features(graph))
+        return survey_regions(layout, graph, of_region[of_patch], blemish)
 
 
-def _find_bodies(
-    regions: Regions, layout: Layout, things: Sequence[Detection], people: Array
-) -> Array:
-    return find_bodies(regions, people, match_boxes(regions.box, things) >= 0, layout.has_support)
+def _find_bodies(regions: Regions, layout: Layout, boxes: Boxes) -> Array:
+    named = name_regions(regions, boxes.things, regions.blemish) >= 0
+    return find_bodies(regions, boxes.people, named, layout.has_support)
 
 
 def _flat_segments(

@@ -80,7 +80,7 @@ def find_surfaces(grid: Grid, up: Vector | None) -> list[Surface]:
             (fixed if is_fixed else loose).append(piece)
     for piece in loose:
         _absorb(piece, fixed, noise)
-    return [_describe(piece, means, scatter.reshape(shape)) for piece in fixed]
+    return [_describe(piece, flat, means, scatter.reshape(shape)) for piece in fixed]
 
 
 def _plane_of(moments: Array) -> tuple[Array, float]:
@@ -139,9 +139,14 @@ def _hull(blocks: Array) -> Array:
     return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), 1)
 
 
-def _describe(piece: _Piece, means: Array, scatter: Array) -> Surface:
+def _describe(piece: _Piece, flat: Array, means: Array, scatter: Array) -> Surface:
     blocks, (normal, offset_m) = piece.blocks, _plane_of(piece.moments)
     residual = means[..., 3] + (means[..., 1:3] @ normal[:2] + normal[2]) / offset_m
+    # Scraps of it show between and behind objects, where the depth is at its worst.
+    hull = _hull(blocks)
+    beyond = np.flatnonzero(cv2.dilate(hull, RING, iterations=7) > hull)
+    blocks = blocks.copy()
+    blocks.flat[beyond] = planar.continues(flat, beyond, planar.fit(piece.moments))
     weight = blocks.astype(np.float32)
     for _ in range(2):  # The second round discounts blocks that hold something flat.
         sums = np.dstack([residual.astype(np.float32) * weight, weight])

@@ -1,10 +1,11 @@
-"""Train the network that merges patches into objects."""
+"""Train the networks that merge patches into objects and discard blemishes."""
 
 import argparse
 import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,20 +14,19 @@ from safetensors.numpy import save_file
 
 from affordance_ros.config import Config
 from affordance_ros.evaluation.segment import read_osd
-from affordance_ros.segment.features import FEATURES, border_features
-from affordance_ros.segment.graph import COUNT, Graph
-from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.features import border_features, region_features
+from affordance_ros.segment.graph import COUNT, DIRECT, Graph
 from affordance_ros.segment.layout import lay_out
-from affordance_ros.segment.merging import WEIGHTS, MergeNetwork, merge_patches
+from affordance_ros.segment.merging import WEIGHTS, Perceptron, merge_patches
 from affordance_ros.simulation.mesh import Mesh, load_scan
 from affordance_ros.training.segment_scenes import random_view, spoil
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 
 LOG = logging.getLogger(__name__)
-WIDTHS = (FEATURES, 96, 48, 1)
+WIDTHS = {"same": (96, 48), "blemish": (48, 24)}
 PASSES = 3
-EPOCHS = 6
+EPOCHS = 8
 BATCH = 512
 
 
@@ -38,9 +38,8 @@ class Example:
 
 
 def make_example(frame: Frame, labels: Array) -> Example:
-    assert frame.depth_m is not None and frame.intrinsics is not None
-    grid = make_grid(frame.color, frame.depth_m, frame.intrinsics)
-    layout = lay_out(frame, grid, Config.max_range_m)
+    layout = lay_out(frame, Config.max_range_m)
+    grid = layout.grid
     cells, kept = layout.cells, layout.patch >= 0
     true = labels[cells.row * grid.stride, cells.column * grid.stride]
     truth = np.zeros((len(layout.graph.sums), int(labels.max()) + 1), np.float32)
@@ -60,40 +59,41 @@ def variants(frame: Frame, labels: Array, rng: np.random.Generator) -> Iterator[
             yield make_example(replace(frame, color=color.copy(), depth_m=depth_m), moved)
 
 
-def decisions(
-    example: Example, network: MergeNetwork | None, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Merge as the network would, or as the truth says, and sample the borders met on the way."""
+def decisions(example: Example, same: Perceptron | None, rng: np.random.Generator) -> list[Array]:
+    """Merge as the network would, or as the truth says. Returns a sample of the borders met on
+    the way and whether each is within an object, then the regions and whether each is none."""
     rows, targets = [], []
 
-    def judge(graph: Graph, region: Array) -> Array:
+    def owners(graph: Graph, region: Array) -> Array:
         truth = np.zeros((len(graph.sums), example.truth.shape[1]), np.float32)
         np.add.at(truth, region, example.truth)
-        owner = truth.argmax(axis=1)[graph.pairs]
-        same = owner[:, 0] == owner[:, 1]
-        features = border_features(graph)
+        return truth.argmax(axis=1)
+
+    def judge(graph: Graph, region: Array) -> Array:
+        owner = owners(graph, region)[graph.pairs]
+        within, features = owner[:, 0] == owner[:, 1], border_features(graph)
+        # Blemishes that joined across the table would swallow the faint things between them.
+        within &= (owner[:, 0] > 0) | (graph.borders[:, DIRECT] > 0)
         # A wrong decision costs about as much as the smaller region is large.
         smaller = graph.sums[graph.pairs, COUNT].min(axis=1)
-        kept = owner.any(axis=1) & (rng.random(len(same)) < 0.2 * (smaller / 500) ** 0.75)
+        kept = rng.random(len(within)) < 0.3 * (smaller / 400) ** 0.7
         rows.append(features[kept])
-        targets.append(same[kept])
-        if network is None:
-            return np.where(same, rng.uniform(1, 6, len(same)), -1)
-        return network.logits(features)
+        targets.append(within[kept])
+        return same(features) if same else np.where(within, rng.uniform(1, 6, len(within)), -1)
 
-    merge_patches(example.graph, judge)
-    return np.concatenate(rows), np.concatenate(targets)
+    graph, region = merge_patches(example.graph, judge)
+    blemish = owners(graph, region) == 0
+    return [np.concatenate(rows), np.concatenate(targets), region_features(graph), blemish]
 
 
-def fit(features: Array, same: Array) -> dict[str, Array]:
-    """The weights, with the inputs' standardisation folded into the first layer."""
+def fit(name: str, features: Array, answers: Array) -> dict[str, Array]:
+    """A perceptron's weights, with the inputs' standardisation folded into the first layer."""
     torch.manual_seed(0)
     mean, deviation = features.mean(axis=0), features.std(axis=0) + 1e-6
-    inputs, targets = torch.from_numpy((features - mean) / deviation), torch.tensor(same).float()
-    layers = [torch.nn.Linear(*sizes) for sizes in zip(WIDTHS, WIDTHS[1:], strict=False)]
-    model = torch.nn.Sequential(
-        *[part for layer in layers for part in (layer, torch.nn.ReLU())][:-1]
-    )
+    inputs = torch.from_numpy((features - mean) / deviation)
+    targets = torch.from_numpy(answers).float()
+    layers = [torch.nn.Linear(*sizes) for sizes in pairwise((len(mean), *WIDTHS[name], 1))]
+    model = torch.nn.Sequential(layers[0], torch.nn.ReLU(), layers[1], torch.nn.ReLU(), layers[2])
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
     steps = EPOCHS * -(-len(inputs) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
@@ -104,24 +104,24 @@ def fit(features: Array, same: Array) -> dict[str, Array]:
             torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[batch]).backward()
             optimiser.step()
             schedule.step()
-    state = torch.nn.ModuleList(layers).state_dict()
-    weights = {name: tensor.numpy() for name, tensor in state.items()}
-    weights["0.weight"] /= deviation
-    weights["0.bias"] -= weights["0.weight"] @ mean
+    state = torch.nn.ModuleList(layers).state_dict(prefix=f"{name}.")
+    weights = {key: tensor.numpy() for key, tensor in state.items()}
+    weights[f"{name}.0.weight"] /= deviation
+    weights[f"{name}.0.bias"] -= weights[f"{name}.0.weight"] @ mean
     return weights
 
 
 def train(examples: Sequence[Example]) -> dict[str, Array]:
     """Each pass adds the states that the network so far gets itself into."""
-    rng, network, samples = np.random.default_rng(0), None, list[tuple[Array, Array]]()
+    rng, same, samples = np.random.default_rng(0), None, list[list[Array]]()
     for number in range(PASSES):
-        lesson = examples[::4] if network is None else examples
-        samples += [decisions(example, network, rng) for example in lesson]
-        features, same = (np.concatenate(part) for part in zip(*samples, strict=True))
-        LOG.info("pass %d of %d: %d borders", number + 1, PASSES, len(same))
-        weights = fit(features, same)
-        network = MergeNetwork(weights)
-    return weights
+        lesson = examples if same else examples[::4]
+        samples += [decisions(example, same, rng) for example in lesson]
+        borders, within, regions, blemish = map(np.concatenate, zip(*samples, strict=True))
+        LOG.info("pass %d of %d: %d borders", number + 1, PASSES, len(within))
+        weights = fit("same", borders, within)
+        same = Perceptron(weights, "same")
+    return weights | fit("blemish", regions, blemish)
 
 
 def read_scans(data: Path, split: str) -> list[Mesh]:
@@ -132,7 +132,7 @@ def read_scans(data: Path, split: str) -> list[Mesh]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds rgbd_scenes/ and meshes/")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped file")
-    parser.add_argument("--scenes", type=int, default=1500, help="simulated (default: 1500)")
+    parser.add_argument("--scenes", type=int, default=1300, help="simulated (default: 1300)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -144,6 +144,6 @@ def run(arguments: argparse.Namespace) -> None:
     ]
     for seed in range(arguments.scenes):
         frame, labels = random_view(seed, scans)
-        examples += [make_example(spoil(frame, rng), labels) for _ in range(2)]
+        examples += [make_example(spoil(frame, labels, rng), labels) for _ in range(2)]
     save_file(train(examples), arguments.out)
     LOG.info("wrote %s", arguments.out)

@@ -50,7 +50,7 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
         size = rng.permutation([u(0.02, 0.08), u(0.05, 0.19), u(0.08, 0.28)])
         faces = [_print(rng, palette if u() < 0.8 else palette[::-1]) for _ in range(6)]
         return cuboid(size, faces if u() < 0.9 else [paint]), 0
-    kind = rng.choice(8, p=[0.2, 0.16, 0.13, 0.12, 0.05, 0.07, 0.23, 0.04])
+    kind = rng.choice(8, p=[0.17, 0.14, 0.12, 0.1, 0.09, 0.13, 0.2, 0.05])
     inside = paint if u() < 0.7 else plain(palette[1] if u() < 0.4 else (235, 235, 230))
     if kind == 0:  # a can or a tin
         r, h = (u(0.025, 0.055), u(0.04, 0.25)) if u() < 0.75 else (u(0.05, 0.11), u(0.03, 0.1))
@@ -70,8 +70,12 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
         foot = u(0.35, 0.9)
         wall = rounded([(foot, 0), (u(foot + 0.05, 1), u(0.2, 0.5)), (1, 1)])
         wall *= u(0.055, 0.12), u(0.025, 0.1)
-        bowl = shapes.vessel(wall, 0.004, label if u() < 0.2 else paint, inside)
-        return join([bowl], u(0, 0.7)), rng.choice([0, 0, 0, 180])
+        parts = [shapes.vessel(wall, 0.004, label if u() < 0.2 else paint, inside)]
+        if u() < 0.25:
+            lug = cuboid((0.03, 0.05, 0.008), [paint])
+            r, h = wall[-1] + (0.01, -0.008)
+            parts += [lug.moved(pose((side * r, 0, h))) for side in (-1, 1)]
+        return join(parts, u(0, 0.7)), rng.choice([0, 0, 0, 180])
     if kind == 3:  # a bottle
         r, h, neck, shoulder = u(0.022, 0.048), u(0.11, 0.3), u(0.3, 0.75), u(0.5, 0.8)
         body = [(0, 0), (1, 0), *rounded([(1, 0.02), (1, shoulder), (neck, 0.86), (neck, 0.9)])]
@@ -80,11 +84,17 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
             [lathe(np.array(body) * (r, h), label, 20), lathe(cap, plain(palette[1]), 20)]
         )
         return _stretched(bottle, (1, min(u(0.55, 1.5), 1), 1)), rng.choice([0, 0, 0, 90])
-    if kind == 4:  # fruit, or a bag
+    if kind == 4:  # fruit, a bag or a toy
         angles = np.linspace(0, np.pi, 12)
         profile = np.column_stack([np.sin(angles), 1 - np.cos(angles)]) ** u(0.7, 1)
         ball = lathe(profile * u(0.025, 0.05), paint if u() < 0.6 else label, 20)
-        return _stretched(ball, (u(1, 2), u(1, 1.3), 1)), 0
+        if u() < 0.5:
+            return _stretched(ball, (u(1, 2.5), u(1, 1.3), 1)), 0
+        lumps = [
+            _stretched(ball, rng.uniform(0.3, 0.8, 3)).moved(pose(rng.normal(0.0, 0.015, 3)))
+            for _ in range(5)
+        ]
+        return join([_stretched(ball, (1, 0.7, 0.7)), *lumps]), 0
     if kind == 5:  # a pen, a brush or a tool
         along = np.linspace(0, u(0.1, 0.25), 7)
         path = np.column_stack([along, u(-1, 1) * along**2, 0 * along])
@@ -168,7 +178,7 @@ def random_view(seed: int, scans: Sequence[Mesh]) -> tuple[Frame, Array]:
     table = Body("table", cuboid((2.4, 2.4, 0.02), [cloth]), pose((0, 0, -0.02)))
     centre = np.mean([body.world_from_object[:3, 3] for body in bodies], axis=0)
     elevation, fov_deg = np.radians(rng.triangular(15, 42, 90)), rng.uniform(42, 72)
-    distance_m = rng.uniform(0.55, 1.15) * (60 / fov_deg) ** 0.7
+    distance_m = rng.uniform(0.45, 1.2) * (60 / fov_deg) ** 0.7
     eye = centre + distance_m * np.array([np.cos(elevation), 0, np.sin(elevation)])
     camera = look_at(eye, centre + rng.normal(0, 0.03, 3), 320, 240, fov_deg, rng.normal(0, 8))
     light = (rng.normal(0.3, 0.5), rng.normal(0, 0.6), 1)
@@ -176,7 +186,7 @@ def random_view(seed: int, scans: Sequence[Mesh]) -> tuple[Frame, Array]:
     return view.frame, view.labels
 
 
-def spoil(frame: Frame, rng: Generator) -> Frame:
+def spoil(frame: Frame, labels: Array, rng: Generator) -> Frame:
     """Add a random camera's faults, from crisp edges with holes to edges that melt together."""
     assert frame.depth_m is not None and frame.intrinsics is not None
     size = height, width = frame.depth_m.shape
@@ -190,8 +200,10 @@ def spoil(frame: Frame, rng: Generator) -> Frame:
     lookup = np.dstack([columns + ragged * field(2), rows + ragged * field(2)])
     inverse = np.nan_to_num(1 / frame.depth_m, nan=0.2)
     inverse = cv2.remap(inverse, lookup, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
-    if u() < 0.4:  # Block matching fattens whatever is nearer.
-        inverse = cv2.dilate(inverse, np.ones((2, 2), np.uint8))
+    if u() < 0.5:  # Block matching fattens whatever is nearer.
+        fattened = cv2.dilate(inverse, np.ones((3, 3), np.uint8), iterations=1 + stereo)
+        step = fattened > 1.03 * inverse
+        inverse = np.where(step & (field(8) > u(-0.5, 1)), fattened, inverse)
     slope = cv2.morphologyEx(inverse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / inverse
     missing = (slope > u(0.02, 0.05)) & (field(3) > (u(1, 3) if stereo else u(-1, 1.5)))
     missing |= field(rng.integers(3, 10)) > u(1.8, 3.5)
@@ -199,14 +211,18 @@ def spoil(frame: Frame, rng: Generator) -> Frame:
     side = rng.choice([-1, 1])
     lit_from = columns + (u(-0.06, 0.06) * frame.intrinsics.fx * inverse[:, ::side]).astype("f4")
     missing |= (np.maximum.accumulate(lit_from, axis=1) > lit_from + 1)[:, ::side]
-    melt_per_m, blur = (u(0.03, 0.15), u(1.2, 3)) if stereo else (u(0.005, 0.04), u(0.4, 1.3))
-    inverse = cv2.bilateralFilter(inverse, 9 if stereo else 5, melt_per_m, blur)
-    waves = (u(0.0005, 0.003) * field(7) + u(0, 0.002) * field(20)) * (1 if stereo else 0.3)
-    inverse += waves + u(0.0002, 0.002) * field(2)
+    melt_per_m, blur = (u(0.03, 0.25), u(1.2, 3.5)) if stereo else (u(0.005, 0.04), u(0.4, 1.3))
+    inverse = cv2.bilateralFilter(inverse, 11 if stereo else 5, melt_per_m, blur)
+    waves = (u(0.0005, 0.004) * field(7) + u(0, 0.0016) * field(18) ** 3) * (1 if stereo else 0.3)
+    inverse += waves + u(0, 0.005) * field(110) + u(0.0002, 0.002) * field(2)
     depth_m = np.where(missing, np.nan, 1 / inverse).round(3)
 
     shift = np.array([[1, 0, rng.normal(0, 0.8)], [0, 1, rng.normal(0, 0.8)]])
-    color = cv2.warpAffine(frame.color, shift, size[::-1], borderMode=cv2.BORDER_REPLICATE)
+    color = frame.color
+    if u() < 0.3:  # A patterned cloth.
+        pattern = (field(rng.integers(2, 25)) > u(0, 1.5)) & (labels == 0)
+        color = np.where(pattern[..., None], (color * u(0.3, 1) * u(0.7, 1, 3)).astype("u1"), color)
+    color = cv2.warpAffine(color, shift, size[::-1], borderMode=cv2.BORDER_REPLICATE)
     color = cv2.GaussianBlur(color, (3, 3), u(0.2, 0.8)) / np.float32(255)
     grey = color.mean(axis=2, keepdims=True)
     color = (grey + (color - grey) * u(0.5, 1.2)).clip(0) ** u(0.8, 1.6) * u(0.55, 1.25)
