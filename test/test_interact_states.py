@@ -60,6 +60,7 @@ def look(frame, items, score=(0.0, 0.0), person_score=(0.0, 0.0)):
     pairs = propose_pairs(frame, detections, segmentation)
     scores = Scores(
         np.tile(score, (len(pairs.items), 1)),
+        np.ones((len(pairs.items), 1)),
         np.zeros(0),
         np.tile(person_score, (len(pairs.people), 1)),
     )
@@ -123,7 +124,12 @@ def test_a_mug_in_the_air_near_a_person_is_not_free_when_the_hand_has_no_depth()
     untouched = tuple(replace(s, touched_by_body=False) for s in segmentation.segments)
     segmentation = replace(segmentation, segments=untouched)
     pairs = propose_pairs(frame, detections_of(*items), segmentation)
-    scores = Scores(np.zeros((len(pairs.items), 2)), np.zeros(0), np.zeros((1, 2)))
+    scores = Scores(
+        np.zeros((len(pairs.items), 2)),
+        np.ones((len(pairs.items), 1)),
+        np.zeros(0),
+        np.zeros((1, 2)),
+    )
     states = join_scores(detections_of(*items), segmentation, pairs, scores).states
     by_height = [
         state for _, state in sorted(zip((s.box[1] for s in untouched), states, strict=True))

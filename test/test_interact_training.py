@@ -195,10 +195,10 @@ def test_training_tells_near_from_held_from_drunk_on_new_images(tmp_path):
         graph = crop_graph(
             (640, 480), scene.detections, scene.pairs, scene.crops, vocabulary.classes
         )
-        pairs, tokens, actions = (
+        *of_pairs, of_nodes = (
             t[0].detach().numpy() for t in head(*pad([graph._asdict()]).values())
         )
-        return scene, Scores(pairs, tokens, actions[:1, 1:3])
+        return scene, Scores(*of_pairs, of_nodes[:1])
 
     photos = cup_photos(range(90, 102))
     given, found = (

@@ -10,31 +10,37 @@ from torch import Tensor, nn
 from affordance_ros.interact.graph import GEOMETRY_SIZE, LAYOUT_SIZE, PERSON_CLASS, TOKEN_SIZE
 from affordance_ros.interact.upt import AffordanceUpt, Widths, take
 
-NARROW = Widths(token=32, scene=32, relation=32, heads=4, dropout=0.1)
-EVIDENCE_SIZE = 8
+NARROW = Widths(token=32, scene=32, relation=32, heads=4, logits=3)
+EVIDENCE_SIZE = 7  # for each of a pair's two crops
 TOKEN_DROPOUT = 0.5
 FLOOR = 1e-6
 
 
 class ActionBank(nn.Module):
-    """From a crop to the probability of each group of objects in each role."""
+    """From a crop to the probability of each group of objects in each role.
+
+    It answers twice: as trained, and by the captions alone, which do better for some objects.
+    """
 
     def __init__(self, actions: int, groups: int, channels: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(actions, channels))
-        self.bias = nn.Parameter(torch.zeros(2, actions))  # for objects' crops, and for people's
+        self.captions = nn.Buffer(torch.zeros(actions, channels))
+        self.weight = nn.Buffer(torch.zeros(actions, channels))
+        self.bias = nn.Buffer(torch.zeros(2, actions))  # for objects' crops, and for people's
         # Which actions make each group's neither, Gibsonian and telic. Group 0 is anything in hand.
         self.members = nn.Buffer(torch.zeros(actions, groups * 3))
 
     def forward(self, crops: Tensor, is_person: Tensor) -> Tensor:
-        """(..., groups * 3), or zeros where there is no crop."""
+        """(..., 2 * groups * 3), or zeros where there is no crop."""
         bias = torch.where(is_person[..., None], self.bias[1], self.bias[0])
+        answers = crops @ self.weight.T + bias, crops @ self.captions.T
         has_crop = crops.abs().sum(-1, keepdim=True) > 0
-        return (crops @ self.weight.T + bias).softmax(-1) @ self.members * has_crop
+        return torch.cat([logits.softmax(-1) @ self.members for logits in answers], -1) * has_crop
 
 
 class PairJudge(nn.Module):
-    """Two logits for each pair: that they interact, and that the interaction is telic."""
+    """Three logits for each pair: that they interact and, if so, that the interaction is telic
+    and that both boxes are accurate."""
 
     def __init__(self, classes: int, groups: int) -> None:
         super().__init__()
@@ -44,14 +50,15 @@ class PairJudge(nn.Module):
         self.narrow = nn.Sequential(
             nn.Dropout(TOKEN_DROPOUT), nn.Linear(TOKEN_SIZE, NARROW.token, bias=False)
         )
-        self.describe = nn.Linear(groups + 1, NARROW.token)
-        facts = EVIDENCE_SIZE + LAYOUT_SIZE + 2
+        self.describe = nn.Linear(groups + 2, NARROW.token)
+        facts = 2 * (EVIDENCE_SIZE + 2) + LAYOUT_SIZE
         self.lift = nn.Linear(facts + groups, 2 * NARROW.relation)
         self.upt = AffordanceUpt(NARROW)
         # Linear paths carry most of the answer; the transformer learns what they leave.
-        self.direct = nn.Linear(facts + groups, 2)
-        self.class_bias = nn.Embedding(classes, 2)
-        for layer in (self.direct, self.class_bias, self.upt.box_pair_predictor):
+        self.direct = nn.Linear(facts + groups, NARROW.logits)
+        self.by_group = nn.Linear(groups, NARROW.logits * facts, bias=False)
+        self.class_bias = nn.Embedding(classes, NARROW.logits)
+        for layer in (self.direct, self.by_group, self.class_bias, self.upt.box_pair_predictor):
             nn.init.zeros_(layer.weight)
 
     def forward(
@@ -65,20 +72,24 @@ class PairJudge(nn.Module):
         classes: Tensor,
         certainty: Tensor,
         actions: Tensor,
-    ) -> tuple[Tensor, Tensor]:
-        person, thing = pairs[..., 0], pairs[..., 1]
-        groups, sure = self.group_of_class[classes], certainty[..., None] / 3
-        group = take(groups, thing)
-        seen = [_evidence(take(actions, node), group) for node in (person, thing)]
-        facts = torch.cat([*seen, layout, take(sure, person), take(sure, thing), group], -1)
-        nodes = 0.3 * self.narrow(tokens) + self.describe(torch.cat([groups, sure], -1))
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The whole answer, the linear paths' share of it, and the pair tokens."""
+        groups, parties = self.group_of_class[classes], pairs.unbind(-1)
+        group = take(groups, parties[1])
+        seen = [_evidence(take(actions, node), group) for node in parties]
+        facts = torch.cat([*seen, layout, *(take(certainty, node) for node in parties)], -1)
+        named_facts = torch.cat([facts, group], -1)
+        own_weights = self.by_group(group).unflatten(-1, (NARROW.logits, -1))
+        linear = self.direct(named_facts) + (own_weights * facts[:, :, None]).sum(-1)
+        linear = linear + self.class_bias(classes.gather(1, parties[1]))
+
+        nodes = 0.3 * self.narrow(tokens) + self.describe(torch.cat([groups, certainty], -1))
         standard = ((geometry - self.geometry_mean) / self.geometry_spread).clamp(-3, 3)
-        # The first node is the most prominent person. The backbone's 2,048 means only overfit.
+        # The most prominent person stands for the scene: the backbone's 2,048 means need more data.
         logits, pair_tokens = self.upt(
-            nodes, box_padding, standard, nodes[:, 0], pairs, pair_padding, self.lift(facts)
+            nodes, box_padding, standard, nodes[:, 0], pairs, pair_padding, self.lift(named_facts)
         )
-        prior = self.class_bias(classes.gather(1, thing))
-        return logits + self.direct(facts) + prior, pair_tokens
+        return linear + logits, linear, pair_tokens
 
 
 class CropUpt(nn.Module):
@@ -88,19 +99,19 @@ class CropUpt(nn.Module):
         self.judge = PairJudge(classes, groups)
 
     def forward(self, *graph: Tensor) -> tuple[Tensor, ...]:
-        """For a CropGraph: the pairs' Gibsonian and telic probabilities, the pairs' tokens, and the
-        bank's answer for each node."""
+        """From a CropGraph to the fields of Scores, with `people` for every node."""
         *rest, classes, certainty, crops = graph
         actions = self.bank(crops, classes == PERSON_CLASS)
-        logits, pair_tokens = self.judge(*rest, classes, certainty, actions)
-        interacts, telic = logits.sigmoid().split(1, -1)
-        return interacts * torch.cat([1 - telic, telic], -1), pair_tokens, actions
+        whole, linear, pair_tokens = self.judge(*rest, classes, certainty, actions)
+        interacts, telic, accurate = ((whole + linear) / 2).sigmoid().split(1, -1)
+        roles = interacts * torch.cat([1 - telic, telic], -1)
+        return roles, accurate, pair_tokens, actions[..., 1:3]
 
 
 def _evidence(actions: Tensor, group: Tensor) -> Tensor:
     """What one crop says of the pair's group: log odds and log mass, or zeros with no crop."""
-    roles = (actions.unflatten(-1, (-1, 3)) * group[..., None]).sum(-2) + FLOOR
-    neither, gibsonian, telic = roles.split(1, -1)
+    roles = (actions.unflatten(-1, (2, -1, 3)) * group[:, :, None, :, None]).sum(-2) + FLOOR
+    neither, gibsonian, telic = roles.unbind(-1)
     handled = gibsonian + telic
     odds = torch.cat([telic / gibsonian, handled / neither, handled * 20], -1).log().clamp(-7, 7)
     has_crop = (actions.sum(-1, keepdim=True) > 0).to(odds.dtype)

@@ -46,7 +46,7 @@ class CropGraph(NamedTuple):
     layout: Array
     classes: Array
     certainty: Array
-    """The logit of the detector's score."""
+    """The logit of the detector's score, and the overlap with a better box of the same class."""
     crops: Array
 
 
@@ -85,6 +85,10 @@ def crop_graph(
             classes[node] = names.index(item.label) if item.label in names else OTHER
         if party.crop_index is not None:
             vectors[node] = crops[party.crop_index]
+    boxes = [party.box for party in parties]
+    inside = share_inside(boxes, boxes)
+    better = (classes[:, None] == classes) & (scores[:, None] < scores)
+    repeated = (np.maximum(inside, inside.T) * better).max(1, initial=0)
     scores = scores.clip(0.01, 0.999)
     indices = np.array([(p.person_index, p.object_index) for p in pairs.items], np.int64)
     person, thing = indices.reshape(-1, 2).T
@@ -92,12 +96,12 @@ def crop_graph(
     return CropGraph(
         tokens,
         np.zeros(len(parties), np.float32),
-        pair_geometry([party.box for party in parties], size),
+        pair_geometry(boxes, size),
         np.stack([person, thing + len(pairs.people)], 1),
         np.zeros(len(person), np.float32),
         layout[person, thing],
         classes,
-        np.log(scores / (1 - scores)),
+        np.stack([np.log(scores / (1 - scores)) / 3, repeated], 1, dtype=np.float32),
         vectors,
     )
 
@@ -130,7 +134,12 @@ def _layout(people: Sequence[BoxXyxy], objects: Sequence[BoxXyxy]) -> Array:
     inside, near = share_inside(objects, people).T, nearness(people, objects)
     sideways = abs(across - width / 2) / size
     scale = np.log(np.sqrt(box_areas(objects)).clip(1) / size)
-    columns = [inside, inside - inside.max(0), share_inside(people, objects), near]
-    columns += [near - near.max(0), sideways, sideways - sideways.min(0), down / height]
+    columns = [inside, inside - inside.max(0, initial=0), share_inside(people, objects), near]
+    columns += [
+        near - near.max(0, initial=0),
+        sideways,
+        sideways - sideways.min(0, initial=np.inf),
+        down / height,
+    ]
     columns += [abs(down / size - 0.3), scale]
     return np.stack(columns, -1).clip(-4, 3).astype(np.float32)

@@ -36,13 +36,15 @@ CROP_FORMAT, PAPER_FORMAT = "crop-upt 1", "affordance-upt 1"
 class Scores:
     pairs: Array
     """(len(pairs.items), 2): Gibsonian, then telic."""
+    accuracy: Array
+    """(len(pairs.items), 1): the chance that both boxes are right, which ranks but never frees."""
     tokens: Array
     """(len(pairs.items), channels), after the competitive layer."""
     people: Array
     """(len(pairs.people), 2): that each handles anything at all, from their own crop alone."""
 
 
-NO_SCORES = Scores(np.zeros((0, 2)), np.zeros((0, 1)), np.zeros((0, 2)))
+NO_SCORES = Scores(*(np.zeros((0, width)) for width in (2, 1, 1, 2)))
 
 
 def load_head(runtime: Runtime, checkpoint: str) -> "CropHead | PaperHead":
@@ -89,8 +91,8 @@ class CropHead:
                 pair_padding=np.zeros(1, np.float32),
                 layout=np.zeros((1, graph.layout.shape[1]), np.float32),
             )
-        scores, tokens, actions = (out[0] for out in self._network(*_batch(graph)))
-        return Scores(scores[:count], tokens[:count], actions[: len(pairs.people), 1:3])
+        *of_pairs, of_nodes = (out[0] for out in self._network(*_batch(graph)))
+        return Scores(*(values[:count] for values in of_pairs), of_nodes[: len(pairs.people)])
 
 
 class PaperHead:
@@ -112,8 +114,11 @@ class PaperHead:
         row_of = {_detection_indices(own, pair): row for row, pair in enumerate(own.items)}
         rows = [row_of.get(_detection_indices(pairs, pair), -1) for pair in pairs.items]
         # Row -1 is the added zeros, for pairs that the paper's choice of boxes leaves out.
-        picked = (np.pad(a, ((0, 1), (0, 0)))[rows] for a in (scores.pairs, scores.tokens))
-        return Scores(*picked, people=np.zeros((len(pairs.people), 2)))
+        picked = (
+            np.pad(a, ((0, 1), (0, 0)))[rows]
+            for a in (scores.pairs, scores.accuracy, scores.tokens)
+        )
+        return Scores(*picked, np.zeros((len(pairs.people), 2)))
 
     def own_pairs(self, size: tuple[int, int], detections: Detections) -> tuple[Pairs, Scores]:
         """All the paper's pairs, those of two people included."""
@@ -127,7 +132,7 @@ class PaperHead:
         people = parties[: graph.pairs[-1, 0] + 1]
         pairs = Pairs((), people, parties, tuple(Pair(*pair) for pair in graph.pairs.tolist()))
         scores = prior * (1 + np.tanh(logits / 2)) / 2  # a sigmoid that cannot overflow
-        return pairs, Scores(scores, tokens, np.zeros((len(people), 2)))
+        return pairs, Scores(scores, np.ones_like(prior), tokens, np.zeros((len(people), 2)))
 
 
 def _detection_indices(pairs: Pairs, pair: Pair) -> tuple[int | None, int | None]:

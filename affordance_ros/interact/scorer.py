@@ -4,8 +4,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.interact.actions import in_hand
-from affordance_ros.interact.candidates import nearness
-from affordance_ros.interact.heads import Scores
+from affordance_ros.interact.heads import Scores, load_head
 from affordance_ros.interact.state import judge_states
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.basic import Array
@@ -21,10 +20,8 @@ FADE_M = 0.15
 
 
 class InteractionScorer:
-    """Scores by nearness alone, and never says telic."""
-
     def __init__(self, runtime: Runtime, config: Config) -> None:
-        pass
+        self.head = load_head(runtime, config.interact_checkpoint)
 
     def __call__(
         self,
@@ -34,14 +31,9 @@ class InteractionScorer:
         pairs: Pairs,
         embeddings: Embeddings,
     ) -> Interactions:
-        scores = np.zeros((len(pairs.items), 2))
-        found = []
-        for row, pair in enumerate(pairs.items):
-            person, thing = pairs.people[pair.person_index], pairs.objects[pair.object_index]
-            scores[row, 0] = 0.4 * nearness([person.box], [thing.box])[0, 0]
-            if thing.segment_index is not None:
-                found.append(Interaction(person.box, thing.segment_index, *scores[row].tolist()))
-        return Interactions(tuple(found), judge_states(detections, segmentation, pairs, scores))
+        height, width = frame.color.shape[:2]
+        scores = self.head((width, height), detections, pairs, embeddings.pairs)
+        return join_scores(detections, segmentation, pairs, scores)
 
 
 def join_scores(
@@ -53,13 +45,15 @@ def join_scores(
     found = []
     explained = np.zeros(len(pairs.people))
     unsegmented: list[list[Array]] = [[] for _ in pairs.people]
-    for pair, score in zip(pairs.items, weighed, strict=True):
+    for pair, score, accuracy in zip(pairs.items, weighed, scores.accuracy, strict=True):
         person, thing = pair.person_index, pairs.objects[pair.object_index]
         at = thing.detection_index
         handled = in_hand(None if at is None else detections.items[at].label)
         if thing.segment_index is not None:
+            # An object that depth has outlined does not depend on the detector's box.
+            shown = score * accuracy if pair.gap_m is None else score
             found.append(
-                Interaction(pairs.people[person].box, thing.segment_index, *score.tolist())
+                Interaction(pairs.people[person].box, thing.segment_index, *shown.tolist())
             )
             explained[person] = max(explained[person], handled * score.sum())
         elif handled:

@@ -23,6 +23,7 @@ class Widths:
     scene: int = 2048
     relation: int = 512
     heads: int = 8
+    logits: int = 2
     dropout: float = 0.1
 
 
@@ -45,7 +46,7 @@ class AffordanceUpt(nn.Module):
         self.mbf = Fusion(2 * widths.token, size)
         self.mbf_g = Fusion(widths.scene, size)
         self.competitive = CompetitiveLayer(2 * size, widths)
-        self.box_pair_predictor = nn.Linear(2 * size, 2)
+        self.box_pair_predictor = nn.Linear(2 * size, widths.logits)
 
     def forward(
         self,
@@ -57,7 +58,7 @@ class AffordanceUpt(nn.Module):
         pair_padding: Tensor,
         evidence: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        """Two logits and a token for each of `pairs`, which holds (person, object) box indices.
+        """Logits and a token for each of `pairs`, which holds (person, object) box indices.
 
         `evidence`, which the paper does not have, is added to the pair tokens before they compete.
         """

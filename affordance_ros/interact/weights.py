@@ -10,7 +10,7 @@ from pickle import UnpicklingError
 from typing import TypeVar
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from affordance_ros.errors import AffordanceError
@@ -75,7 +75,8 @@ def load_crop_head(path: Path) -> CropUpt:
 def save_head(module: nn.Module, path: Path, classes: Sequence[str] = ()) -> None:
     kind = CROP_FORMAT if isinstance(module, CropUpt) else PAPER_FORMAT
     tensors = {key: value.cpu().contiguous() for key, value in module.state_dict().items()}
-    save_file(tensors, path, {"head": json.dumps({"format": kind, "classes": list(classes)})})
+    header = json.dumps({"format": kind, "classes": list(classes)})
+    path.write_bytes(save(tensors, {"head": header}))
 
 
 def _fill(module: Head, state: dict[str, Tensor], path: Path) -> Head:

@@ -75,7 +75,10 @@ def all_figures(given: Scored, found: Scored, prior: ClassPrior) -> Iterator[Fig
     if found[0][0].photo.pairs[0].object_box is None:
         yield from bare_image_figures(found)
         return
-    answers = [Answer(s.photo, s.detections, s.pairs, scores.pairs) for s, scores in found]
+    answers = [
+        Answer(s.photo, s.detections, s.pairs, scores.pairs * scores.accuracy)
+        for s, scores in found
+    ]
     yield from precision_figures(answers, prior)
     yield from small_object_figures(found)
     yield from state_table(found, drinkware_only=True)

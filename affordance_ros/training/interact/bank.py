@@ -13,8 +13,8 @@ from affordance_ros.training.interact.photos import NEITHER
 from affordance_ros.types.basic import Array
 
 ANYTHING = 0  # the group of all that is in a hand
-CAPTION_SCALE = 70.0
-PULL_TO_CAPTIONS = 0.01
+CAPTION_SCALE = 100.0
+PULL_TO_CAPTIONS = 3.0
 PULL_OF_BIASES = 0.5
 STEPS = 40
 
@@ -61,7 +61,8 @@ class CropExample:
 def caption_bank(vocabulary: Vocabulary, captions: Array) -> ActionBank:
     """The bank before it has seen a photograph."""
     bank = ActionBank(len(captions), len(vocabulary.members), captions.shape[1])
-    bank.weight.data = CAPTION_SCALE * torch.tensor(captions, dtype=torch.float32)
+    bank.captions.copy_(CAPTION_SCALE * torch.tensor(captions))
+    bank.weight.copy_(0.7 * bank.captions)  # softer, since training starts from it
     bank.members.copy_(torch.tensor(vocabulary.members).flatten(0, 1).T)
     return bank
 
@@ -71,7 +72,7 @@ def fit_bank(vocabulary: Vocabulary, captions: Array, examples: list[CropExample
         torch.tensor(np.array([getattr(example, name) for example in examples]))
         for name in ("vector", "is_person", "right", "rivals", "weight")
     )
-    bank = caption_bank(vocabulary, captions).requires_grad_(False)
+    bank = caption_bank(vocabulary, captions)
     # The crops' mean is far from zero, which would tie the weights to the biases and slow the fit.
     mean = vectors.mean(0)
     centred, start = 10 * (vectors - mean), vectors @ bank.weight.T
@@ -87,9 +88,7 @@ def fit_bank(vocabulary: Vocabulary, captions: Array, examples: list[CropExample
         among_all = (chances * right).sum(1).log()
         among_rivals = among_all - (chances * rivals).sum(1).log()
         value = -(weights.float() * (among_all + among_rivals)).sum()
-        value += (
-            100 * PULL_TO_CAPTIONS * shift.square().sum() + PULL_OF_BIASES * bias.square().sum()
-        )
+        value += PULL_TO_CAPTIONS * shift.square().sum() + PULL_OF_BIASES * bias.square().sum()
         value.backward()
         return value
 

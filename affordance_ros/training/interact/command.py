@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise AffordanceError(f"--out is {out}; give a file name that ends in .safetensors")
     if arguments.epochs is not None and arguments.epochs < 1:
         raise AffordanceError(f"--epochs is {arguments.epochs}; use 1 or more")
-    photos = [p for p in chosen_photos(arguments) if p.split == "train" and labelled(p)]
+    photos = [p for p in chosen_photos(arguments) if p.split == "train" and _teaches(p)]
     if not photos:
         raise AffordanceError(f"{arguments.data} has no labelled pair in a `train` image")
     out.parent.mkdir(parents=True, exist_ok=True)
@@ -74,3 +74,9 @@ def run(arguments: argparse.Namespace) -> None:
     logging.getLogger(__name__).info(
         "Trained on %d images. Use it with --interact-checkpoint %s", len(photos), out
     )
+
+
+def _teaches(photo: Photo) -> bool:
+    """V-COCO has no verb for brushing teeth, so it calls every use of a toothbrush holding."""
+    brushing = photo.source == "vcoco" and any("toothbrush" in p.classes for p in photo.pairs)
+    return bool(labelled(photo)) and not brushing

@@ -17,10 +17,13 @@ from affordance_ros.types.basic import Array
 FOLDS = 4
 EPOCHS = 12
 LEARNING_RATE = 3e-3
-LINEAR_RATE = 1e-2
-WEIGHT_DECAY = 0.5
+LINEAR_RATE = 4e-2
+WEIGHT_DECAY = 0.8
 UNNAMED_SHARE = 0.15  # depth finds objects that DETR cannot name
-BALANCE = 0.5  # 1 would give holding and using the same weight in every group
+UNBOXED_WEIGHT = 0.2  # of sets that mark only the person
+PULL_OF_GROUPS = 3.0
+PULL_OF_CLASSES = 0.1
+BALANCE = 0.3  # 1 would give holding and using the same weight in every group
 JUDGE_INPUTS = (*CropGraph._fields[:-1], "actions")
 
 
@@ -41,7 +44,7 @@ def bank_and_examples(
     would learn to trust the bank too much."""
     untrained = caption_bank(vocabulary, captions)
     targets = [pair_targets(s, vocabulary, _ask(untrained, s.crops, False)) for s in scenes]
-    crops = [crop_examples(s, vocabulary, *t) for s, t in zip(scenes, targets, strict=True)]
+    crops = [crop_examples(s, vocabulary, *t[:2]) for s, t in zip(scenes, targets, strict=True)]
     number = {path: n for n, path in enumerate(dict.fromkeys(s.photo.path for s in scenes))}
     folds = [number[scene.photo.path] % FOLDS for scene in scenes]
     banks = [
@@ -53,13 +56,15 @@ def bank_and_examples(
         for out in (*range(FOLDS), None)
     ]
     examples = []
-    for scene, fold, (roles, weights) in zip(scenes, folds, targets, strict=True):
+    for scene, fold, (roles, weights, accurate) in zip(scenes, folds, targets, strict=True):
         graph = crop_graph(
             scene.photo.size, scene.detections, scene.pairs, scene.crops, vocabulary.classes
         )
         example = graph._asdict()
         example["actions"] = _ask(banks[fold], example.pop("crops"), graph.classes == PERSON_CLASS)
-        example["roles"], example["weights"] = roles, weights.astype(np.float32)
+        trust = 1.0 if scene.photo.pairs[0].object_box else UNBOXED_WEIGHT
+        example["roles"], example["weights"] = roles, (trust * weights).astype(np.float32)
+        example["accurate"] = accurate.astype(np.float32)
         # With true boxes every pair interacts, so those teach only which way.
         example["detected"] = np.full(len(roles), scene.segmentation is not None)
         examples.append(example)
@@ -83,16 +88,25 @@ def fit_judge(examples: list[Example], vocabulary: Vocabulary, epochs: int) -> P
         unnamed = can_lose_name[classes] & (torch.rand(classes.shape) < UNNAMED_SHARE)
         batch["classes"] = classes.masked_fill(unnamed, UNNAMED)
         batch["tokens"] = batch["tokens"] * ~unnamed[..., None]
-        batch["certainty"] = batch["certainty"] * ~unnamed
-        interacts, telic = judge(*(batch[name] for name in JUDGE_INPUTS))[0].unbind(-1)
-        truths = (roles != NEITHER).float(), (roles == TELIC).float()
-        total = cross_entropy(interacts, truths[0], weights * batch["detected"], reduction="sum")
-        return (total + cross_entropy(telic, truths[1], role_weights, reduction="sum")) / len(roles)
+        batch["certainty"] = batch["certainty"] * ~unnamed[..., None]
+        accurate, acting = batch["accurate"], roles != NEITHER
+        truths = torch.stack([acting, roles == TELIC, accurate == 1], -1).float()
+        trust = torch.stack(
+            [weights * batch["detected"], role_weights, acting * (accurate >= 0)], -1
+        )
+        whole, linear, _ = judge(*(batch[name] for name in JUDGE_INPUTS))
+        # The linear paths must also do well alone, so that they do not lean on the transformer.
+        fit = sum(cross_entropy(x, truths, trust, reduction="sum") for x in (whole, linear)) / 2
+        pull = PULL_OF_GROUPS * judge.by_group.weight.square().sum()
+        pull = pull + PULL_OF_CLASSES * judge.class_bias.weight.square().sum()
+        return fit / len(roles) + pull / len(examples)
 
-    linear = [*judge.direct.parameters(), *judge.class_bias.parameters()]
+    linear = [
+        p for part in (judge.direct, judge.by_group, judge.class_bias) for p in part.parameters()
+    ]
     deep = [p for p in judge.parameters() if not any(p is other for other in linear)]
     optimiser = torch.optim.AdamW(
-        [{"params": deep}, {"params": linear, "lr": LINEAR_RATE, "weight_decay": 0.01}],
+        [{"params": deep}, {"params": linear, "lr": LINEAR_RATE, "weight_decay": 0.0}],
         LEARNING_RATE,
         weight_decay=WEIGHT_DECAY,
         fused=True,

@@ -1,5 +1,7 @@
 """What the labels say, and do not say, about each pair and crop of a scene."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from affordance_ros.geometry.boxes import box_iou, share_inside
@@ -10,8 +12,17 @@ from affordance_ros.training.interact.scenes import Scene, labelled
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.people import Pairs
 
-LOOSE_IOU = 0.25  # a poor box on a held object is no example of one that merely stands near
+LOOSE_IOU = 0.2  # a poor box on a held object is no example of one that merely stands near
 UNSURE = 0.3  # the weight of what nobody labelled, and which is mostly not an interaction
+
+
+class Targets(NamedTuple):
+    """One value for each pair."""
+
+    roles: Array
+    weights: Array
+    accurate: Array
+    """1 where the paper's mAP would accept the boxes, 0 where not; NaN where it does not apply."""
 
 
 def pair_overlaps(pairs: Pairs, truths: list[TruePair]) -> Array:
@@ -29,19 +40,24 @@ def truths_of(photo: Photo, person: BoxXyxy) -> list[TruePair]:
     return [pair for pair, iou in zip(photo.pairs, overlap, strict=True) if iou >= MATCH_IOU]
 
 
-def pair_targets(scene: Scene, vocabulary: Vocabulary, seen: Array) -> tuple[Array, Array]:
-    """Each pair's role, and how far to trust it. `seen` is the untrained bank's answer."""
+def pair_targets(scene: Scene, vocabulary: Vocabulary, seen: Array) -> Targets:
+    """`seen` is the untrained bank's answer for the scene's crops."""
     truths, pairs = labelled(scene.photo), scene.pairs
+    unknown = np.full(len(pairs.items), np.nan)
     if scene.segmentation is None:
-        return np.array([truth.role for truth in truths]), np.ones(len(truths))
+        return Targets(np.array([truth.role for truth in truths]), np.ones(len(truths)), unknown)
     if any(truth.object_box is None for truth in truths):
-        return _guess_object(scene, vocabulary, seen)
-    overlap = pair_overlaps(pairs, truths)
-    roles = ((overlap >= MATCH_IOU) * [truth.role for truth in truths]).max(1, initial=NEITHER)
+        return Targets(*_guess_object(scene, vocabulary, seen), unknown)
+    labels = [scene.label(pairs.objects[pair.object_index]) for pair in pairs.items]
+    named = np.array([[label in t.classes for t in truths] for label in labels], bool)
+    named, overlap = named.reshape(-1, len(truths)), pair_overlaps(pairs, truths)
+    matched = overlap >= np.where(named, LOOSE_IOU, MATCH_IOU)
+    roles = (matched * [truth.role for truth in truths]).max(1).astype(int)
     annotated = [bool(truths_of(scene.photo, person.box)) for person in pairs.people]
-    weights = np.array([1.0 if annotated[pair.person_index] else UNSURE for pair in pairs.items])
-    weights[(roles == NEITHER) & (overlap >= LOOSE_IOU).any(1)] = 0
-    return roles.astype(int), weights
+    trusted = np.array([annotated[pair.person_index] for pair in pairs.items], bool)
+    accurate = ((overlap >= MATCH_IOU) & named).any(1)
+    weights = np.where(trusted | matched.any(1), 1.0, UNSURE)
+    return Targets(roles, weights, np.where(roles == NEITHER, np.nan, accurate))
 
 
 def _guess_object(scene: Scene, vocabulary: Vocabulary, seen: Array) -> tuple[Array, Array]:
