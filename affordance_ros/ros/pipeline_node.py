@@ -78,6 +78,7 @@ class PipelineNode(ManagedNode):
     def unload(self) -> None:
         self._loaded.close()
         self._latest = None
+        self._outputs.clear()
 
     def stop(self) -> None:
         self.unload()  # a recording must be closed
@@ -116,6 +117,8 @@ class PipelineNode(ManagedNode):
     def _work(self, stopped: threading.Event) -> None:
         while not stopped.is_set():
             try:
+                if not self._latest or self._is_late(self._latest.arrived_s):
+                    self._outputs.clear()
                 taken = self._camera.newest(IDLE_S)
                 if taken and taken[0].restarted:
                     self._latest = None
@@ -127,8 +130,6 @@ class PipelineNode(ManagedNode):
             except Exception as error:  # no frame may stop the node
                 if not stopped.is_set():
                     self._health.rejected(self.complaints.report(error))
-            if self._latest and self._is_late(self._latest.arrived_s) and not stopped.is_set():
-                self._outputs.clear()
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
         view, config = capture.decode(), self.config
