@@ -33,7 +33,7 @@ def read_yaml(path: Path, schema: type[Parsed], context: object = None) -> Parse
     """Parse and validate. Errors name the file and the line."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise AffordanceError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
-    content = path.read_bytes()
+    content = path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" ")  # pasted from pages
     try:
         _check_events(content)
         root = yaml.compose(content, yaml.BaseLoader)

@@ -171,6 +171,7 @@ CLEAN = "objects:\n  tea_tin:\n    affordances: [contain, hand_over]\n    shape:
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         b"---\nobjects:\n  Tea tin:\n    affordances: Contain, hand over\n    shape: Box \nrooms:\n",
     ],
 )

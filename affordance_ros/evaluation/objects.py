@@ -57,11 +57,16 @@ def run(arguments: argparse.Namespace) -> None:
     commonest = Counter(main).most_common(1)[0][0]
     baseline = test.right([commonest] * len(answers))
     is_open = np.array([photo.label in OPEN_CATEGORIES for photo in test.photos])
+    sources = np.array([photo.source for photo in test.photos])
+    trained = np.isin(test.names, knowledge.tensors["memory.name_labels"])
     rows = [
         _row("affordance", right, baseline),
         _row("  answered unknown", np.array(answers) == UNKNOWN),
         _row("open containers called anything else", ~right[is_open]),
         *(_row(f"recall of {use}", right[main == use]) for use in sorted(set(main))),
+        *(_row(f"source {one}", right[sources == one]) for one in sorted(set(sources))),
+        _row("category has training photographs", right[trained]),
+        _row("category is known by words alone", right[~trained]),
         *(_row(title, test.right(own), baseline) for title, own in _by_room(knowledge, test)),
     ]
     for key in ("name", *ATTRIBUTES):
