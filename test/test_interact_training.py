@@ -19,6 +19,7 @@ from affordance_ros.interact.actions import read_actions
 from affordance_ros.interact.graph import crop_graph, paper_graph
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.weights import load_crop_head, load_paper_head, save_head
+from affordance_ros.segment import Segmenter
 from affordance_ros.training.interact.bank import Vocabulary
 from affordance_ros.training.interact.batches import pad
 from affordance_ros.training.interact.crop_recipe import train_crop_head
@@ -162,6 +163,7 @@ class DrawnFeatures:
     config = Config()
 
     def __init__(self):
+        self.segmenter = Segmenter()
         self.random = np.random.default_rng(0)
         self.looks = self.random.standard_normal((3, 16), np.float32) / 4
 

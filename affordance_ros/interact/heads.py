@@ -91,8 +91,8 @@ class CropHead:
                 pair_padding=np.zeros(1, np.float32),
                 layout=np.zeros((1, graph.layout.shape[1]), np.float32),
             )
-        *of_pairs, of_nodes = (out[0] for out in self._network(*_batch(graph)))
-        return Scores(*(values[:count] for values in of_pairs), of_nodes[: len(pairs.people)])
+        roles, accuracy, tokens, people = (out[0] for out in self._network(*_batch(graph)))
+        return Scores(roles[:count], accuracy[:count], tokens[:count], people[: len(pairs.people)])
 
 
 class PaperHead:
@@ -114,11 +114,8 @@ class PaperHead:
         row_of = {_detection_indices(own, pair): row for row, pair in enumerate(own.items)}
         rows = [row_of.get(_detection_indices(pairs, pair), -1) for pair in pairs.items]
         # Row -1 is the added zeros, for pairs that the paper's choice of boxes leaves out.
-        picked = (
-            np.pad(a, ((0, 1), (0, 0)))[rows]
-            for a in (scores.pairs, scores.accuracy, scores.tokens)
-        )
-        return Scores(*picked, np.zeros((len(pairs.people), 2)))
+        roles, tokens = (np.pad(a, ((0, 1), (0, 0)))[rows] for a in (scores.pairs, scores.tokens))
+        return Scores(roles, np.ones((len(rows), 1)), tokens, np.zeros((len(pairs.people), 2)))
 
     def own_pairs(self, size: tuple[int, int], detections: Detections) -> tuple[Pairs, Scores]:
         """All the paper's pairs, those of two people included."""

@@ -51,7 +51,7 @@ def arrange_pairs(
     ]
     scores = [item.score if item else 0.5 for item in found]
     promise = (near * np.exp(-gaps / 0.15)).max(0) * np.sqrt(scores)
-    in_reach = (gaps <= REACH_M).any(0)
+    in_reach = gaps.min(0) <= REACH_M
     kept = [int(i) for i in np.argsort(-promise, kind="stable") if in_reach[i]][:MAX_OBJECTS]
     crops = [person.box for person in people[:MAX_PERSON_CROPS]]
     people = [replace(p, crop_index=i if i < len(crops) else None) for i, p in enumerate(people)]

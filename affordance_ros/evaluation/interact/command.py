@@ -42,9 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
     for source in dict.fromkeys(photo.source for photo in tests):
         own = [photo for photo in tests if photo.source == source]
         print(f"\n{source + f', {len(own)} test images':<66}{'count':>6}{'%':>7}")
-        measure = _measure_paper_head if isinstance(head, PaperHead) else _measure_crop_head
-        for line in measure(own, head, features, prior, points):  # type: ignore[operator]
-            print(line)
+        if isinstance(head, PaperHead):
+            print(*_measure_paper_head(own, head, features, prior, points), sep="\n")
+        else:
+            print(*_measure_crop_head(own, head, features, prior, points), sep="\n")
     if len(points) >= FEWEST_POINTS:
         tokens, labels, roles = zip(*points, strict=True)
         draw_token_map(np.array(tokens), labels, roles, arguments.out / "pair_tokens.png")

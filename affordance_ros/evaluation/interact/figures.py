@@ -124,7 +124,7 @@ def precision_figures(answers: Sequence[Answer], prior: ClassPrior) -> Iterator[
     ours, baseline = (np.array(average_precisions(each)) for each in (answers, guesses))
     yield Figure("Pair mAP, each class and role", len(ours), ours.mean(), baseline.mean())
     found = (each.sum() / max(np.count_nonzero(each), 1) for each in (ours, baseline))
-    yield Figure("  leaving out AP 0, as the authors' code does", np.count_nonzero(ours), *found)
+    yield Figure("  leaving out AP 0, as the authors' code does", int((ours > 0).sum()), *found)
     pooled = (float(np.mean(average_precisions(each, False))) for each in (answers, guesses))
     yield Figure("  all classes pooled, each role", 2, *pooled)
 

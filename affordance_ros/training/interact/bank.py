@@ -30,7 +30,7 @@ class Vocabulary:
         )
         self.classes = [*FIRST_CLASSES, *(name for group in groups for name in group.objects)]
         own = np.array([[np.isin(self.captions, captions) for captions in r] for r in roles])
-        anything = own[[group.in_hand or group is actions.other for group in groups]].any(0)
+        anything = own[[group.in_hand or group is actions.other for group in groups]].max(0)
         anything[NEITHER] = ~anything[1:].any(0)
         self.members: Array = np.concatenate([anything[None], own])
         """(groups, roles, captions) bool."""
@@ -44,7 +44,7 @@ class Vocabulary:
 
     def actions(self, labels: tuple[str | None, ...]) -> Array:
         """(roles, captions) bool, for an object that is one of `labels`."""
-        return self.members[[self.group(label) for label in labels]].any(0)
+        return self.members[[self.group(label) for label in labels]].max(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +93,6 @@ def fit_bank(vocabulary: Vocabulary, captions: Array, examples: list[CropExample
         return value
 
     optimiser.step(loss)
-    bank.weight += 10 * shift.detach()
-    bank.bias += (bias - 10 * shift @ mean).detach()
+    bank.weight.add_(10 * shift.detach())
+    bank.bias.add_((bias - 10 * shift @ mean).detach())
     return bank

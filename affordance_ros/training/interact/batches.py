@@ -20,7 +20,7 @@ def pad(examples: Sequence[Example]) -> Batch:
         shape = np.max([example[name].shape for example in examples], 0)
         padded = np.full((len(examples), *shape), PADDING * name.endswith("padding"), first.dtype)
         for row, example in enumerate(examples):
-            padded[(row, *map(slice, example[name].shape))] = example[name]
+            padded[row][tuple(slice(size) for size in example[name].shape)] = example[name]
         batch[name] = torch.from_numpy(padded)
     return batch
 

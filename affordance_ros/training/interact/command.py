@@ -18,6 +18,8 @@ from affordance_ros.training.interact.features import Features
 from affordance_ros.training.interact.photos import Photo, hold_out, read_photos
 from affordance_ros.training.interact.scenes import detected_scene, labelled, true_scene
 
+FEWEST_IMAGES = 10
+
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -53,8 +55,11 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.epochs is not None and arguments.epochs < 1:
         raise AffordanceError(f"--epochs is {arguments.epochs}; use 1 or more")
     photos = [p for p in chosen_photos(arguments) if p.split == "train" and _teaches(p)]
-    if not photos:
-        raise AffordanceError(f"{arguments.data} has no labelled pair in a `train` image")
+    if len(photos) < FEWEST_IMAGES:
+        raise AffordanceError(
+            f"{arguments.data} has {len(photos)} `train` images with a labelled pair; "
+            f"give at least {FEWEST_IMAGES}"
+        )
     out.parent.mkdir(parents=True, exist_ok=True)
     features = Features(Config())
     if arguments.paper:

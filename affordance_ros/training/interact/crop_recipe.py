@@ -105,12 +105,8 @@ def fit_judge(examples: list[Example], vocabulary: Vocabulary, epochs: int) -> P
         p for part in (judge.direct, judge.by_group, judge.class_bias) for p in part.parameters()
     ]
     deep = [p for p in judge.parameters() if not any(p is other for other in linear)]
-    optimiser = torch.optim.AdamW(
-        [{"params": deep}, {"params": linear, "lr": LINEAR_RATE, "weight_decay": 0.0}],
-        LEARNING_RATE,
-        weight_decay=WEIGHT_DECAY,
-        fused=True,
-    )
+    optimiser = torch.optim.AdamW(deep, LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+    optimiser.add_param_group({"params": linear, "lr": LINEAR_RATE, "weight_decay": 0.0})
     optimise(judge, optimiser, examples, loss, epochs=epochs, batch_size=64, clip=5.0)
     return judge
 

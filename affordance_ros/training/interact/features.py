@@ -16,6 +16,7 @@ from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.encode.encoder import INT8_RANGES as ENCODER_RANGES
 from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.cache import cache_root
+from affordance_ros.segment import Segmenter
 from affordance_ros.training.datasets import read_rgb
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import Detection, Detections
@@ -27,6 +28,7 @@ class Features:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.runtime = Runtime(config.device, config.precision)
+        self.segmenter = Segmenter()
         ranges = DETECTOR_RANGES.read_bytes() + ENCODER_RANGES.read_bytes()
         self._folder = cache_root() / f"pairs-{_digest(__version__.encode() + ranges)}"
         self._folder.mkdir(parents=True, exist_ok=True)

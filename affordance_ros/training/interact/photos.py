@@ -159,7 +159,7 @@ def _hico_box(box: Any) -> BoxXyxy:
 def _merge(pairs: list[TruePair], new: TruePair) -> None:
     """HICO-DET draws a pair again for each verb. Telic overrides Gibsonian."""
     for index, old in enumerate(pairs):
-        overlap = box_iou([old.person_box, old.object_box], [new.person_box, new.object_box])
+        overlap = box_iou(*(np.array([p.person_box, p.object_box]) for p in (old, new)))
         if old.classes == new.classes and overlap.diagonal().min() > MATCH_IOU:
             role = TELIC if TELIC in (old.role, new.role) else GIBSONIAN
             pairs[index] = replace(old, verbs=old.verbs + new.verbs, role=role)

@@ -9,7 +9,6 @@ from affordance_ros.interact import pick_detections, propose_pairs
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.graph import TOKEN_SIZE
 from affordance_ros.interact.pairs import object_crop
-from affordance_ros.segment import Segmenter
 from affordance_ros.training.interact.features import Features
 from affordance_ros.training.interact.photos import MATCH_IOU, Photo, TruePair
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
@@ -39,7 +38,7 @@ def detected_scene(photo: Photo, features: Features) -> Scene:
     # Without depth these steps read only the image's size.
     frame = Frame(np.broadcast_to(np.uint8(0), (*photo.size[::-1], 3)))
     boxes = pick_detections(frame, detections, features.config.detection_threshold)
-    segmentation = Segmenter()(frame, boxes, features.config)
+    segmentation = features.segmenter(frame, boxes, features.config)
     pairs = propose_pairs(frame, detections, segmentation)
     crops = features.crops(photo.path, pairs.crop_boxes)
     return Scene(photo, detections, pairs, crops, segmentation)

@@ -101,7 +101,7 @@ def crop_examples(
                 weight = weights[rows].max()
             actions = vocabulary.actions((scene.label(thing),))
             vector = scene.crops[thing.crop_index]
-            examples.append(CropExample(vector, False, actions[role], actions.any(0), weight))
+            examples.append(CropExample(vector, False, actions[role], actions.max(0), weight))
     return [example for example in examples if example.weight]
 
 

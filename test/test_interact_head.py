@@ -1,0 +1,82 @@
+"""The shipped head and the real encoder, on drawings, since no photograph may be shipped."""
+
+import cv2
+import numpy as np
+import pytest
+
+from affordance_ros.interact import propose_pairs
+from affordance_ros.types.detection import Detection, Detections
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.scene import Segment, Segmentation
+
+SKIN, HAIR, SHIRT, CHINA = (232, 180, 150), (70, 45, 30), (60, 110, 170), (200, 40, 40)
+PERSON_BOX = (170.0, 40.0, 450.0, 400.0)
+SITUATIONS = {
+    "drinking": ((282, 172), -55),
+    "holding": ((300, 305),),
+    "standing": ((440, 410), 0, False),
+}
+
+
+def drawing(cup_centre, tilt_deg=0, held=True):
+    """Someone behind a table with a red cup, and the cup's box."""
+    image = np.full((480, 640, 3), (225, 222, 212), np.uint8)
+    cv2.ellipse(image, (310, 400), (115, 205), 0, 180, 360, SHIRT, -1)
+    cv2.rectangle(image, (290, 160), (330, 210), SKIN, -1)
+    cv2.ellipse(image, (310, 100), (58, 60), 0, 0, 360, HAIR, -1)
+    cv2.ellipse(image, (310, 122), (48, 58), 0, 0, 360, SKIN, -1)
+    for x in (290, 330):
+        cv2.circle(image, (x, 110), 5, HAIR, -1)
+    cv2.line(image, (310, 118), (305, 136), (190, 130, 105), 3)
+    cv2.ellipse(image, (310, 150), (15, 6), 0, 0, 180, (160, 60, 60), 4)
+    cv2.rectangle(image, (0, 400), (640, 480), (160, 116, 74), -1)
+    turn = cv2.getRotationMatrix2D((0, 0), tilt_deg, 1)[:, :2]
+
+    def place(points):
+        return (np.array(points) @ turn.T + cup_centre).round().astype(np.int32)
+
+    if held:
+        wrist = place([(-45, 20)])[0].tolist()
+        cv2.line(image, (225, 250), (195, 330), SHIRT, 50)
+        cv2.line(image, (195, 330), wrist, SKIN, 30)
+    cup = place([(-27, -33), (27, -33), (22, 33), (-22, 33)])
+    cv2.circle(image, place([(30, 0)])[0].tolist(), 16, CHINA, 7)
+    cv2.fillConvexPoly(image, cup, CHINA)
+    cv2.ellipse(image, place([(0, -33)])[0].tolist(), (27, 6), -tilt_deg, 0, 360, (120, 25, 25), -1)
+    for y in (-8, 4, 16, 28) if held else ():
+        cv2.line(image, *place([(-42, y + 4), (4, y)]).tolist(), SKIN, 10)
+    box = (*(cup.min(0) - 3.0).tolist(), *(cup.max(0) + 12.0).tolist())
+    return cv2.GaussianBlur(image, (3, 3), 0), box
+
+
+def look(stages, situation, cup):
+    """`cup` is "named" by the detector, a segment that is "unnamed", or "missed"."""
+    image, box = drawing(*SITUATIONS[situation])
+    items = (Detection("person", 0.99, PERSON_BOX), Detection("cup", 0.97, box))
+    items = items if cup == "named" else items[:1]
+    frame = Frame(image)
+    detections = Detections(items, np.zeros((len(items), 256), np.float32), np.zeros(2048))
+    segment = Segment(box, np.empty((0, 3)), None, None, 0.0, items[1] if cup == "named" else None)
+    segmentation = Segmentation(() if cup == "missed" else (segment,), None, None, None)
+    pairs = propose_pairs(frame, detections, segmentation)
+    embeddings = stages.encode(image, (), pairs.crop_boxes, False)
+    return stages.interact(frame, detections, segmentation, pairs, embeddings)
+
+
+@pytest.mark.parametrize(
+    ("situation", "state"), [("drinking", "in_use"), ("holding", "held"), ("standing", "free")]
+)
+def test_drinking_holding_and_merely_standing_near(stages, situation, state):
+    assert look(stages, situation, "named").states == (state,)
+
+
+def test_a_cup_that_has_no_name_is_not_free_in_a_hand(stages):
+    assert look(stages, "drinking", "unnamed").states == ("in_use",)
+    assert look(stages, "holding", "unnamed").states != ("free",)
+
+
+def test_the_persons_crop_tells_when_the_cup_is_missed(stages):
+    (drinking,), (holding,), (idle,) = (look(stages, name, "missed").pairs for name in SITUATIONS)
+    assert drinking.object_id is None
+    assert drinking.telic > 0.5 > holding.telic
+    assert holding.gibsonian > max(holding.telic, idle.gibsonian + idle.telic)
