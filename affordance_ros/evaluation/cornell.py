@@ -1,7 +1,7 @@
 """Grasps and affordances on whole Cornell frames, through the pipeline's default settings.
 
-Where several objects are found, the one nearest the image's centre is scored; the labels play no
-part in that choice. No object, no grasp and `unknown` all count as misses.
+The largest object centred in the middle 60 % of the image is scored; the labels play no part in
+that choice. No object, no grasp and `unknown` all count as misses.
 """
 
 import argparse
@@ -95,12 +95,13 @@ def score_centroid(mask: Array, sample: Sample) -> tuple[bool, bool]:
 
 
 def scored_object(frame: Frame, result: Result) -> ObjectResult | None:
-    middle = np.array(frame.color.shape[1::-1]) / 2
-    return min(
-        result.objects,
-        key=lambda item: math.dist(np.reshape(item.box, (2, 2)).mean(0), middle),
-        default=None,
+    size = np.array(frame.color.shape[1::-1])
+    central = (
+        item
+        for item in result.objects
+        if np.all(np.abs(np.reshape(item.box, (2, 2)).mean(0) / size - 0.5) < 0.3)
     )
+    return max(central, key=lambda item: np.sum(result.mask == item.id), default=None)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

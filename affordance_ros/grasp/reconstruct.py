@@ -17,6 +17,7 @@ from affordance_ros.types.basic import Array
 
 MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
+MIN_WALL_POINTS = 6
 MIN_CUP_POINTS = 30
 MAX_CUP_RADIUS_M = 0.06
 CUP_FRONT_M = 0.025
@@ -158,6 +159,12 @@ def _round_the_rim(seen: Array, rim: Rim) -> Array:
         # The walls at the left and right are seen edge-on, so depth has little of them.
         aside = (wall[::2] - (*rim.center, 0))[:, [1, 0, 2]] * (-1, 1, 1) + (*rim.center, 0)
         guesses += [aside, _half_turn(aside, rim.center)]
+    # From straight above, an upright wall shows no more than its rim.
+    levels_m = np.arange(0.002, rim.height_m, 0.004)
+    counts = np.bincount((wall[:, 2] / 0.004).astype(int).clip(0), minlength=len(levels_m))
+    ring = wall[wall[:, 2] > rim.height_m - 0.004] * (1, 1, 0)
+    unseen = np.outer(levels_m[counts[: len(levels_m)] < MIN_WALL_POINTS], (0, 0, 1))
+    guesses.append((ring[:: len(ring) // 100 + 1, None] + unseen).reshape(-1, 3))
     return np.concatenate([_half_turn(wall, rim.center), *guesses])
 
 
