@@ -172,7 +172,7 @@ CLEAN = "objects:\n  tea_tin:\n    affordances: [contain, hand_over]\n    shape:
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
-        b"---\nobjects:\n  Tea tin:\n    affordances: Contain, hand over\n    shape: Box \nrooms:\n",
+        b"---\nobjects:\n Tea tin:\n  affordances: Contain, hand over\n  shape: Box \nrooms:\n",
     ],
 )
 def test_yaml_as_people_save_it(tmp_path, content):

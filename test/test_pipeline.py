@@ -19,8 +19,9 @@ from affordance_ros import (
 from affordance_ros.cli.main import main
 from affordance_ros.io.jsonl import result_record
 from affordance_ros.simulation import shapes
+from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
-from affordance_ros.simulation.scene import Body, builtin_scene, pose
+from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
 
 FRAME_NS = 33_333_333
 EXPECTED = {
@@ -65,6 +66,13 @@ def test_the_built_in_scene_is_understood(pipeline, builtin):
     mug_from_camera = np.linalg.inv(builtin.camera_from_object["mug"])
     height_m = (mug_from_camera @ (*found["mug"].grasps.items[0].position, 1))[2]
     assert 0.3 < height_m / SCENE["mug"].mesh.vertices[:, 2].max() < 0.7
+
+
+def test_a_plain_block_is_an_object_although_it_looks_like_nothing(pipeline):
+    block = rest("block", cuboid((0.05, 0.12, 0.09), [plain((170, 170, 170))]), (0, 0))
+    (found,) = pipeline.process(render(empty_table().add(block), noise_seed=0).frame).objects
+    assert found.identity.name.label != "background"
+    assert found.grasps.items[0].width_m == pytest.approx(0.05, abs=0.01)
 
 
 def test_millimetres_and_metres_give_the_same_result(pipeline, builtin):

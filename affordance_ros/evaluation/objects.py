@@ -1,4 +1,4 @@
-"""`affordance eval objects`: attributes and affordances of unseen objects, the image as the crop."""
+"""`affordance eval objects`: attributes and affordances of unseen objects in photographs."""
 
 import argparse
 import json

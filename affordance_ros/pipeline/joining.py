@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from affordance_ros.geometry.planes import height_above
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.track import Track, TrackStore
 from affordance_ros.types.basic import SECOND_NS
@@ -10,11 +13,13 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
 from affordance_ros.types.people import State
 from affordance_ros.types.result import ObjectResult
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.semantics import Identity, Scored
 
-MAYBE_BODY = 0.3
+MAYBE = 0.3
 SURELY = 0.7
 SMALLEST_FURNITURE_M = 0.45
+SOLID_RISE_M = 0.012
 
 
 def join(
@@ -27,9 +32,9 @@ def join(
     """Every object, as yet without grasps."""
     objects = []
     for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
-        if _is_no_object(track):
+        if (identity := _checked_identity(track, segment)) is None:
             continue
-        identity, remembered = track.identity, store.orientation(track)
+        remembered = store.orientation(track)
         orientation = check_against_depth(frame, segmentation, index, identity, remembered)
         track.turned = orientation.depth_posture != remembered.depth_posture
         described = track.described
@@ -59,16 +64,24 @@ def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
     return GraspTarget(index, item.identity, item.orientation, item.state)
 
 
-def _is_no_object(track: Track) -> bool:
-    """A hand or furniture that geometry alone took for a thing to grasp."""
-    size_m, identity = track.appearance.size_m, track.identity
-    furniture = size_m > SMALLEST_FURNITURE_M and identity.trait("fixture") > SURELY
-    return furniture or (size_m > 0 and identity.trait("body_part") > SURELY)
+def _checked_identity(track: Track, segment: Segment) -> Identity | None:
+    """None for a hand, furniture or a patch of table that geometry took for a thing to grasp."""
+    identity, size_m = track.identity, track.appearance.size_m
+    if size_m == 0:
+        return identity
+    if identity.trait("body_part") > SURELY:
+        return None
+    if identity.trait("fixture") <= MAYBE:
+        return identity
+    rise_m = np.median(height_above(segment.support, segment.points)) if segment.support else 0
+    if size_m < SMALLEST_FURNITURE_M and rise_m > SOLID_RISE_M:
+        # A plain block looks like a piece of wall, but depth shows it standing on the table.
+        traits = tuple(trait for trait in identity.traits if trait.label != "fixture")
+        return replace(identity, name=Scored("object"), traits=traits)
+    return None if identity.trait("fixture") > SURELY else identity
 
 
 def _state(track: Track, neighbours: Sequence[Track]) -> State:
     """What may be a hand, or touches one, is not free."""
-    at_a_hand = any(
-        other.identity.trait("body_part") > MAYBE_BODY for other in (track, *neighbours)
-    )
+    at_a_hand = any(other.identity.trait("body_part") > MAYBE for other in (track, *neighbours))
     return "unknown" if track.state == "free" and at_a_hand else track.state
