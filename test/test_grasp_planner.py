@@ -226,7 +226,8 @@ def test_receive_keeps_clear_of_the_hand_that_offers():
         pose((0, -0.06, 0.15)),
     )
     arm = Body("arm", shapes.arm(0.9), pose((-0.02, -0.05, 0.185)))
-    seen = Seen(empty_table().add(stick, arm))
+    seen = Seen(empty_table().add(stick, arm, rest("apple", shapes.apple(0.03), (0.15, 0.2))))
+    assert seen.plan("apple", state="held", task="receive").reason == "holder_not_seen"
     grasps = seen.plan("stick", state="held", task="receive").items
     assert grasps
     for grasp in grasps:
@@ -246,6 +247,12 @@ def test_reasons_name_the_cause_and_count_the_candidates():
     scene = empty_table().add(rest("cube", cube, (0, 0)), *walls)
     boxed_in = Seen(scene, CAMERAS["overhead"]).plan("cube")
     assert boxed_in.reason == "collision" and dict(boxed_in.removed)["collision"] > 50
+
+
+@pytest.mark.parametrize("camera", [look_at(), look_at((1.3, 0, 1.2), width=424, height=240)])
+def test_sparse_samples_open_no_false_gaps_in_a_book(camera):
+    seen = Seen(empty_table().add(rest("book", cuboid((0.2, 0.27, 0.02), [GREY]), (0, 0))), camera)
+    assert seen.plan("book").reason == "too_wide"
 
 
 def test_unseen_space_is_not_entered():

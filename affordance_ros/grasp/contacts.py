@@ -105,7 +105,7 @@ def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple
     edge = NORMAL_RADIUS
     rows = np.empty((nx * ny * (nz // step + 1), 7))
     count = too_wide = 0
-    last = nz - 3 if nz > 8 else nz - 1  # The top layers are ragged with noise.
+    last = nz - 1 - min(nz // 4, 2)  # The top layers are ragged with noise.
     for k in range(last % step, last + 1, step):
         for i in range(edge, nx - edge):
             for j in range(edge + i % 2, ny - edge, 2):

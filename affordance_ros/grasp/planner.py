@@ -25,9 +25,10 @@ from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, GraspTarget,
 from affordance_ros.types.scene import Segmentation
 
 UPRIGHT_COSINE = 0.7
+HOLDER_GAP_M = 0.04
 STATE_REASONS = {"held": "held", "in_use": "in_use", "unknown": "state_unknown"}
 # Without a grasp, the reason is the last of these filters that any candidate reached, unless
-# most were too wide.
+# nearly all of the object was too wide.
 FILTER_ORDER = (
     *("too_wide", "part", "slice", "handle_covered", "approach_cone"),
     *("support", "no_room", "collision", "near_person"),
@@ -88,6 +89,10 @@ class _Job:
             has_waist=_handle_kind(target) == "waist",
         )
         solid = reconstruct(view, prior)
+        if refusal is None and target.state == "held":
+            # A hand that was not told from the object cannot be avoided.
+            gap_m = solid.gap_m(view.from_camera(self.obstacles.body_points))
+            refusal = "holder_not_seen" if gap_m > HOLDER_GAP_M else None
         if refusal is None and view.flat:
             refusal = "too_flat"
         grasps = Grasps(reason=refusal) if refusal else self.follow_rules(target, view, solid)
@@ -103,8 +108,6 @@ class _Job:
                 return trait
         if target.state not in book.tasks[self.request.task].states:
             return STATE_REASONS.get(target.state, target.state)
-        if target.state == "held" and not len(self.obstacles.body_points):
-            return "holder_not_seen"
         return None
 
     def follow_rules(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
@@ -131,9 +134,9 @@ class _Job:
         if items:
             return Grasps(items, removed=counts)
         reason = counts[-1][0] if counts else "no_contacts"
-        return Grasps(
-            reason="too_wide" if 2 * too_wide > removed.total() else reason, removed=counts
-        )
+        if solid.rim is None and too_wide > 2 * len(opposed):
+            reason = "too_wide"
+        return Grasps(reason=reason, removed=counts)
 
     def candidates(
         self,

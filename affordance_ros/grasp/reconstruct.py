@@ -56,6 +56,11 @@ class Solid:
         raised = top[:, None] + np.outer(np.arange(0.01, 0.15, 0.015), (0, 0, 1))
         return np.concatenate([self.shell, raised.reshape(-1, 3)])
 
+    def gap_m(self, points: Array) -> float:
+        """From the box to the nearest of the points."""
+        beyond = np.abs((points - self.box_center) @ self.box_axes.T) - self.box_size_m / 2
+        return float(np.linalg.norm(beyond.clip(0), axis=1).min(initial=np.inf))
+
     def centers(self) -> Array:
         """(n, 3) centres of the occupied voxels."""
         return self.origin + (np.argwhere(self.occupied) + 0.5) * self.cell_m
@@ -87,7 +92,8 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     low[2] = 0.0 if prior.resting and view.supported else min(low[2], top_m - 0.02)
     high[2] = max(top_m, low[2] + MIN_CELL_M)
     size = high - low + MIN_CELL_M
-    cell_m = max(MIN_CELL_M, float(size.prod() / MAX_VOXELS) ** (1 / 3), size.max() / 100)
+    cell_m = max(float(size.prod() / MAX_VOXELS) ** (1 / 3), size.max() / 100)
+    cell_m = max(cell_m, MIN_CELL_M, 1.15 * view.spacing_m)  # Finer cells would leave gaps.
     border = np.array([voxels.BORDER, voxels.BORDER, 0])
     origin = low - border * cell_m
     shape = ((high - low) / cell_m).astype(np.int64) + 1 + 2 * border

@@ -32,6 +32,8 @@ class View:
     supported: bool
     flat: bool
     """Depth shows next to nothing above the support."""
+    spacing_m: float
+    """Between neighbouring points."""
     label: int
     depth_m: Array
     labels: Array
@@ -83,20 +85,19 @@ def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None
     points = (rays * ranges[:, None]).compress(seen, 0)
     camera_height_m = support.offset_m if support else -float(points[:, 2].min())
     points[:, 2] += camera_height_m
-    flat = False
+    pixel_m, flat = float(ranges[seen].mean()) / camera.fx, False
     if support:
         raised = points[:, 2] > SUPPORT_LEVEL_M
         share = np.count_nonzero(raised) / len(points)
-        area_m2 = area * ranges[seen].mean() ** 2 / (camera.fx * camera.fy)
         # Glass also reads as the table behind it, and only small things can be told from glass.
-        flat = bool(share < (MIN_RAISED_SHARE if area_m2 < SMALL_AREA_M2 else 0.3))
+        flat = bool(share < (MIN_RAISED_SHARE if area * pixel_m**2 < SMALL_AREA_M2 else 0.3))
         if points[:, 2].max() < LOW_OBJECT_M < camera_height_m:
             points = _with_outline(points, raised, rays[ranges == 0], camera_height_m)
         elif not flat:
             points = points.compress(raised, 0)
     return View(
         *(points, rotation, camera_height_m, support is not None, flat),
-        *(index + 1, depth_m, labels, pinhole),
+        *(stride * pixel_m, index + 1, depth_m, labels, pinhole),
     )
 
 
