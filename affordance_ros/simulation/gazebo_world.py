@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from affordance_ros.simulation.mesh import save_obj
+from affordance_ros.simulation.mesh import Mesh, save_obj
 from affordance_ros.simulation.render import Camera
 from affordance_ros.simulation.scene import Scene
 from affordance_ros.types.basic import Array
@@ -65,7 +65,7 @@ def write_world(folder: Path, scene: Scene, camera: Camera, optical_frame: str) 
     models = ""
     for number, body in enumerate(scene.objects + scene.furniture):
         name = f"{body.name}_{number}"
-        mesh = save_obj(body.mesh, folder / name).relative_to(folder)
+        mesh = _save_mesh(body.mesh, folder / name).relative_to(folder)
         models += MODEL.format(name=name, pose=_pose(body.world_from_object), mesh=mesh)
     lens, path = camera.intrinsics, folder / "world.sdf"
     path.write_text(
@@ -78,6 +78,15 @@ def write_world(folder: Path, scene: Scene, camera: Camera, optical_frame: str) 
             models=models,
         )
     )
+    return path
+
+
+def _save_mesh(mesh: Mesh, folder: Path) -> Path:
+    """Gazebo caches textures by their bare file names, so each needs one of its own."""
+    path = save_obj(mesh, folder)
+    texture = (folder / "texture.jpg").rename(folder / f"{folder.name}.jpg")
+    material = path.with_suffix(".mtl")
+    material.write_text(material.read_text().replace("texture.jpg", texture.name))
     return path
 
 
