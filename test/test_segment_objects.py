@@ -125,6 +125,15 @@ def test_an_object_seen_on_both_sides_of_another_is_one():
     assert_all_found(segment(view.frame), view)
 
 
+def test_a_white_bowl_on_a_white_table_keeps_its_floor():
+    white = (235, 233, 228)
+    table = block("table", (2, 2, 0.02), (0, 0, -0.02), white)
+    view = shoot(
+        Scene((rest("bowl", shapes.bowl(rgb=white), (0, 0)),), (table,)), eye=(0.1, 0, 0.5)
+    )
+    assert_all_found(segment(view.frame), view, 0.88)
+
+
 def test_shelves_each_carry_their_own():
     boards = [block("board", (0.3, 0.9, 0.02), (0, 0, z - 0.02)) for z in (0, 0.3)]
     sides = [block("side", (0.3, 0.02, 0.9), (0, y, -0.3)) for y in (-0.45, 0.45)]

@@ -1,4 +1,4 @@
-"""Object masks on the Object Segmentation Database, beside a plane and DBSCAN."""
+"""Object masks on the Object Segmentation Database, beside a plane and DBSCAN; then arms."""
 
 import argparse
 import json
@@ -14,6 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from affordance_ros.config import Config
 from affordance_ros.detect import Detector
 from affordance_ros.errors import AffordanceError
+from affordance_ros.evaluation.segment_reaches import reach_trials
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.runtime import Runtime
 from affordance_ros.segment import Segmenter
@@ -51,7 +52,7 @@ def overlap_scores(found: Array, truth: Array) -> tuple[float, float, float, flo
         right / max(found_sizes.sum(), 1),
         right / max(true_sizes.sum(), 1),
         2 * right / max(true_sizes.sum() + found_sizes.sum(), 1),
-        np.count_nonzero(pair_f[matches] >= 0.75) / max(np.count_nonzero(true_sizes), 1),
+        (pair_f[matches] >= 0.75).sum() / max((true_sizes > 0).sum(), 1),
     )
 
 
@@ -75,6 +76,7 @@ def plane_and_dbscan(frame: Frame) -> Array:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="folder that holds rgbd_scenes/")
     parser.add_argument("--split", choices=("learn", "test"), default="test")
+    parser.add_argument("--reaches", type=int, default=150, help="simulated arms (default: 150)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -94,3 +96,6 @@ def run(arguments: argparse.Namespace) -> None:
     for name, scores in rows.items():
         means = "".join(f"{100 * mean:17.1f}" for mean in np.mean(scores, axis=0))
         print(f"{name:<22}{len(scores):7}{means}")
+    print(f"\nOf {arguments.reaches} simulated scenes, with no boxes:")
+    for name, count in reach_trials(segmenter, range(arguments.reaches)).items():
+        print(f"{count:5} {name}")

@@ -56,15 +56,15 @@ def assemble(
     labels = _cell_map(number[regions.of_cell], layout)
     on_body = _cell_map(np.append(body, False)[regions.of_cell], layout)
     on_body |= _flat_bodies(layout, boxes.people)
-    fill_gaps(labels, grid, layout.foreground.usual_tone)
+    fill_gaps(labels, grid, layout.relief, layout.foreground.usual_tone)
     holes = np.bincount(labels[(labels > 0) & (grid.depth_m == 0)], minlength=len(chosen) + 1)
     contacts = number[np.vstack([regions.contacts, regions.contacts[:, ::-1]])].astype(int) - 1
     segments = []
     for index, region in enumerate(chosen):
         others = contacts[(contacts[:, 0] == index) & (contacts[:, 1] >= 0), 1]
-        thing = things[match[region]] if match[region] >= 0 else None
+        name = things[match[region]] if match[region] >= 0 else None
         links = tuple(sorted(others.tolist())), bool(touched[region])
-        segments.append(_describe(region, regions, layout, holes[index + 1], thing, *links))
+        segments.append(_describe(region, regions, layout, holes[index + 1], name, *links))
     for thing in unmatched:
         own = unseen_object(thing, layout, labels > 0, on_body)
         if own is not None and len(segments) < config.max_objects:

@@ -16,12 +16,13 @@ from affordance_ros.types.basic import Array
 LIMB_WIDTH_M = (0.03, 0.16)
 SLEEVE_LENGTH_M = 0.33
 """Nothing round that lies on a table is this long."""
+FOREARM_LENGTH_M = 0.2
 HAND_LENGTH_M = 0.12
 HAND_AREA_M2 = 0.002
 SCRAP_AREA_M2 = 0.0005
 PERSON_DEPTH_M = 0.4
-TOUCH_VOXEL_M = 0.018
-HIDDEN_HAND_M = 0.08
+TOUCH_VOXEL_M = 0.024
+HIDDEN_HAND_M = 0.12
 
 
 def find_bodies(regions: Regions, people: Array, named: Array, has_support: bool) -> Array:
@@ -35,31 +36,51 @@ def find_bodies(regions: Regions, people: Array, named: Array, has_support: bool
         return body
 
     # The way to a held object leads through clothes and then skin, and ends there.
-    loose = ~named & ((regions.support < 0) | regions.on_floor | regions.at_edge & ~regions.footed)
-    body = regions.spread(body, loose & ~regions.touch(skin) | loose & regions.at_edge)
-    hand = skin & (~regions.footed | (_is_round(regions) & ~regions.upright & _is_low(regions)))
-    body = regions.spread(body, hand)
+    aloft = ~named & ~regions.footed
+    outside = ~named & ((regions.support < 0) | regions.on_floor) & ~regions.beside(skin)
+    body = regions.spread(body, outside | (aloft & regions.at_edge & ~regions.upright))
+    body = regions.spread(body, skin & (aloft | _could_be_hand(regions)))
     if not (body & skin & (regions.area_m2 > HAND_AREA_M2)).any():  # Then the next may be a glove.
-        body |= regions.touch(body) & ~named & ~regions.footed & (regions.airborne > 0.2)
+        forearm = (
+            _is_round(regions)
+            & ~regions.upright
+            & (regions.size_m[:, 0] > FOREARM_LENGTH_M)
+            & ~named
+        )
+        body |= regions.beside(body) & forearm & (aloft | regions.touch(body))
+        body |= regions.touch(body) & aloft & (regions.airborne > 0.2) & ~regions.upright
     return body | (regions.touch(body) & (regions.area_m2 < SCRAP_AREA_M2) & ~named)
 
 
 def _is_round(regions: Regions) -> Array:
     _, width, thickness = regions.size_m.T
     slim = (LIMB_WIDTH_M[0] < width) & (width < LIMB_WIDTH_M[1])
-    return regions.curved & slim & (thickness > 0.01) & (regions.graph.share(FIRM) > 0.7)
+    smooth = regions.curved | (regions.size_m[:, 0] > 5 * width)
+    return smooth & slim & (thickness > 0.01) & (regions.graph.share(FIRM) > 0.7)
 
 
-def _is_low(regions: Regions) -> Array:
+def _could_be_hand(regions: Regions) -> Array:
+    """Longer and flatter than fruit, and not standing."""
+    length, width, thickness = regions.size_m.T
+    slender = (thickness < 0.33 * width) | (length > 1.7 * width)
+    return _is_round(regions) & ~regions.upright & slender & (length > 0.06)
+
+
+def _rises(regions: Regions) -> Array:
+    """Whether its top is too high for it to be lying on the table."""
     extremes = regions.graph.extremes
-    return extremes[:, g.TOP] + extremes[:, g.BOTTOM] < 0.065
+    top_m = regions.lowest_m + extremes[:, g.TOP] + extremes[:, g.BOTTOM]
+    return top_m > regions.size_m[:, 1] + 0.05
 
 
 def _limbs(regions: Regions, has_support: bool) -> Array:
-    length, width, _ = regions.size_m.T
+    length, width, thickness = regions.size_m.T
     skin = (regions.skin > 0.4) & (regions.area_m2 > HAND_AREA_M2)
     outside = (regions.support < 0) | (length > MAX_OBJECT_M)
     enters = regions.at_edge | outside | regions.touch(outside & (regions.area_m2 > 0.01))
+    # A sleeve may hide its own cuff, so any border with one counts.
+    aloft_at_edge = regions.at_edge & ~regions.footed & ~regions.blemish & ~regions.upright
+    entering = regions.at_edge | regions.border(aloft_at_edge)
     over_table = (regions.support >= 0) & ~regions.on_floor
     rod = _is_round(regions) & (length > 1.7 * width)
     lying = rod & ~regions.upright
@@ -71,11 +92,18 @@ def _limbs(regions: Regions, has_support: bool) -> Array:
     # Seen from above, an arm hides the table under it, but is too thin to reach down to it.
     too_high = over_table & lying & (regions.lowest_m > width) & (length > HAND_LENGTH_M)
     too_high &= ~regions.touch(regions.footed) | (length > 0.22)
-    hand = skin & _is_round(regions) & ~regions.upright & (length > 0.07)
+    hand = skin & _could_be_hand(regions)
+    # An object cut by the border goes on down to its foot; an arm comes down from there.
+    descends = _could_be_hand(regions) & over_table & (regions.descent_m > 0.03)
+    descends &= ~regions.footed | rod
     bare_arm = skin & (length > HAND_LENGTH_M) & (lying | rod & ~regions.footed & (length > 0.25))
     sleeve = lying & (length > SLEEVE_LENGTH_M) & (over_table | (not has_support))
-    cuffed = _is_round(regions) & ~regions.upright & regions.touch(hand & (length > HAND_LENGTH_M))
-    reaches = regions.at_edge & (too_high | bare_arm | sleeve | cuffed)
+    cuffed = _is_round(regions) & ~regions.upright & regions.beside(hand & (length > HAND_LENGTH_M))
+    reaches = regions.at_edge & (too_high | bare_arm | sleeve | cuffed | descends)
+    forearm = lying & (length > FOREARM_LENGTH_M) & (regions.size_m[:, 1] < 0.11)
+    reaches |= entering & over_table & (hand & ~regions.footed | forearm & _rises(regions))
+    # Off the table there is much wood of skin's colour, so only a plain forearm counts.
+    reaches &= over_table | (rod & (thickness > 0.02))
     limb = reaches | (floats & (enters | hand & ~regions.touch(regions.footed))) | leans_in
     return limb & ~regions.blemish
 
@@ -98,7 +126,7 @@ def _person(regions: Regions, box: Array, skin: Array, named: Array) -> Array:
 
 
 def touched_by(body: Array, regions: Regions, cells: Cells) -> Array:
-    """Which regions are within about 3 cm of a body, or hide where one ends."""
+    """Which regions are within about 4 cm of a body, or overlap one closely in the image."""
     touched = np.zeros(len(body), bool)
     if not body.any():
         return touched
@@ -109,12 +137,8 @@ def touched_by(body: Array, regions: Regions, cells: Cells) -> Array:
     close = near[np.searchsorted(near, voxel).clip(max=len(near) - 1)] == voxel
     touched |= np.bincount(regions.of_cell[close] + 1, minlength=len(body) + 1)[1:] >= 3
 
-    pairs, borders = regions.graph.pairs, regions.graph.borders
-    links = borders[:, g.LINKS]
-    near_behind = (links > 5) & (borders[:, g.GAP] < np.sqrt(HIDDEN_HAND_M) * links)
-    for side in range(2):
-        in_front = borders[:, g.SIDES + side * g.SIDE_SUMS + g.IN_FRONT] > 0.5 * links
-        touched[pairs[near_behind & in_front & body[pairs[:, 1 - side]], side]] = True
+    # An arm often hides its own fingers.
+    touched |= regions.beside(body) | regions.border(body, HIDDEN_HAND_M)
     # What dangles from a hand passes the touch on: it may be a finger, or a tool.
-    dangling = regions.spread(touched & ~regions.footed & ~body, ~regions.footed & ~body)
-    return (touched | dangling | regions.touch(dangling)) & ~body
+    dangling = touched & ~regions.footed & ~body & ~regions.blemish
+    return (touched | regions.touch(dangling)) & ~body

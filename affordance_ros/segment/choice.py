@@ -14,7 +14,8 @@ MIN_AREA_M2 = 0.00015
 MIN_FAINT_AREA_M2 = 0.0005
 MIN_LOOSE_AREA_M2 = 0.0008
 """For a region that is not seen to stand on anything."""
-MAX_FLOOR_OBJECT_M = 0.35
+MAX_LOOSE_OBJECT_M = 0.35
+"""For a region on the floor or in the air that the detector does not name."""
 SLIVER_M = 0.035
 BIN_M = (0.22, 0.34)
 
@@ -26,39 +27,37 @@ def choose_objects(
     across_m = extremes[:, :4] + extremes[:, 4:8]
     span_m = np.maximum(across_m.max(axis=1), extremes[:, g.TOP] + extremes[:, g.BOTTOM])
     solid = (regions.count >= MIN_CELLS) & (regions.area_m2 > MIN_AREA_M2)
-    swell = regions.blemish
-    possible = solid & ~body & (span_m < MAX_OBJECT_M) & (named | ~(swell | regions.at_range))
-    possible &= named | ~(
-        regions.at_edge & (regions.size_m[:, 1] < SLIVER_M) & (regions.graph.share(RIM) > 0.25)
-    )
-    possible &= named | ~(regions.at_edge & regions.on_slope)
-    possible &= named | ~_is_bin(regions, across_m, possible)
     sizeable = regions.area_m2 > MIN_LOOSE_AREA_M2
-    # Colour alone is not trusted for specks, nor where the lens tints the image's edge.
-    faint = regions.graph.share(RISE) < 0.5
-    possible &= named | ~faint | ((regions.area_m2 > MIN_FAINT_AREA_M2) & ~regions.at_edge)
+    possible = solid & ~body & (span_m < MAX_OBJECT_M)
+    doubtful = _is_doubtful(regions)
+    possible &= named | ~(doubtful | _is_bin(regions, across_m, possible & ~doubtful))
     if not has_support:
-        return possible & (named | (sizeable & (touched | ~_joins_fixture(regions, span_m, body))))
+        fixture = regions.spread((span_m >= MAX_OBJECT_M) & ~body, ~body)
+        return possible & (named | (sizeable & (touched | ~fixture)))
 
-    placed = regions.support >= 0
-    standing = possible & regions.footed
-    piled = possible & placed & sizeable
-    on_table = (standing | piled) & ~regions.on_floor
+    placed = possible & (regions.support >= 0)
+    # Seen from straight above, a small object shows no foot; nor is it a scrap of another.
+    alone = ~regions.border(sizeable) & (regions.lowest_m < 0.06)
+    on_table = placed & ~regions.on_floor & (regions.footed | sizeable | alone)
+    small = span_m < MAX_LOOSE_OBJECT_M
+    held = possible & touched & (named | (sizeable & small & ~regions.on_floor))
     # Most of what stands on a floor is part of some furniture.
-    furniture = ~(possible & placed) & solid & ~swell & ~body
-    furniture |= regions.on_floor & (regions.at_edge | (span_m > MAX_FLOOR_OBJECT_M))
-    furniture = regions.spread(furniture, regions.on_floor)
-    clutter = possible & regions.on_floor & ~furniture & sizeable
-    clutter &= regions.graph.share(RISE) > 1.2
-    on_floor = regions.spread(clutter & standing, clutter)
-    return (
-        on_table
-        | on_floor
-        | (
-            possible
-            & (named | (touched & sizeable & ~regions.on_floor & (span_m < MAX_FLOOR_OBJECT_M)))
-        )
-    )
+    cut = regions.under_table | (regions.on_floor & regions.at_edge)
+    furniture = (solid & ~placed & ~regions.blemish & ~body) | cut | (regions.on_floor & ~small)
+    clutter = placed & regions.on_floor & ~regions.spread(furniture, regions.on_floor)
+    clutter &= sizeable & (regions.graph.share(RISE) > np.log(3.3))
+    on_floor = regions.spread(clutter & regions.footed, clutter)
+    return on_table | held | on_floor | (possible & named & ~(cut & regions.footed))
+
+
+def _is_doubtful(regions: Regions) -> Array:
+    """What counts as an object only if the detector says so."""
+    sliver = (regions.size_m[:, 1] < SLIVER_M) & (regions.graph.share(RIM) > 0.25)
+    # Colour alone is not trusted for specks, nor where the lens tints the image's edge.
+    faint = regions.graph.share(RISE) < np.log(1.65)
+    speck = faint & (regions.area_m2 < MIN_FAINT_AREA_M2)
+    cut_off = regions.at_range | (regions.at_edge & (sliver | faint | regions.on_slope))
+    return regions.blemish | speck | cut_off
 
 
 def _is_bin(regions: Regions, across_m: Array, contents: Array) -> Array:
@@ -77,7 +76,3 @@ def _is_bin(regions: Regions, across_m: Array, contents: Array) -> Array:
     alike = pairs[np.abs(hues[:, 0] - hues[:, 1]).sum(axis=1) < 0.15]
     found[alike[found[alike[:, ::-1]] & wall[alike]]] = True
     return found
-
-
-def _joins_fixture(regions: Regions, span_m: Array, body: Array) -> Array:
-    return regions.spread((span_m >= MAX_OBJECT_M) & ~body, ~body)

@@ -190,7 +190,7 @@ def _drop_patterns(chosen: Array, kind: Array, plain: bool, depth_m: Array, foca
     """With no firm part, a thing must be of some length and end where its colour does."""
     count, spots = cv2.connectedComponents(chosen.view(np.uint8))
     survey = _survey(spots, count, np.zeros_like(kind), kind, depth_m, focal)
-    members = spots[chosen]
+    members: Array = spots[chosen]
     kinds = np.bincount(members * 5 + kind[chosen], minlength=5 * count).reshape(-1, 5)
     clear = (survey.odd < 0.5 * survey.outline) | (plain & (kinds[:, COLOURED] > 0.6 * survey.size))
     clear &= survey.void < 0.3 * survey.outline

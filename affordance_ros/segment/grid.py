@@ -57,7 +57,7 @@ def make_grid(frame: Frame, range_m: float) -> Grid:
         camera.fx / stride,
         ((centres[:columns] - camera.cx) / camera.fx).astype(np.float32),
         ((centres[:rows] - camera.cy) / camera.fy).astype(np.float32),
-        _pool_depth(np.require(depth_m, requirements="CW"), stride),
+        _pool_depth(np.require(depth_m, requirements=("C", "W")), stride),
         _tones(_shrink(color, stride), LOG_LEVEL),
         allowed,
         range_m,

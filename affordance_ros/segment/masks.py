@@ -4,13 +4,14 @@ import numpy as np
 from numba import njit
 
 from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.surfaces import Relief
 from affordance_ros.types.basic import Array
 
 
 def paint_pixels(labels: Array, grid: Grid, depth_m: Array) -> Array:
     """uint16 labels at full size. At a depth edge, a pixel follows the cell nearest in depth."""
     pixels = np.zeros(depth_m.shape, np.uint16)
-    depth_m = np.require(depth_m, requirements="CW")
+    depth_m = np.require(depth_m, requirements=("C", "W"))
     _paint(labels.astype(np.uint16), grid.depth_m, grid.stride, depth_m, pixels)
     return pixels
 
@@ -39,17 +40,18 @@ def _paint(labels: Array, cell_depth_m: Array, stride: int, depth_m: Array, pixe
                     pixels[v, u] = label
 
 
-def fill_gaps(labels: Array, grid: Grid, surface_tone: Array) -> None:
+def fill_gaps(labels: Array, grid: Grid, relief: Relief, surface_tone: Array) -> None:
     """Give an object, in place, the cells between two of its own that have no depth, and those
-    that it encloses and that have its colour: the floor of a plate is level with the table."""
+    that it encloses and that have its colour or any height: a plate's floor is like the table."""
     votes = np.zeros(labels.size, np.uint8)
-    flat = (grid.depth_m.ravel(), grid.tone.reshape(-1, 3), grid.allowed.ravel())
+    raised = relief.height_m > 0.5 * relief.margin_m
+    flat = (grid.depth_m.ravel(), grid.tone.reshape(-1, 3), grid.allowed.ravel(), raised.ravel())
     _fill_runs(labels.ravel(), labels.shape[1], flat, surface_tone, votes)
 
 
 @njit(cache=True, nogil=True)
 def _fill_runs(labels: Array, columns: int, flat: tuple, surface_tone: Array, votes: Array) -> None:
-    depth_m, tone, allowed = flat
+    depth_m, tone, allowed, raised = flat
     filled = labels.copy()
     for start in range(len(labels)):
         if labels[start] == 0:
@@ -66,8 +68,8 @@ def _fill_runs(labels: Array, columns: int, flat: tuple, surface_tone: Array, vo
                     rim = 0.5 * (tone[start, channel] + tone[end, channel])
                     to_object += weight * abs(tone[place, channel] - rim)
                     to_surface += weight * abs(tone[place, channel] - surface_tone[channel])
-                level = abs(2 * depth_m[place] - depth_m[start] - depth_m[end]) < 0.2
-                votes[place] += level and to_object < 0.5 * to_surface - 0.02
+                level = abs(2 * depth_m[place] - depth_m[start] - depth_m[end]) < 0.08
+                votes[place] += level and (raised[place] or to_object < 0.5 * to_surface - 0.02)
                 if measured == 0 or votes[place] == 2:
                     filled[place] = labels[start]
     for place in range(len(labels)):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from affordance_ros.segment.cells import FIRM
+from affordance_ros.segment.cells import BLENDS, FIRM
 from affordance_ros.segment.graph import (
     BOTTOM,
     CLEARANCE,
@@ -26,7 +26,8 @@ LAST_ROUNDS = (1.0, *[0.0] * 5)
 SCRAP_CELLS = 60
 SCRAP_LOGIT = 2.5
 FAINT_LOGIT = 4.0
-NECK_M = 0.03
+NECK_M = (0.03, 0.045)
+"""The greatest height and length of a gap within a thin object."""
 
 Judge = Callable[[Graph, Array], Array]
 """Gives each border's logit of lying within one object, from the graph and each patch's region."""
@@ -58,11 +59,12 @@ def scrap_evidence(graph: Graph, blemish: Array) -> Array:
     faint = (1 - 1.5 * graph.share(FIRM)).clip(0)
     links, ends = graph.borders[:, LINKS], graph.extremes
     # A thin neck, as on a toothbrush, may show in neither depth nor colour.
-    low = ends[:, TOP] + ends[:, BOTTOM] - ends[:, CLEARANCE] < NECK_M
-    neck = low[graph.pairs].all(axis=1) & (graph.borders[:, GAP] < np.sqrt(NECK_M) * links)
+    low = ends[:, TOP] + ends[:, BOTTOM] - ends[:, CLEARANCE] < NECK_M[0]
+    neck = low[graph.pairs].all(axis=1) & (graph.borders[:, GAP] < np.sqrt(NECK_M[1]) * links)
     adjoins = neck | (links > graph.borders[:, OVER_SURFACE])
     evidence = (SCRAP_LOGIT * small + FAINT_LOGIT * faint)[smaller] * adjoins
-    return np.where(blemish[graph.pairs].any(axis=1), 0, evidence)
+    doubtful = blemish & (graph.share(BLENDS) > 0.15)
+    return np.where(doubtful[graph.pairs].any(axis=1), 0, evidence)
 
 
 def merge_patches(

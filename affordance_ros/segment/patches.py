@@ -23,7 +23,7 @@ def find_patches(cells: Cells) -> Array:
 @njit(cache=True, nogil=True)
 def _neighbours(index: Array, depth_m: Array, traits: Array, focal: float) -> tuple[Array, Array]:
     """Adjacent cells with no jump between them, and a small number for how much they differ."""
-    pairs = np.empty((2 * len(depth_m), 2), np.int32)
+    pairs = np.empty((2 * len(depth_m), 2), np.int64)
     ranks = np.empty(len(pairs), np.uint8)
     count = 0
     rows, columns = index.shape
@@ -50,7 +50,7 @@ def _neighbours(index: Array, depth_m: Array, traits: Array, focal: float) -> tu
 
 
 @njit(cache=True, nogil=True)
-def root(parent: Array, item: int) -> int:
+def _root(parent: Array, item: int) -> int:
     """The head of an item's set in a union-find forest."""
     while parent[item] != item:
         parent[item] = parent[parent[item]]
@@ -69,7 +69,7 @@ def _join(pairs: Array, order: Array, traits: Array, level: Array) -> Array:
         count, waiting = waiting, 0
         for place in range(count):
             pair = order[place]
-            a, b = root(parent, np.int64(pairs[pair, 0])), root(parent, np.int64(pairs[pair, 1]))
+            a, b = _root(parent, pairs[pair, 0]), _root(parent, pairs[pair, 1])
             if a == b:
                 continue
             if size[a] < size[b]:
@@ -101,7 +101,7 @@ def _join(pairs: Array, order: Array, traits: Array, level: Array) -> Array:
         if parent[cell] == cell and size[cell] >= 5:
             patch[cell], count = count, count + 1
     for cell in range(len(traits)):
-        patch[cell] = patch[root(parent, cell)]
+        patch[cell] = patch[_root(parent, cell)]
     return patch
 
 

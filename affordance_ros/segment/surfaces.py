@@ -131,7 +131,8 @@ def _is_fixed(piece: _Piece, centres: Array, fixed: list[_Piece], up: Vector | N
         return False
     ring = cv2.dilate(blocks.view(np.uint8), RING, iterations=2).view(bool) & ~blocks
     around = centres[ring & (centres[..., 2] > 0)]
-    return np.count_nonzero(around @ piece.normal + piece.offset_m < -0.01) < 0.12 * len(around)
+    behind = np.count_nonzero(around @ piece.normal + piece.offset_m < -0.01)
+    return bool(behind < 0.12 * len(around))
 
 
 def _hull(blocks: Array) -> Array:

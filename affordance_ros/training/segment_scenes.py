@@ -101,7 +101,7 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
         radii = rng.uniform(0.003, u(0.007, 0.018), (7, 1)) * (1, u(0.5, 1))
         return tube(path, radii, label), 0
     if kind == 6:
-        scan = scans[rng.integers(len(scans))]
+        scan = scans[int(rng.integers(len(scans)))]
         scan = replace(scan, texture=np.ascontiguousarray(scan.texture[..., rng.permutation(3)]))
         return _stretched(scan, rng.uniform(0.8, 1.2, 3)), rng.choice([0, 0, 0, 0, 90])
     # A tool with a pistol grip, in two colours.
@@ -109,8 +109,8 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
     grip = tube([(0, 0, 0.02), (0.02, 0, h)], (0.016, 0.021), paint)
     barrel = tube([(-0.04, 0, h), (0.08, 0, h)], u(0.022, 0.03), label)
     chuck = tube([(0.08, 0, h), (0.13, 0, h)], 0.017, dark)
-    foot = cuboid((u(0.06, 0.1), 0.055, u(0.025, 0.05)), [dark if u() < 0.5 else paint])
-    return join([grip, barrel, chuck, foot]), rng.choice([0, 90])
+    battery = cuboid((u(0.06, 0.1), 0.055, u(0.025, 0.05)), [dark if u() < 0.5 else paint])
+    return join([grip, barrel, chuck, battery]), rng.choice([0, 90])
 
 
 def _stretched(mesh: Mesh, scale: Sequence[float] | Array) -> Mesh:
@@ -198,7 +198,7 @@ def spoil(frame: Frame, labels: Array, rng: Generator) -> Frame:
     rows, columns = np.indices(size, np.float32)
     ragged, stereo = u(0, 0.7), u() < 0.4
     lookup = np.dstack([columns + ragged * field(2), rows + ragged * field(2)])
-    inverse = np.nan_to_num(1 / frame.depth_m, nan=0.2)
+    inverse: Array = np.nan_to_num(1 / frame.depth_m, nan=0.2)
     inverse = cv2.remap(inverse, lookup, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     if u() < 0.5:  # Block matching fattens whatever is nearer.
         fattened = cv2.dilate(inverse, np.ones((3, 3), np.uint8), iterations=1 + stereo)
@@ -206,7 +206,7 @@ def spoil(frame: Frame, labels: Array, rng: Generator) -> Frame:
         inverse = np.where(step & (field(8) > u(-0.5, 1)), fattened, inverse)
     slope = cv2.morphologyEx(inverse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / inverse
     missing = (slope > u(0.02, 0.05)) & (field(3) > (u(1, 3) if stereo else u(-1, 1.5)))
-    missing |= field(rng.integers(3, 10)) > u(1.8, 3.5)
+    missing |= field(int(rng.integers(3, 10))) > u(1.8, 3.5)
     # The projector, beside the lens, cannot light what a nearer object hides from it.
     side = rng.choice([-1, 1])
     lit_from = columns + (u(-0.06, 0.06) * frame.intrinsics.fx * inverse[:, ::side]).astype("f4")
@@ -220,7 +220,7 @@ def spoil(frame: Frame, labels: Array, rng: Generator) -> Frame:
     shift = np.array([[1, 0, rng.normal(0, 0.8)], [0, 1, rng.normal(0, 0.8)]])
     color = frame.color
     if u() < 0.3:  # A patterned cloth.
-        pattern = (field(rng.integers(2, 25)) > u(0, 1.5)) & (labels == 0)
+        pattern = (field(int(rng.integers(2, 25))) > u(0, 1.5)) & (labels == 0)
         color = np.where(pattern[..., None], (color * u(0.3, 1) * u(0.7, 1, 3)).astype("u1"), color)
     color = cv2.warpAffine(color, shift, size[::-1], borderMode=cv2.BORDER_REPLICATE)
     color = cv2.GaussianBlur(color, (3, 3), u(0.2, 0.8)) / np.float32(255)
