@@ -64,7 +64,7 @@ def tilt_deg(object_up: Vector, up: Vector | None) -> float:
 
 
 def posture(tilt: float) -> str:
-    return POSTURES[(tilt > 45) + (tilt > 135)]
+    return "upright" if tilt <= 45 else "fallen" if tilt <= 135 else "upside_down"
 
 
 def _judge(habitat: Habitat, orientation: Orientation, up: Vector | None) -> tuple[bool, str]:

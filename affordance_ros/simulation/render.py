@@ -7,6 +7,8 @@ import numpy as np
 import open3d as o3d
 from numpy.typing import ArrayLike
 
+from affordance_ros.geometry.pinhole import organised_cloud
+from affordance_ros.geometry.planes import as_vector
 from affordance_ros.simulation.mesh import Mesh
 from affordance_ros.simulation.noise import sensor_depth
 from affordance_ros.simulation.scene import Scene
@@ -70,21 +72,9 @@ def render(
 ) -> Rendering:
     """Depth is exact unless `noise_seed` is given. `light` points from the scene to the lamp."""
     camera = camera or look_at()
-    k, rotation = camera.intrinsics, camera.world_from_camera[:3, :3]
     meshes = [body.world_mesh for body in scene.objects + scene.furniture]
-    caster = o3d.t.geometry.RaycastingScene(nthreads=1)
-    for mesh in meshes:
-        caster.add_triangles(mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32))
-
-    # Directions have unit depth, so the distance along a ray is the depth.
-    x, y = np.meshgrid((np.arange(k.width) - k.cx) / k.fx, (np.arange(k.height) - k.cy) / k.fy)
-    rays = np.empty((k.height, k.width, 6), np.float32)
-    rays[..., :3] = camera.world_from_camera[:3, 3]
-    rays[..., 3:] = np.dstack([x, y, np.ones_like(x)]) @ rotation.T
-    hits = {key: value.numpy() for key, value in caster.cast_rays(rays, nthreads=1).items()}
+    caster, rays, hits, bodies = _cast(meshes, camera)
     depth_m = hits["t_hit"]
-    bodies = np.where(np.isfinite(depth_m), hits["geometry_ids"] + 1, 0).astype(np.uint16)
-
     view = -_unit(rays[..., 3:])
     albedo, normals, gloss = _materials(meshes, bodies, hits, view)
     points = rays[..., :3] + rays[..., 3:] * np.where(bodies, depth_m, 0)[..., None]
@@ -98,12 +88,38 @@ def render(
 
     camera_from_world = np.linalg.inv(camera.world_from_camera)
     return Rendering(
-        Frame(color, depth_to_metres(depth_m), k, stamp_ns),
+        Frame(color, depth_to_metres(depth_m), camera.intrinsics, stamp_ns),
         np.where(bodies <= len(scene.objects), bodies, np.uint16(0)),
         {body.name: camera_from_world @ body.world_from_object for body in scene.objects},
         camera.world_from_camera,
-        tuple(rotation[2].tolist()),
+        as_vector(camera.world_from_camera[2]),
     )
+
+
+def render_depth(scene: Scene, camera: Camera, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Noisy depth and true labels, at a fraction of the cost of colour."""
+    meshes = [body.world_mesh for body in scene.objects + scene.furniture]
+    _, rays, hits, bodies = _cast(meshes, camera)
+    facing = np.abs(np.einsum("...i,...i", hits["primitive_normals"], _unit(rays[..., 3:])))
+    return sensor_depth(hits["t_hit"], facing, rng), bodies * (bodies <= len(scene.objects))
+
+
+def _cast(
+    meshes: list[Mesh], camera: Camera
+) -> tuple[o3d.t.geometry.RaycastingScene, Array, dict[str, Array], Array]:
+    """The caster, each pixel's ray, its hit, and the hit mesh's index plus one."""
+    caster = o3d.t.geometry.RaycastingScene(nthreads=1)
+    for mesh in meshes:
+        caster.add_triangles(mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32))
+    k = camera.intrinsics
+    # Directions have unit depth, so the distance along a ray is the depth.
+    directions = organised_cloud(np.ones((k.height, k.width), np.float32), k)
+    rays = np.empty((k.height, k.width, 6), np.float32)
+    rays[..., :3] = camera.world_from_camera[:3, 3]
+    rays[..., 3:] = directions @ camera.world_from_camera[:3, :3].T
+    hits = {key: value.numpy() for key, value in caster.cast_rays(rays, nthreads=1).items()}
+    bodies = np.where(np.isfinite(hits["t_hit"]), hits["geometry_ids"] + 1, 0)
+    return caster, rays, hits, bodies.astype(np.uint16)
 
 
 def _unit(vectors: Array) -> Array:

@@ -1,0 +1,97 @@
+"""What colour alone says about an object's axes: our head, or the released PoseContrast."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import cv2
+import numpy as np
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, perpendicular, unit
+from affordance_ros.orient.belief import SPHERE, Belief, softmax
+from affordance_ros.orient.viewpoint import axes_from_angles, best_angles
+from affordance_ros.runtime import HEADS, NetworkSpec, weights_identity
+from affordance_ros.types.basic import Array, BoxXyxy
+from affordance_ros.types.frame import Intrinsics
+
+if TYPE_CHECKING:
+    from torch import nn
+
+COLOR_HEAD = HEADS / "orient.safetensors"
+GRID_SHAPE = (10, 10, 768)
+RELEASED_PX = 224
+IMAGENET_MEAN, IMAGENET_STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+VIEWPOINT_SHARE = 0.25
+"""The most that the bin-and-offset answer weighs beside the direction bins."""
+
+
+class Axes(NamedTuple):
+    front: Belief
+    up: Belief
+
+
+def head_spec(path: Path = COLOR_HEAD) -> NetworkSpec:
+    def build() -> "nn.Module":
+        from affordance_ros.orient.head import load_head
+
+        return load_head(path)
+
+    example = (np.zeros((2, *GRID_SHAPE), np.float32),)
+    return NetworkSpec("orient", weights_identity(path), build, example, ((0,),), exact=True)
+
+
+def released_spec(path: Path) -> NetworkSpec:
+    def build() -> "nn.Module":
+        from affordance_ros.orient.posecontrast import load_released
+
+        return load_released(path)
+
+    if not path.is_file():
+        raise AffordanceError(f"orient_checkpoint {path} is not a file; give PoseContrast's .pth")
+    example = (np.zeros((2, 3, RELEASED_PX, RELEASED_PX), np.float32),)
+    return NetworkSpec("posecontrast", weights_identity(path), build, example, ((0,),), exact=True)
+
+
+def released_input(color: Array, box: BoxXyxy) -> Array:
+    """The box, scaled and centred on a black square, as normalised channels."""
+    size = np.array(color.shape[1::-1])
+    x1, y1 = low = np.clip(box[:2], 0, size - 1).astype(int)
+    x2, y2 = high = np.clip(box[2:], low + 1, size).astype(int)
+    width, height = ((high - low) * RELEASED_PX // (high - low).max()).clip(1).tolist()
+    method = cv2.INTER_AREA if width < x2 - x1 else cv2.INTER_LINEAR
+    square = np.zeros((RELEASED_PX, RELEASED_PX, 3), np.float32)
+    left, top = (RELEASED_PX - width + 1) // 2, (RELEASED_PX - height + 1) // 2
+    crop = cv2.resize(color[y1:y2, x1:x2], (width, height), interpolation=method)
+    square[top : top + height, left : left + width] = crop
+    return ((square / 255 - IMAGENET_MEAN) / IMAGENET_STD).transpose(2, 0, 1)
+
+
+def read_outputs(outputs: Sequence[Array], camera_from_viewer: Array) -> Axes:
+    """One object's six PoseContrast outputs and, from our head, its two sets of direction bins."""
+    logits, offsets, directions = outputs[:3], outputs[3:6], outputs[6:]
+    azimuth, elevation, roll = map(_share_near_best, logits)
+    viewpoint = axes_from_angles(best_angles(logits, offsets))
+    certainties = (azimuth * elevation * roll, elevation * roll)
+    beliefs = []
+    for index, (axis, certainty) in enumerate(zip(viewpoint, certainties, strict=True)):
+        share = certainty * (VIEWPOINT_SHARE if directions else 1)
+        rest = softmax(directions[index] if directions else np.zeros(len(SPHERE)))
+        candidates = np.vstack([SPHERE, axis]) @ camera_from_viewer.T
+        beliefs.append(Belief(candidates, np.append((1 - share) * rest, share)))
+    return Axes(*beliefs)
+
+
+def viewer_rotation(box: BoxXyxy, camera: Intrinsics | None) -> Array:
+    """camera_from_viewer. A crop shows its object as seen along the ray through its centre."""
+    if camera is None:
+        return VIEWER_FROM_OPTICAL
+    x = ((box[0] + box[2]) / 2 - camera.cx) / camera.fx
+    y = ((box[1] + box[3]) / 2 - camera.cy) / camera.fy
+    ray = unit(np.array([x, y, 1.0]))
+    right = perpendicular(np.array([1.0, 0, 0]), ray)
+    return np.column_stack([right, np.cross(ray, right), ray]) @ VIEWER_FROM_OPTICAL
+
+
+def _share_near_best(logits: Array) -> float:
+    return float(softmax(logits).take(logits.argmax() + np.arange(-1, 2), mode="wrap").sum())

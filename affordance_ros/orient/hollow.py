@@ -1,0 +1,70 @@
+"""Which way a container's opening faces, from its points alone.
+
+A small network reads a height map in the support's frame, which shows the cavity and the axis.
+It runs on every frame, so it is plain NumPy.
+"""
+
+from functools import cache
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from affordance_ros.orient.axes import perpendicular, rotation_from_axes, unit
+from affordance_ros.orient.belief import Belief, softmax
+from affordance_ros.runtime import HEADS
+from affordance_ros.types.basic import Array
+
+DEPTH_HEAD = HEADS / "orient_depth.safetensors"
+CELLS = 12
+MIN_POINTS = 30
+MAX_POINTS = 1500
+
+
+def ring(tilt_deg: float, count: int) -> Array:
+    """Unit vectors spaced evenly round z, at this angle from it."""
+    turn, tilt = np.arange(count) * 2 * np.pi / count, np.radians(tilt_deg)
+    level = np.sin(tilt) * np.column_stack([np.cos(turn), np.sin(turn)])
+    return np.column_stack([level, np.full(count, np.cos(tilt))])
+
+
+LEVEL_DIRECTIONS = np.vstack(
+    [ring(*spec) for spec in ((0, 1), (30, 6), (60, 12), (90, 24), (120, 12), (150, 6), (180, 1))]
+)
+"""Candidates for an object's up, with x away from the camera and z up."""
+
+
+def describe(points: Array, up: Array, is_open: bool) -> tuple[Array, Array]:
+    """The network's input, and the rotation from the level frame to the camera's."""
+    points = points[:: len(points) // MAX_POINTS + 1]
+    ray = unit(points.mean(axis=0))
+    camera_from_level = rotation_from_axes(perpendicular(ray, up), up)
+    level = points @ camera_from_level
+    trim = len(level) // 100  # stray points must not set the scale
+    low, high = np.sort(level, axis=0)[[trim, -1 - trim]]
+    size_m = (high - low).clip(0.005)
+    inside = ((level - low) / size_m).clip(0, 0.999)
+    x, y, z = (inside * CELLS).astype(int).T
+    # Each cell's highest and lowest point from above, and its farthest from the camera's side.
+    maps = np.zeros((3, CELLS**2))
+    np.maximum.at(maps[0], x * CELLS + y, 0.3 + inside[:, 2])
+    np.maximum.at(maps[1], x * CELLS + y, 1.3 - inside[:, 2])
+    np.maximum.at(maps[2], z * CELLS + y, 0.3 + inside[:, 0])
+    summary = [*np.log(size_m / size_m.max()), np.log(size_m.max() / 0.1), ray @ up, is_open]
+    return np.concatenate(
+        [maps.ravel(), 3 * np.array(summary)], dtype=np.float32
+    ), camera_from_level
+
+
+def depth_belief(points: Array, up: Array, is_open: bool) -> Belief:
+    """Over the object's up, in the camera's frame."""
+    values, camera_from_level = describe(points, up, is_open)
+    *hidden, (weight, bias) = _layers()
+    for hidden_weight, hidden_bias in hidden:
+        values = (hidden_weight @ values + hidden_bias).clip(0)
+    return Belief(LEVEL_DIRECTIONS @ camera_from_level.T, softmax(weight @ values + bias))
+
+
+@cache
+def _layers() -> list[tuple[Array, Array]]:
+    tensors = {name: value.astype(np.float32) for name, value in load_file(DEPTH_HEAD).items()}
+    return [(tensors[f"{n}.weight"], tensors[f"{n}.bias"]) for n in range(len(tensors) // 2)]
