@@ -17,7 +17,7 @@ from affordance_ros.types.result import Result
 
 SHORT_SIDE_PX, LONG_SIDE_PX = 800, 1333
 CROP_PX = 224
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def _pixels(image: Array, size: tuple[int, int], device: str) -> torch.Tensor:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file
@@ -16,7 +17,7 @@ RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 def detr_config(backbone: str = "resnet50", **settings: object) -> DetrConfig:
     """The hub's DETR asks for timm, which needs torchvision. transformers has the same ResNet."""
-    resnet = ResNetConfig(depths=RESNET_DEPTHS[backbone], out_features=["stage4"])
+    resnet = ResNetConfig.from_dict({"depths": RESNET_DEPTHS[backbone], "out_features": ["stage4"]})
     return DetrConfig(**{**settings, "backbone_config": resnet})  # type: ignore[arg-type]
 
 
@@ -33,11 +34,12 @@ def load_detr(folder: Path) -> DetrForObjectDetection:
         _renamed(key): value for key, value in load_file(folder / "model.safetensors").items()
     }
     try:
-        model, report = DetrForObjectDetection.from_pretrained(
+        loaded: Any = DetrForObjectDetection.from_pretrained(
             None, config=config, state_dict=weights, output_loading_info=True
         )
     except ImportError:
         raise AffordanceError(f"the backbone of {folder} needs timm; pip install timm") from None
+    model, report = loaded
     if report["missing_keys"]:
         raise AffordanceError(f"{folder} lacks {min(report['missing_keys'])}; give a whole DETR")
     return model.eval()

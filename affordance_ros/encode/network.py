@@ -9,7 +9,7 @@ from transformers import SiglipVisionModel
 from transformers.utils import logging
 
 from affordance_ros.encode.crops import CROP_PX
-from affordance_ros.encode.encoder import GRID_DEPTH
+from affordance_ros.encode.encoder import GRID_DEPTH, GRID_SIDE
 
 
 def load_tower(folder: Path) -> SiglipVisionModel:
@@ -22,8 +22,7 @@ class EncoderNetwork(nn.Module):
     def __init__(self, tower: SiglipVisionModel) -> None:
         super().__init__()
         self.tower = tower
-        self.side = CROP_PX // tower.config.patch_size
-        no_patches = torch.empty(1, self.side**2, tower.config.hidden_size)
+        no_patches = torch.empty(1, GRID_SIDE**2, tower.config.hidden_size)
         places = tower.embeddings.interpolate_pos_encoding(no_patches, CROP_PX, CROP_PX)
         self.places = nn.Buffer(places.detach().contiguous())
 
@@ -38,4 +37,4 @@ class EncoderNetwork(nn.Module):
                 grid = functional.layer_norm(tokens, tokens.shape[-1:])
         pooled = self.tower.head(self.tower.post_layernorm(tokens))
         pooled = functional.normalize(pooled.float(), dim=-1)
-        return pooled, grid.reshape(-1, self.side, self.side, self.places.shape[-1])
+        return pooled, grid.reshape(-1, GRID_SIDE, GRID_SIDE, self.places.shape[-1])

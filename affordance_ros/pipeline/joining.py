@@ -37,8 +37,9 @@ def join(
         remembered = store.orientation(track)
         orientation = check_against_depth(frame, segmentation, index, identity, remembered)
         track.turned = orientation.depth_posture != remembered.depth_posture
-        described = track.described
-        if described:
+        age_s = None
+        if track.described:
+            age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
             identity = replace(
                 identity, affordance=habitats(identity, orientation, segmentation.up)
             )
@@ -51,7 +52,7 @@ def join(
                 orientation=orientation,
                 state=_state(track, [tracks[other] for other in segment.touching]),
                 seconds_in_use=track.seconds_in_use,
-                knowledge_age_s=described and (frame.stamp_ns - described.stamp_ns) / SECOND_NS,
+                knowledge_age_s=age_s,
                 grasps=Grasps(),
                 segment=segment,
             )

@@ -17,7 +17,7 @@ from affordance_ros.runtime import HEADS, model_folder
 from affordance_ros.runtime.int8 import measure_ranges
 from affordance_ros.training.datasets import object_photos, read_rgb
 
-# DETR's transformer and the encoder's fc2 layers, whose inputs have outliers, stay in floating point.
+# DETR's transformer stays in floating point, as do the encoder's fc2 layers, which see outliers.
 DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*convolution"
 ENCODER_LAYERS = r"tower\.encoder.*(_proj|fc1)"
 

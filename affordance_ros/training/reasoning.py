@@ -21,7 +21,7 @@ def sample_rooms(
     random, entries = np.random.default_rng(seed), list(vocabulary.objects.values())
     rooms = np.full((len(names), len(vocabulary.rooms)), 1 / len(vocabulary.rooms))
     for row, name in enumerate(names):
-        kind = kinds[random.integers(len(kinds))]
+        kind = kinds[int(random.integers(len(kinds)))]
         usual = np.array([room in entries[name].rooms for room in vocabulary.rooms])
         choices = np.flatnonzero(usual if kind == "right" else ~usual)
         if kind != "none" and len(choices):
