@@ -81,10 +81,10 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     rank = len(seen) - 1 - len(seen) // 100
     top_m = max(float(np.partition(seen[:, 2], rank)[rank]), 0.0)
     rim = find_rim(view, top_m, prior.may_be_open)
-    if prior.may_be_open and rim is None and (cup := _as_round_cup(seen, top_m)) is not None:
+    if prior.may_be_open and rim is None and (cup := _as_round_cup(view, top_m)) is not None:
         seen, hidden = cup
     else:
-        hidden = _hidden_side(view, top_m, rim)
+        hidden = _hidden_side(view, top_m, rim, prior.may_be_open)
     points = np.concatenate([seen, hidden[~view.sees_past(hidden)]])
 
     low, high = voxels.extent(points)
@@ -138,12 +138,14 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     )
 
 
-def _hidden_side(view: View, top_m: float, rim: Rim | None) -> Array:
+def _hidden_side(view: View, top_m: float, rim: Rim | None, may_be_open: bool) -> Array:
     seen = view.points
     if rim is not None:
         return _round_the_rim(seen, rim)
     elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
     if elevation_rad > MIN_TOP_VIEW_RAD:
+        if may_be_open:  # The mirror image of its inside would look like a handle behind it.
+            return seen[:0]
         low, high = voxels.extent(seen)
         top_low, top_high = voxels.extent(seen[seen[:, 2] > min(top_m, high[2]) - 0.01])
         is_tall = high[2] - low[2] > 1.5 * (high - low)[:2].max()
@@ -186,11 +188,12 @@ def _center_from_front(front: Array, height_m: float) -> Array:
     return middle + back * (np.clip(behind_m, 0, min(half_m, height_m / 2)) + 0.002)
 
 
-def _as_round_cup(seen: Array, top_m: float) -> tuple[Array, Array] | None:
+def _as_round_cup(view: View, top_m: float) -> tuple[Array, Array] | None:
     """The trusted points and the far side of a cup whose inside the sensor smeared over.
 
     Stereo cameras fill a cup's opening and draw a tail behind it. Its front still gives a circle.
     """
+    seen = view.points
     middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.2 * top_m]
     if len(middle) < MIN_CUP_POINTS:
         return None
@@ -204,7 +207,9 @@ def _as_round_cup(seen: Array, top_m: float) -> tuple[Array, Array] | None:
     distance_m = np.hypot(*(seen[:, :2] - center).T)
     in_front = seen[:, 0] < center[0]
     trusted = seen[in_front | (distance_m < 1.1 * radius_m)]
-    return trusted, _half_turn(seen[in_front & (distance_m < 1.2 * radius_m)], center)
+    hidden = _half_turn(seen[in_front & (distance_m < 1.2 * radius_m)], center)
+    # If the camera saw through most of that far wall, what lies behind it is no tail.
+    return trusted if view.sees_past(hidden).sum() < len(hidden) / 2 else seen, hidden
 
 
 def _trim_waist(occupied: Array, measured: Array) -> None:
