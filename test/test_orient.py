@@ -86,6 +86,7 @@ def test_depth_alone_notices_that_a_mug_has_turned(stages, before, after):
     frame, segmentation, truth = view(stages, shapes.mug(), *after)
     now = check_against_depth(frame, segmentation, 0, MUG, earlier)
     assert degrees_between(now.up, truth[:, 2]) < 20
+    assert now.confidence < earlier.confidence
 
 
 def test_a_full_mug_is_upright(stages):

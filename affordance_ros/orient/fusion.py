@@ -18,8 +18,10 @@ COLOR_DOUBT = 0.05
 DEPTH_DOUBT = 0.02
 """The share of each source that is spread evenly, so that neither can veto the other."""
 UPRIGHT_ODDS = 4.0
-"""How much likelier a closed thing is to stand the right way up than its looks alone say."""
+"""Most things stand the right way up, and taking a full cup for a fallen one would spill it."""
 RULED_OUT = 0.1
+DEPTH_ALONE_CONFIDENCE = 0.7
+"""The most that depth may claim until colour has looked too: glass and glare mislead it."""
 SNAP_COSINE = np.cos(np.radians(15))
 MIN_ELONGATION = 2.0
 USUAL_UP = np.array([0, -0.8, -0.6])
@@ -71,7 +73,7 @@ def check_against_depth(
     if not turned:
         return orientation
     up, confidence = depth.peak()
-    up = _settled(up, segment, vertical)
+    up, confidence = _settled(up, segment, vertical), min(confidence, DEPTH_ALONE_CONFIDENCE)
     return make_orientation(up, None, confidence, POSTURES[shares.argmax()])
 
 
@@ -87,7 +89,7 @@ def _up(
         depth = depth_belief(segment.points, vertical, is_open)
         depth_posture = POSTURES[_posture_shares(depth).argmax()]
         odds = depth.probabilities + DEPTH_DOUBT * _RESTING
-        odds[0] *= 1 if is_open else UPRIGHT_ODDS
+        odds[0] *= UPRIGHT_ODDS
         prior = Belief(depth.directions, odds)
     else:
         odds = _RESTING if segment.support else _RESTING + 0.02

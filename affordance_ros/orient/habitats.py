@@ -14,7 +14,7 @@ from affordance_ros.yaml_file import Schema, read_yaml
 
 HABITATS = Path(__file__).parents[1] / "data" / "knowledge" / "habitats.yaml"
 POSTURES = ("upright", "fallen", "upside_down")
-LIKELY_TRAIT = 0.3
+LIKELY_TRAIT = 0.2
 """Below even odds, since it is safer to hold a closed thing to an open one's conditions."""
 SURE_POSE = 0.5
 
