@@ -75,12 +75,14 @@ class Spinner:
     def start(self) -> None:
         self._thread.start()
 
-    def stop(self) -> None:
-        """Destroy the node too, so that its peers see it go at once. A long callback is left."""
+    def stop(self, last: Callable[[], None] | None = None) -> None:
+        """End the callbacks, do `last`, and destroy the node, so that peers see it go at once."""
         self._stopped = True
         self._wake.trigger()
         if self._thread.is_alive():
             self._thread.join(STOP_WAIT_S)
+        if last:
+            last()
         self._node.destroy_node()
 
     def _spin(self) -> None:

@@ -81,8 +81,7 @@ class PipelineNode(ManagedNode):
         self._outputs.clear()
 
     def stop(self) -> None:
-        self.unload()  # a recording must be closed
-        super().stop()
+        self._spinner.stop(last=self.unload)  # a recording must be closed
 
     def fresh_answer(self) -> Answer:
         """The newest answer, unless it is too old to act on."""
