@@ -1,5 +1,6 @@
 """Finding pretrained weights. The hub is contacted only for a missing or damaged model."""
 
+import hashlib
 import json
 import logging
 from pathlib import Path
@@ -36,11 +37,10 @@ def model_folder(model: str, files: tuple[str, ...] = MODEL_FILES) -> Path:
 
 
 def weights_identity(path: Path) -> str:
-    """Changes when the file does, and survives copying the hub's cache to another machine."""
-    status = path.stat()
+    """A hash of the file's content."""
     if path.is_symlink() and path.resolve().parent.name == "blobs":
         return path.resolve().name  # the hub names a blob by its hash
-    return f"{path.resolve()}:{status.st_size}:{status.st_mtime_ns}"
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def _is_sound(path: Path) -> bool:
