@@ -67,7 +67,7 @@ def tube(path: ArrayLike, radii: ArrayLike, texture: Array, side: ArrayLike = (0
     """Sweep a closed ellipse along a path. `radii` are (along `side`, across it) at each point."""
     centres = np.asarray(path, float)
     tangents = np.gradient(centres, axis=0)
-    second = np.cross(tangents, side)
+    second = np.cross(tangents, np.asarray(side))
     second /= np.linalg.norm(second, axis=1, keepdims=True)
     first = np.cross(second, tangents)
     first /= np.linalg.norm(first, axis=1, keepdims=True)

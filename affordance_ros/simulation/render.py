@@ -110,16 +110,23 @@ def _cast(
     """The caster, each pixel's ray, its hit, and the hit mesh's index plus one."""
     caster = o3d.t.geometry.RaycastingScene(nthreads=1)
     for mesh in meshes:
-        caster.add_triangles(mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32))
+        vertices, triangles = mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
+        caster.add_triangles(_tensor(vertices), _tensor(triangles))
     k = camera.intrinsics
     # Directions have unit depth, so the distance along a ray is the depth.
     directions = organised_cloud(np.ones((k.height, k.width), np.float32), k)
     rays = np.empty((k.height, k.width, 6), np.float32)
     rays[..., :3] = camera.world_from_camera[:3, 3]
     rays[..., 3:] = directions @ camera.world_from_camera[:3, :3].T
-    hits = {key: value.numpy() for key, value in caster.cast_rays(rays, nthreads=1).items()}
+    hits = {
+        key: value.numpy() for key, value in caster.cast_rays(_tensor(rays), nthreads=1).items()
+    }
     bodies = np.where(np.isfinite(hits["t_hit"]), hits["geometry_ids"] + 1, 0)
     return caster, rays, hits, bodies.astype(np.uint16)
+
+
+def _tensor(array: Array) -> o3d.core.Tensor:
+    return o3d.core.Tensor.from_numpy(np.ascontiguousarray(array))
 
 
 def _unit(vectors: Array) -> Array:
@@ -170,7 +177,8 @@ def _visibility(
         [(lamp + 0.2 * spread, 0.6), (_unit(normals + 0.95 * spread), 0.12)]
     ):
         rays = np.concatenate([points + 5e-4 * normals, directions], axis=-1)
-        shares[..., channel] = ~caster.test_occlusions(rays, tfar=reach_m, nthreads=1).numpy()
+        blocked = caster.test_occlusions(_tensor(rays), tfar=reach_m, nthreads=1)
+        shares[..., channel] = ~blocked.numpy()
     window = (PATTERN_PX, PATTERN_PX)
     for number in np.unique(bodies):
         own = (bodies == number).astype(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, rotation_from_axes
+from affordance_ros.orient.habitats import SURE_POSE
 from affordance_ros.pipeline import Stages
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import read_rgb
@@ -40,7 +41,7 @@ def report_photographs(data: Path, split: str, stages: Stages) -> None:
         right = np.array([is_right(a, *b[:2]) for a, b in zip(labels, answers, strict=True)])
         usual = _usual_answer_is_right(labelled_photos(data, source, "train"), labels, is_right)
         names = np.array([label.name for label in labels])
-        groups = {"all": names != "", "confidence 0.5 up": np.array([a[2] >= 0.5 for a in answers])}
+        groups = {"all": names != "", "confident": np.array([a[2] >= SURE_POSE for a in answers])}
         groups |= {name: names == name for name, n in Counter(names).items() if n >= 40}
         rows += [
             (source, name, part.sum(), f"{usual[part].mean():.1%}", f"{right[part].mean():.1%}")

@@ -41,7 +41,9 @@ def draw_habitats(data: Path, out: Path) -> None:
                 OBJECTS, shares, left=start, label=habitat, color=colormaps["Paired"](number)
             )
             start += shares
-        rest = panel.barh(OBJECTS, (totals > 0) - start, left=start, label="other", color="0.85")
+        rest = panel.barh(
+            OBJECTS, ((totals > 0) - start).clip(0), left=start, label="other", color="0.85"
+        )
         panel.bar_label(rest, totals, padding=3)
         panel.set(title=kind, xlim=(0, 1.12), xlabel="share of pairs (count at the right)")
     panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))

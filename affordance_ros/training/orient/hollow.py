@@ -64,7 +64,7 @@ def _clouds(thing: Thing, rng: Generator) -> Iterator[tuple[Array, Array, Array]
         mask = cv2.dilate((labels == 1).astype(np.uint8), np.ones((rng.choice([1, 3]),) * 2)) > 0
         mask &= cloud @ rotation[2] + camera_height_m > rng.uniform(0.002, 0.012)
         if rng.random() < 0.3:  # glare, or a neighbour in front
-            mask &= noise(rng, (rng.integers(3, 10),) * 2, mask.shape) < rng.uniform(0.4, 1.5)
+            mask &= noise(rng, (int(rng.integers(3, 10)),) * 2, mask.shape) < rng.uniform(0.4, 1.5)
         stride = rng.integers(1, 5)
         points = cloud[::stride, ::stride][mask[::stride, ::stride]]
         up = unit(rotation[2] + rng.normal(0, 0.025, 3))

@@ -68,7 +68,7 @@ def viewpoint_photos(root: Path) -> list[Photo]:
     lists += root.glob("PASCAL/VOCdevkit/VOC2012/ImageSets/Main/val.txt")
     held_out = {name for path in lists for name in path.read_text().split()}
     images = {path.with_suffix(""): path for path in (root / "Images").rglob("*.*")}
-    photos = []
+    photos: list[Photo] = []
     for path in sorted((root / "Annotations").rglob("*.mat")):
         if path.stem in held_out:
             continue

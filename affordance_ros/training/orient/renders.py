@@ -64,7 +64,9 @@ def _view(thing: Thing, pictures: Sequence[Array], rng: Generator) -> tuple[Arra
             scene = scene.add(rest("other", other.mesh, place, rng.uniform(0, 360)))
     roll_deg = rng.normal(0, 8) if rng.random() < 0.85 else rng.uniform(0, 360)
     elevation_deg = rng.triangular(0, 35, 90)
-    camera = camera_on(body, elevation_deg, rng.uniform(0.35, 0.9), rng.integers(90, 170), roll_deg)
+    camera = camera_on(
+        body, elevation_deg, rng.uniform(0.35, 0.9), int(rng.integers(90, 170)), roll_deg
+    )
     seen = render(scene, camera, light=rng.uniform((-0.6, -1, 0.4), (1, 1, 1)))
     assert seen.frame.depth_m is not None
     backdrop = cv2.resize(_patch(pictures, rng), seen.labels.shape)
@@ -76,7 +78,7 @@ def _view(thing: Thing, pictures: Sequence[Array], rng: Generator) -> tuple[Arra
 
 
 def _patch(pictures: Sequence[Array], rng: Generator) -> Array:
-    picture = pictures[rng.integers(len(pictures))]
+    picture = pictures[int(rng.integers(len(pictures)))]
     side = int(min(picture.shape[:2]) * rng.uniform(0.3, 0.9))
     top, left = rng.integers(0, np.subtract(picture.shape[:2], side))
     return picture[top : top + side, left : left + side]

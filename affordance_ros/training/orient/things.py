@@ -71,7 +71,7 @@ def random_thing(kind: str, pictures: Sequence[Array], rng: Generator) -> Thing:
 def random_pose(thing: Thing, posture: str, rng: Generator) -> Body:
     """On the ground at the origin: `upright`, `fallen`, `upside_down`, or else any rotation."""
     tilts = {"upright": 0, "fallen": 90 + rng.uniform(-12, 6), "upside_down": 180}
-    tilt = tilts.get(posture, np.degrees(np.arccos(rng.uniform(-1, 1))))
+    tilt = tilts.get(posture, float(np.degrees(np.arccos(rng.uniform(-1, 1)))))
     mesh = thing.mesh
     if posture == "upright" and thing.contents:
         mesh = join([mesh, thing.contents], mesh.gloss)
@@ -105,10 +105,11 @@ def _paint(pictures: Sequence[Array], rng: Generator, printed: bool) -> Array:
         return image
     if pictures and rng.random() < 0.6:
         margin = int(rng.integers(4, 25))
-        picture = pictures[rng.integers(len(pictures))]
+        picture = pictures[int(rng.integers(len(pictures)))]
         image[margin:-margin] = np.tile(cv2.resize(picture, (96, 96 - 2 * margin)), (1, 2, 1))
     elif rng.random() < 0.5:
-        blots = textures.noise(rng, (rng.integers(2, 12), rng.integers(1, 20)), image.shape[:2])
+        cells = int(rng.integers(2, 12)), int(rng.integers(1, 20))
+        blots = textures.noise(rng, cells, image.shape[:2])
         image = textures.blend(image, random_colour(rng), 4 * blots - 2)
     for x in (4, 100) * int(rng.integers(0, 3)):
         word, font = str(rng.choice(WORDS)), int(rng.choice([0, 2, 3]))
