@@ -19,7 +19,7 @@ from affordance_ros.types.semantics import Identity, Scored
 MAYBE = 0.3
 SURELY = 0.7
 SMALLEST_FURNITURE_M = 0.45
-SOLID_RISE_M = 0.012
+SOLID_RISE_M = 0.01  # close up; depth noise grows with the square of the distance
 
 
 def join(
@@ -75,7 +75,7 @@ def _checked_identity(track: Track, segment: Segment) -> Identity | None:
     if identity.trait("fixture") <= MAYBE:
         return identity
     rise_m = np.median(height_above(segment.support, segment.points)) if segment.support else 0
-    if size_m < SMALLEST_FURNITURE_M and rise_m > SOLID_RISE_M:
+    if size_m < SMALLEST_FURNITURE_M and rise_m > SOLID_RISE_M * (1 + segment.points[0, 2] ** 2):
         # A plain block looks like a piece of wall, but depth shows it standing on the table.
         traits = tuple(trait for trait in identity.traits if trait.label != "fixture")
         return replace(identity, name=Scored("object"), traits=traits)
