@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from affordance_ros import AffordanceError, Config, Pipeline
 from affordance_ros.cli.main import main
+from affordance_ros.geometry.vectors import softmax
 from affordance_ros.knowledge import load_knowledge
-from affordance_ros.knowledge.store import softmax
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Vocabulary
 from affordance_ros.pipeline import load_stage
 from affordance_ros.reason import Reasoner

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES
 from affordance_ros.types.basic import Array
 from affordance_ros.types.semantics import Attributes, Embeddings

@@ -15,9 +15,10 @@ import numpy as np
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.headers import SECOND_NS, stamp_of
+from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import NAME, require_ros
+from affordance_ros.types.basic import SECOND_NS
 
 START_TIMEOUT_S = 600.0
 SERVICE_PERIOD_S = 1.0

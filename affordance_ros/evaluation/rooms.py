@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.knowledge.store import load_knowledge, softmax
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import load_knowledge
 from affordance_ros.room import name_room
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import room_photos

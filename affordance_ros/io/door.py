@@ -11,12 +11,13 @@ from affordance_ros.io.capture import Capture
 from affordance_ros.io.depth import is_cloud
 from affordance_ros.io.diagnosis import why_nothing_pairs
 from affordance_ros.io.exclusion import read_volumes
-from affordance_ros.io.headers import SECOND_NS, Message, frame_name, frame_of, stamp_of
+from affordance_ros.io.headers import Message, frame_name, frame_of, stamp_of
 from affordance_ros.io.lens import read_lens
 from affordance_ros.io.pairing import Pairer
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.transforms import TransformBuffer, TransformError
 from affordance_ros.io.view import UNNAMED_FRAME
+from affordance_ros.types.basic import SECOND_NS
 
 STREAMS = ("color", "depth", "info", "depth_info", "mask", "tf", "tf_static")
 MAX_QUEUED_LIVE, MAX_QUEUED_RECORDED = 30, 120

@@ -16,11 +16,11 @@ from pydantic import TypeAdapter, ValidationError
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.depth import depth_warnings, resize_to
 from affordance_ros.io.exclusion import Volume, excluded_by, read_volumes
-from affordance_ros.io.headers import SECOND_NS
 from affordance_ros.io.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.source import Item, Source, natural_key
 from affordance_ros.io.view import View
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
 from affordance_ros.yaml_file import MAX_BYTES
 

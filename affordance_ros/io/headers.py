@@ -2,10 +2,10 @@
 
 from typing import Any, TypeAlias
 
+from affordance_ros.types.basic import SECOND_NS
+
 Message: TypeAlias = Any
 """An rclpy or rosbags message. Both have the fields of the .msg file and share no base class."""
-
-SECOND_NS = 1_000_000_000
 
 
 def stamp_of(message: Message) -> int:

@@ -6,7 +6,8 @@ Every number is cast, because rclpy silently corrupts an int or a NumPy scalar i
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from affordance_ros.io.headers import SECOND_NS, Message
+from affordance_ros.io.headers import Message
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median_low
 
-from affordance_ros.io.headers import SECOND_NS, Message, stamp_of
+from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.types.basic import SECOND_NS
 
 USUAL_PERIOD_NS = SECOND_NS // 30
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.rigid import invert, pose_matrix
-from affordance_ros.io.headers import SECOND_NS, Message, frame_name, frame_of, stamp_of
-from affordance_ros.types.basic import Array
+from affordance_ros.io.headers import Message, frame_name, frame_of, stamp_of
+from affordance_ros.types.basic import SECOND_NS, Array
 
 HISTORY_NS = 15 * SECOND_NS
 JUMP_NS = SECOND_NS // 2

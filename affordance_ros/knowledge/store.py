@@ -35,11 +35,6 @@ class Knowledge:
         return embeddings @ weights[:, :-1].T + weights[:, -1]
 
 
-def softmax(logits: Array) -> Array:
-    raised = np.exp(logits - logits.max(-1, keepdims=True))
-    return raised / raised.sum(-1, keepdims=True)
-
-
 def load_knowledge(folder: str | Path = "") -> Knowledge:
     """The shipped knowledge base, or the one in a folder that `teach` or `train` wrote."""
     root = Path(folder).expanduser()

@@ -4,15 +4,12 @@ import numpy as np
 
 from affordance_ros.geometry.planes import as_vector, level_axes
 from affordance_ros.geometry.rigid import xyzw_from_matrix
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.types.basic import UNKNOWN, Array
 from affordance_ros.types.pose import Orientation
 
 VIEWER_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0])
 """The papers' frame has x right, y up and z towards the viewer. This is its own inverse."""
-
-
-def unit(vectors: Array) -> Array:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
 
 
 def perpendicular(direction: Array, axis: Array) -> Array:

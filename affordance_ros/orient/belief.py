@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affordance_ros.orient.axes import unit
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.types.basic import Array
 
 NEAR_COSINE = np.cos(np.radians(30.5))
@@ -20,11 +20,6 @@ def spread_over_sphere(count: int) -> Array:
 
 
 SPHERE = spread_over_sphere(200)
-
-
-def softmax(logits: Array) -> Array:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)

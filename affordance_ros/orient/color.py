@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, perpendicular, unit
-from affordance_ros.orient.belief import SPHERE, Belief, softmax
+from affordance_ros.geometry.vectors import softmax, unit
+from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, perpendicular
+from affordance_ros.orient.belief import SPHERE, Belief
 from affordance_ros.orient.viewpoint import axes_from_angles, best_angles
 from affordance_ros.runtime import HEADS, NetworkSpec, weights_identity
 from affordance_ros.types.basic import Array, BoxXyxy

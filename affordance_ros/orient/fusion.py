@@ -3,7 +3,8 @@
 import numpy as np
 
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.orient.axes import make_orientation, unit
+from affordance_ros.geometry.vectors import unit
+from affordance_ros.orient.axes import make_orientation
 from affordance_ros.orient.belief import NEAR_COSINE, Belief
 from affordance_ros.orient.color import Axes
 from affordance_ros.orient.habitats import LIKELY_TRAIT, POSTURES, posture, tilt_deg

@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
-from affordance_ros.orient.axes import perpendicular, rotation_from_axes, unit
-from affordance_ros.orient.belief import Belief, softmax
+from affordance_ros.geometry.vectors import softmax, unit
+from affordance_ros.orient.axes import perpendicular, rotation_from_axes
+from affordance_ros.orient.belief import Belief
 from affordance_ros.runtime import HEADS
 from affordance_ros.types.basic import Array
 

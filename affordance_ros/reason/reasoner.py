@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from affordance_ros.config import Config
-from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, TRAITS, spoken
 from affordance_ros.reason.graph import AttributeGraph
 from affordance_ros.reason.tree import tree_scores

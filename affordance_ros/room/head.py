@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.types.basic import UNKNOWN, Array
 from affordance_ros.types.semantics import Embeddings, Scored
 

@@ -7,9 +7,9 @@ from rclpy.clock import Clock
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import SECOND_NS
 from affordance_ros.io.transforms import OTHER_CLOCK_S
 from affordance_ros.io.view import View
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.grasp import Grasp
 from affordance_ros.types.result import Result
 

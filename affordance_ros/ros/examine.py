@@ -6,7 +6,6 @@ import numpy as np
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.headers import SECOND_NS
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros import parameters
@@ -15,6 +14,7 @@ from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.peer import Peer
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.subscriptions import IMAGES
+from affordance_ros.types.basic import SECOND_NS
 
 
 def examine_middleware() -> str:

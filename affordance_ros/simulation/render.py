@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import as_vector
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.simulation.mesh import Mesh
 from affordance_ros.simulation.noise import sensor_depth
 from affordance_ros.simulation.scene import Scene
@@ -75,10 +76,10 @@ def render(
     meshes = [body.world_mesh for body in scene.objects + scene.furniture]
     caster, rays, hits, bodies = _cast(meshes, camera)
     depth_m = hits["t_hit"]
-    view = -_unit(rays[..., 3:])
+    view = -unit(rays[..., 3:])
     albedo, normals, gloss = _materials(meshes, bodies, hits, view)
     points = rays[..., :3] + rays[..., 3:] * np.where(bodies, depth_m, 0)[..., None]
-    lamp = _unit(np.asarray(light, np.float32))
+    lamp = unit(np.asarray(light, np.float32))
     lit, sky = _visibility(caster, points, normals, lamp, bodies)
     color = _shade(albedo, normals, gloss, view, lamp, lit, sky)
     color[bodies == 0] = 200
@@ -100,7 +101,7 @@ def render_depth(scene: Scene, camera: Camera, rng: np.random.Generator) -> tupl
     """Noisy depth and true labels, at a fraction of the cost of colour."""
     meshes = [body.world_mesh for body in scene.objects + scene.furniture]
     _, rays, hits, bodies = _cast(meshes, camera)
-    facing = np.abs(np.einsum("...i,...i", hits["primitive_normals"], _unit(rays[..., 3:])))
+    facing = np.abs(np.einsum("...i,...i", hits["primitive_normals"], unit(rays[..., 3:])))
     return sensor_depth(hits["t_hit"], facing, rng), bodies * (bodies <= len(scene.objects))
 
 
@@ -129,10 +130,6 @@ def _tensor(array: Array) -> o3d.core.Tensor:
     return o3d.core.Tensor.from_numpy(np.ascontiguousarray(array))
 
 
-def _unit(vectors: Array) -> Array:
-    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-20)[..., None]
-
-
 def _materials(
     meshes: list[Mesh], bodies: Array, hits: dict[str, Array], view: Array
 ) -> tuple[Array, Array, Array]:
@@ -155,7 +152,7 @@ def _materials(
     # Scans have holes, through which the back of a surface shows.
     normals[np.einsum("...i,...i", hits["primitive_normals"], view) < 0] *= -1
     gloss = np.array([0, *(mesh.gloss for mesh in meshes)], np.float32)[bodies]
-    return albedo, _unit(normals), gloss
+    return albedo, unit(normals), gloss
 
 
 def _visibility(
@@ -174,7 +171,7 @@ def _visibility(
     spread = sphere[rows * PATTERN_PX + columns]
     shares = np.empty((*bodies.shape, 2), np.float32)
     for channel, (directions, reach_m) in enumerate(
-        [(lamp + 0.2 * spread, 0.6), (_unit(normals + 0.95 * spread), 0.12)]
+        [(lamp + 0.2 * spread, 0.6), (unit(normals + 0.95 * spread), 0.12)]
     ):
         rays = np.concatenate([points + 5e-4 * normals, directions], axis=-1)
         blocked = caster.test_occlusions(_tensor(rays), tfar=reach_m, nthreads=1)
@@ -194,7 +191,7 @@ def _shade(
     facing = np.einsum("...i,...i", normals, view).clip(0, 1)
     ambient = (0.36 + 0.1 * normals[..., 2] + 0.16 * facing) * (0.3 + 0.7 * sky)
     diffuse = ambient + 0.58 * lit * (normals @ lamp).clip(0)
-    mirror = np.einsum("...i,...i", normals, _unit(view + lamp)).clip(0.5, 1)
+    mirror = np.einsum("...i,...i", normals, unit(view + lamp)).clip(0.5, 1)
     shine = gloss * (0.7 * lit * mirror**90 + 0.25 * sky * (1 - facing) ** 4)
     linear = (albedo / np.float32(255)) ** 2 * diffuse[..., None] + shine[..., None]
     # A lens is never pixel-sharp; this also hides the jagged edges of one ray a pixel.

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from affordance_ros.encode import CROP_PX, ENCODER_MODEL, Encoder
 from affordance_ros.encode.crops import MAX_STRETCH, fit
 from affordance_ros.encode.encoder import BATCH, INT8_RANGES
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.training.datasets import read_rgb
@@ -52,12 +53,14 @@ def embed_photos(paths: Sequence[Path], view: int = 0, change: Change = distort)
         parts = []
         for start in tqdm(range(0, len(paths), BATCH), "Encoding", leave=False, disable=None):
             images = [read_rgb(path) for path in paths[start : start + BATCH]]
-            parts.append(_encoder().embed([change(i, random) if view else i for i in images])[0])
+            parts.append(
+                shared_encoder().embed([change(i, random) if view else i for i in images])[0]
+            )
         return np.concatenate(parts)
 
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     ranges = hashlib.sha256(INT8_RANGES.read_bytes()).hexdigest()
-    return _cached(
+    return cached_array(
         "photos",
         (files, view, CROP_PX, ranges) + (() if change is distort else (change.__name__,)),
         compute,
@@ -73,7 +76,7 @@ def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Arr
         texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
         return unit(embed_texts(texts).reshape(len(phrases), len(prompts), -1).mean(1))
 
-    return _cached("words", (list(phrases), list(prompts)), compute)
+    return cached_array("words", (list(phrases), list(prompts)), compute)
 
 
 def as_embeddings(vectors: Array) -> Embeddings:
@@ -81,16 +84,12 @@ def as_embeddings(vectors: Array) -> Embeddings:
     return Embeddings(vectors, np.empty(0), np.empty(0), None)
 
 
-def unit(vectors: Array) -> Array:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-
-
 @cache
-def _encoder() -> Encoder:
+def shared_encoder() -> Encoder:
     return Encoder(Runtime())
 
 
-def _cached(kind: str, key: object, compute: Callable[[], Array]) -> Array:
+def cached_array(kind: str, key: object, compute: Callable[[], Array]) -> Array:
     digest = hashlib.sha256(repr((ENCODER_MODEL, key)).encode()).hexdigest()[:16]
     folder = cached_folder(f"{kind}-{digest}", lambda path: np.save(path / "a.npy", compute()))
     return np.load(folder / "a.npy")

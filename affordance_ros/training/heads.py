@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Entry, Vocabulary, phrases
 from affordance_ros.training.datasets import Photo
-from affordance_ros.training.features import PROMPTS, corner, embed_photos, embed_words, unit
+from affordance_ros.training.features import PROMPTS, corner, embed_photos, embed_words
 from affordance_ros.training.linear import fit_head, head_from_words
 from affordance_ros.types.basic import Array
 

@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from affordance_ros.attributes import AttributeHeads
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.knowledge.store import Knowledge, save_knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, SHIPPED, Vocabulary
 from affordance_ros.reason import Reasoner
 from affordance_ros.training import heads
+from affordance_ros.training.containers import container_examples
 from affordance_ros.training.datasets import object_photos, room_photos
-from affordance_ros.training.features import as_embeddings, unit
+from affordance_ros.training.features import as_embeddings
 from affordance_ros.training.heads import Examples
 from affordance_ros.training.reasoning import fit_pooling, fit_tree, main_affordances, sample_rooms
 from affordance_ros.types.basic import Array
@@ -46,6 +48,7 @@ def training_examples(vocabulary: Vocabulary, data: Path) -> tuple[Examples, Exa
     objects = [photo for photo in object_photos(data) if photo.split == "train"]
     rooms = [photo for photo in room_photos(data) if photo.split == "train"]
     examples = heads.object_examples(vocabulary, objects, heads.OBJECT_VIEWS)
+    examples = examples.plus(container_examples(vocabulary, [photo.path for photo in rooms]))
     return (
         heads.with_backgrounds(vocabulary, examples, objects + rooms),
         heads.room_examples(vocabulary, rooms, heads.ROOM_VIEWS),

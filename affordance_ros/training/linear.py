@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from affordance_ros.knowledge.store import softmax
+from affordance_ros.geometry.vectors import softmax
 from affordance_ros.types.basic import Array
 
 TEXT_SCALE = 120.0  # about SigLIP's own temperature

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.tree import DecisionTreeClassifier
 
-from affordance_ros.knowledge.store import softmax
+from affordance_ros.geometry.vectors import softmax
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Vocabulary, numbered
 from affordance_ros.types.basic import Array
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.knowledge.store import Knowledge, softmax
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import (
     ATTRIBUTES,
     TRAITS,

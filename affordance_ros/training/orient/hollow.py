@@ -12,7 +12,7 @@ from torch import nn
 from tqdm import trange
 
 from affordance_ros.geometry.pinhole import organised_cloud
-from affordance_ros.orient.axes import unit
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.orient.habitats import POSTURES
 from affordance_ros.orient.hollow import LEVEL_DIRECTIONS, MIN_POINTS, describe
 from affordance_ros.simulation.mesh import cuboid, plain

@@ -41,13 +41,14 @@ def rendered_views(data: Path, count: int, rng: Generator) -> Iterator[tuple[Arr
             group = thing.name
         else:
             thing, group = random_thing(kind, pictures, rng), f"shape {number}"
-        crop, viewer_from_object = _view(thing, pictures, rng)
+        crop, viewer_from_object = random_view(thing, pictures, rng)
         front = viewer_from_object[:, 0] if thing.has_front else NO_AXIS
         up = NO_AXIS if kind == "tool" else viewer_from_object[:, 2]
         yield crop, Label("render", kind, group, front, up)
 
 
-def _view(thing: Thing, pictures: Sequence[Array], rng: Generator) -> tuple[Array, Array]:
+def random_view(thing: Thing, pictures: Sequence[Array], rng: Generator) -> tuple[Array, Array]:
+    """The encoder's crop and viewer_from_object."""
     posture = str(rng.choice([*POSTURES, "any"], p=[0.3, 0.25, 0.2, 0.25]))
     if thing.kind == "tool" and posture == "fallen":
         posture = "upright"
