@@ -134,6 +134,14 @@ def test_a_white_bowl_on_a_white_table_keeps_its_floor():
     assert_all_found(segment(view.frame), view, 0.88)
 
 
+@pytest.mark.parametrize("eye", [(0.56, 0, 0.44), (0.05, 0, 0.8)])
+def test_identical_objects_side_by_side_stay_apart(eye):
+    mugs = [rest(f"mug {y}", shapes.mug(), (-0.08, y)) for y in (-0.09, 0, 0.09)]
+    apples = [rest(f"apple {y}", shapes.apple(), (0.1, y)) for y in (-0.075, 0, 0.075)]
+    view = shoot(empty_table().add(*mugs, *apples), eye=eye)
+    assert_all_found(segment(view.frame), view)
+
+
 def test_shelves_each_carry_their_own():
     boards = [block("board", (0.3, 0.9, 0.02), (0, 0, z - 0.02)) for z in (0, 0.3)]
     sides = [block("side", (0.3, 0.02, 0.9), (0, y, -0.3)) for y in (-0.45, 0.45)]

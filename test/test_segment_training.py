@@ -18,7 +18,7 @@ def test_a_short_training_and_the_shipped_one_beat_plane_and_dbscan(tmp_path, mo
     examples = [
         training.make_example(spoil(frame, labels, rng), labels) for frame, labels in views[:14] * 2
     ]
-    save_file(training.train(examples), tmp_path / "weights.safetensors")
+    save_file(training.train_both(examples, 20), tmp_path / "weights.safetensors")
 
     unseen = [(spoil(frame, labels, rng), labels) for frame, labels in views[14:]]
     baseline = np.mean([overlap_scores(plane_and_dbscan(f), truth)[2] for f, truth in unseen])

@@ -87,6 +87,7 @@ def _limbs(regions: Regions, has_support: bool) -> Array:
 
     bare_m2 = regions.airborne * regions.area_m2
     floats = over_table & ~regions.footed & (regions.airborne > 0.5) & (bare_m2 > HAND_AREA_M2)
+    floats &= skin | (regions.area_m2 > 3 * HAND_AREA_M2)  # or a jug's handle would do
     leans_in = over_table & (length > MAX_OBJECT_M) & (bare_m2 > 0.006) & ~regions.hollow
     leans_in &= regions.at_edge | ~regions.footed
     # Seen from above, an arm hides the table under it, but is too thin to reach down to it.
@@ -104,7 +105,11 @@ def _limbs(regions: Regions, has_support: bool) -> Array:
     reaches |= entering & over_table & (hand & ~regions.footed | forearm & _rises(regions))
     # Off the table there is much wood of skin's colour, so only a plain forearm counts.
     reaches &= over_table | (rod & (thickness > 0.02))
-    limb = reaches | (floats & (enters | hand & ~regions.touch(regions.footed))) | leans_in
+    limb = (
+        reaches
+        | (floats & (enters | skin & ~regions.upright & ~regions.touch(regions.footed)))
+        | leans_in
+    )
     return limb & ~regions.blemish
 
 

@@ -69,10 +69,10 @@ def _is_bin(regions: Regions, across_m: Array, contents: Array) -> Array:
 
     sums, pairs = regions.graph.sums / regions.count[:, None], regions.graph.pairs
     length, width, thickness = regions.size_m.T
-    wall = (np.abs(sums[:, g.NORMAL + 2]) < 0.4) & (length > BIN_M[0]) & (width > 0.06)
-    wall &= regions.hollow | (thickness < 0.02)
-    found = wide | (wall & long)
+    wall = (length > BIN_M[0]) & (width > 0.06) & (regions.hollow | (thickness < 0.02))
+    found = wide | (wall & long & (np.abs(sums[:, g.NORMAL + 2]) < 0.4))
     hues = sums[pairs, g.TONE + 1 : g.TONE + 3]
     alike = pairs[np.abs(hues[:, 0] - hues[:, 1]).sum(axis=1) < 0.15]
-    found[alike[found[alike[:, ::-1]] & wall[alike]]] = True
+    for _ in range(2):  # The side walls, then the one opposite.
+        found[alike[found[alike[:, ::-1]] & wall[alike]]] = True
     return found

@@ -29,7 +29,10 @@ from affordance_ros.segment.merging import (
     WEIGHTS,
     Perceptron,
     merge_patches,
+    parted_by_surface,
     scrap_evidence,
+    stand_apart,
+    too_far_apart,
 )
 from affordance_ros.segment.patches import joined_boxes
 from affordance_ros.segment.regions import Regions, survey_regions
@@ -47,7 +50,10 @@ SAME_BOX_IOU = 0.85
 class Segmenter:
     def __init__(self, weights: Path = WEIGHTS) -> None:
         tensors = load_file(weights)
-        self._same, self._blemish = Perceptron(tensors, "same"), Perceptron(tensors, "blemish")
+        # One learnt that objects differ in colour, one that they need not; for two that
+        # stand apart, the second has the last word.
+        self._same = Perceptron(tensors, "same"), Perceptron(tensors, "same_alike")
+        self._blemish = Perceptron(tensors, "blemish")
         self._classes = read_yaml(CLASSES, Classes)
 
     def __call__(
@@ -89,7 +95,11 @@ class Segmenter:
             side = np.zeros(len(graph.sums), bool)
             side[of_patch] = apart
             crosses = side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]]
-            return self._same(border_features(graph)) - np.float32(100) * crosses
+            features = border_features(graph)
+            unlike, alike = (network(features) for network in self._same)
+            logits = (unlike + alike) / 2
+            logits = np.where(stand_apart(graph), np.minimum(alike, logits), logits)
+            return logits - 100 * (crosses | too_far_apart(graph)) - 5 * parted_by_surface(graph)
 
         graph, of_patch = merge_patches(layout.graph, judge)
 

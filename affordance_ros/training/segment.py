@@ -124,6 +124,16 @@ def train(examples: Sequence[Example]) -> dict[str, Array]:
     return weights | fit("blemish", regions, blemish)
 
 
+def train_both(examples: Sequence[Example], unlike: int) -> dict[str, Array]:
+    """The first `unlike` examples repeat no object. A second merging network sees them all."""
+    alike = {
+        key.replace("same", "same_alike"): value
+        for key, value in train(examples).items()
+        if key.startswith("same")
+    }
+    return train(examples[:unlike]) | alike
+
+
 def read_scans(data: Path, split: str) -> list[Mesh]:
     listed = json.loads((data / "meshes" / "meshes.json").read_bytes())
     return [load_scan(data / "meshes" / item["name"]) for item in listed if item["split"] == split]
@@ -132,7 +142,7 @@ def read_scans(data: Path, split: str) -> list[Mesh]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds rgbd_scenes/ and meshes/")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped file")
-    parser.add_argument("--scenes", type=int, default=1300, help="simulated (default: 1300)")
+    parser.add_argument("--scenes", type=int, default=1950, help="simulated (default: 1950)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -142,8 +152,10 @@ def run(arguments: argparse.Namespace) -> None:
         for _, frame, labels in read_osd(arguments.data, "learn")
         for example in variants(frame, labels, rng)
     ]
+    unlike_scenes = 2 * arguments.scenes // 3
+    unlike_examples = len(examples) + 2 * unlike_scenes
     for seed in range(arguments.scenes):
-        frame, labels = random_view(seed, scans)
+        frame, labels = random_view(seed, scans, alike=seed >= unlike_scenes)
         examples += [make_example(spoil(frame, labels, rng), labels) for _ in range(2)]
-    save_file(train(examples), arguments.out)
+    save_file(train_both(examples, unlike_examples), arguments.out)
     LOG.info("wrote %s", arguments.out)

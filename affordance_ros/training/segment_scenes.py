@@ -125,14 +125,15 @@ def _samples(mesh: Mesh, rng: Generator) -> Array:
     return np.einsum("nc,nck->nk", rng.dirichlet((1, 1, 1), count), chosen)
 
 
-def _heap(rng: Generator, scans: Sequence[Mesh]) -> list[Body]:
+def _heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body]:
     """Lower each object onto a height map: on top of another, against the rest, or apart."""
     heights = np.zeros((MAP_CELLS, MAP_CELLS))
     boxes_share, stacking, loose = rng.choice([0.1, 0.25, 0.4, 0.85]), *rng.uniform(0, (0.4, 0.7))
     heading, bodies = rng.uniform(0, 360), list[Body]()
+    kinds = [_thing(rng, scans, boxes_share / 2) for _ in range(rng.integers(1, 4) if alike else 0)]
     for number in range(rng.integers(3, 15)):
-        mesh, tilt = _thing(rng, scans, boxes_share)
-        stacked = bool(bodies) and rng.random() < stacking
+        mesh, tilt = kinds[number % len(kinds)] if alike else _thing(rng, scans, boxes_share)
+        stacked = bool(bodies) and rng.random() < stacking * (0.4 if alike else 1)
         tilt += rng.uniform(10, 45) if stacked and rng.random() < 0.25 else 0
         yaw = heading + 90 * rng.integers(4) + rng.normal(0, rng.choice([3, 60]))
         matrix = pose(yaw_deg=yaw, tilt_deg=tilt)
@@ -168,16 +169,20 @@ def _arm(rng: Generator, target: Body) -> Body:
     return Body("arm", shapes.arm(rng.uniform(0.1, 0.8), skin), matrix)
 
 
-def random_view(seed: int, scans: Sequence[Mesh]) -> tuple[Frame, Array]:
-    """A 320x240 frame with exact depth, and its labels."""
+def random_view(seed: int, scans: Sequence[Mesh], alike: bool = False) -> tuple[Frame, Array]:
+    """A 320x240 frame with exact depth, and its labels. `alike` repeats a few objects, or a
+    network would learn that one colour means one object."""
     rng = np.random.default_rng(seed)
-    bodies = _heap(rng, scans)
+    bodies = _heap(rng, scans, alike)
     if rng.random() < 0.12:
         bodies.append(_arm(rng, bodies[-1]))
     cloth = plain(_colour(rng)) if rng.random() < 0.5 else textures.wood()
     table = Body("table", cuboid((2.4, 2.4, 0.02), [cloth]), pose((0, 0, -0.02)))
     centre = np.mean([body.world_from_object[:3, 3] for body in bodies], axis=0)
-    elevation, fov_deg = np.radians(rng.triangular(15, 42, 90)), rng.uniform(42, 72)
+    elevation, fov_deg = (
+        np.radians(rng.triangular(15, 75 if alike else 42, 90)),
+        rng.uniform(42, 72),
+    )
     distance_m = rng.uniform(0.45, 1.2) * (60 / fov_deg) ** 0.7
     eye = centre + distance_m * np.array([np.cos(elevation), 0, np.sin(elevation)])
     camera = look_at(eye, centre + rng.normal(0, 0.03, 3), 320, 240, fov_deg, rng.normal(0, 8))
