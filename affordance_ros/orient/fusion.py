@@ -7,13 +7,13 @@ from affordance_ros.geometry.vectors import unit
 from affordance_ros.orient.axes import make_orientation
 from affordance_ros.orient.belief import NEAR_COSINE, Belief
 from affordance_ros.orient.color import Axes
-from affordance_ros.orient.habitats import LIKELY_TRAIT, POSTURES, posture, tilt_deg
+from affordance_ros.orient.habitats import POSTURES, posture, tilt_deg
 from affordance_ros.orient.hollow import LEVEL_DIRECTIONS, MIN_POINTS, depth_belief, ring
 from affordance_ros.types.basic import UNKNOWN, Array, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segment, Segmentation
-from affordance_ros.types.semantics import Identity
+from affordance_ros.types.semantics import POSSIBLE_TRAIT, Identity
 
 COLOR_DOUBT = 0.05
 DEPTH_DOUBT = 0.02
@@ -129,4 +129,4 @@ def _posture_shares(depth: Belief) -> Array:
 
 
 def _is_open(identity: Identity) -> bool:
-    return identity.trait("open") >= LIKELY_TRAIT
+    return identity.trait("open") >= POSSIBLE_TRAIT

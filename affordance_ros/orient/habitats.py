@@ -9,13 +9,11 @@ from pydantic import Field
 
 from affordance_ros.types.basic import UNKNOWN, Vector
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.semantics import Affordance, Identity
+from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Identity
 from affordance_ros.yaml_file import Schema, read_yaml
 
 HABITATS = Path(__file__).parents[1] / "data" / "knowledge" / "habitats.yaml"
 POSTURES = ("upright", "fallen", "upside_down")
-LIKELY_TRAIT = 0.2
-"""Below even odds, since it is safer to hold a closed thing to an open one's conditions."""
 SURE_POSE = 0.5
 
 
@@ -44,7 +42,7 @@ class Habitats:
             _judge(habitat, orientation, up)
             for habitat in self._habitats
             if affordance.label in habitat.affordances
-            and (not habitat.trait or identity.trait(habitat.trait) >= LIKELY_TRAIT)
+            and (not habitat.trait or identity.trait(habitat.trait) >= POSSIBLE_TRAIT)
         ]
         return replace(
             affordance,

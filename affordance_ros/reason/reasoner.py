@@ -11,11 +11,10 @@ from affordance_ros.knowledge.vocabulary import ATTRIBUTES, TRAITS, spoken
 from affordance_ros.reason.graph import AttributeGraph
 from affordance_ros.reason.tree import tree_scores
 from affordance_ros.types.basic import UNKNOWN, Array
-from affordance_ros.types.semantics import Affordance, Attributes, Identity, Scored
+from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Attributes, Identity, Scored
 
 FLOOR = 1e-4  # no single opinion can rule an affordance out
 ROOM_WORTH_NAMING = 0.35
-MAYBE_OPEN = 0.2
 
 
 class Reasoner:
@@ -92,7 +91,7 @@ class Reasoner:
         best, open_names = int(scores.argmax()), names * self._open
         sure = scores[best] >= threshold
         # Missing an open container spills it, which costs more than the opposite mistake.
-        if open_names.sum() >= MAYBE_OPEN:
+        if open_names.sum() >= POSSIBLE_TRAIT:
             name = int(open_names.argmax())
             use = int(self._uses[name].argmax())
             if use != best or not sure:

@@ -1,4 +1,4 @@
-"""Generated containers in every pose. Photographs show nearly all of theirs upright."""
+"""Generated open containers in every pose. Photographs show nearly all of theirs upright."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,12 +14,12 @@ from affordance_ros.training.orient.renders import random_view
 from affordance_ros.training.orient.things import random_thing
 from affordance_ros.types.basic import Array
 
-KINDS = ("open", "open", "open", "round") * 60
+COUNT = 70  # more, or closed ones too, cost accuracy on real photographs in cross-validation
 
 
 def container_examples(vocabulary: Vocabulary, backgrounds: Sequence[Path]) -> Examples:
     random, pictures = np.random.default_rng(0), [read_rgb(path) for path in backgrounds]
-    things = [random_thing(kind, pictures, random) for kind in KINDS]
+    things = [random_thing("open", pictures, random) for _ in range(COUNT)]
 
     def compute() -> Array:
         views = (
@@ -28,6 +28,6 @@ def container_examples(vocabulary: Vocabulary, backgrounds: Sequence[Path]) -> E
         )
         return np.stack([shared_encoder().embed(crops)[0] for crops in views], axis=1)
 
-    embeddings = cached_array("containers", (KINDS, OBJECT_VIEWS, backgrounds), compute)
+    embeddings = cached_array("containers", (COUNT, OBJECT_VIEWS, backgrounds), compute)
     labels = np.array([numbered(vocabulary.objects)[thing.name] for thing in things])
     return Examples(embeddings, labels, np.array([f"shape {n}" for n in range(len(things))]))

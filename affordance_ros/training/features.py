@@ -53,18 +53,13 @@ def embed_photos(paths: Sequence[Path], view: int = 0, change: Change = distort)
         parts = []
         for start in tqdm(range(0, len(paths), BATCH), "Encoding", leave=False, disable=None):
             images = [read_rgb(path) for path in paths[start : start + BATCH]]
-            parts.append(
-                shared_encoder().embed([change(i, random) if view else i for i in images])[0]
-            )
+            changed = [change(image, random) if view else image for image in images]
+            parts.append(shared_encoder().embed(changed)[0])
         return np.concatenate(parts)
 
     files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
     ranges = hashlib.sha256(INT8_RANGES.read_bytes()).hexdigest()
-    return cached_array(
-        "photos",
-        (files, view, CROP_PX, ranges) + (() if change is distort else (change.__name__,)),
-        compute,
-    )
+    return cached_array("photos", (files, view, change.__name__, CROP_PX, ranges), compute)
 
 
 def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Array:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from affordance_ros.types.basic import UNKNOWN, Array
 
+POSSIBLE_TRAIT = 0.2
+"""From this probability on, a trait that calls for care, such as `open`, is taken to hold."""
+
 
 @dataclass(frozen=True, eq=False)
 class Embeddings:
