@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from time import perf_counter
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from affordance_ros.attributes import AttributeHeads
 from affordance_ros.config import Config
 from affordance_ros.detect import Detector
@@ -60,6 +62,8 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
     }
     stage = makers[name]()
     warm_up(stage, config)
+    # Our matrices are small, and BLAS's idle threads spin on the cores that the networks need.
+    threadpool_limits(1, "blas")
     return stage
 
 
