@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from affordance_ros.grasp.cup import Cup
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rim import Rim
 from affordance_ros.types.basic import Array
@@ -17,7 +18,8 @@ MAX_SKEW_RAD = 0.8
 """Between the two faces: each is then inside a friction cone of 0.4."""
 ACROSS_GAP = 0.75
 """Two limbs squeezed together, such as a pair of scissors, may give way."""
-WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.044])
+CHORD_QUALITY = 0.6
+WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.04])
 WALL_WIDTH_M = 0.008
 
 
@@ -50,6 +52,26 @@ def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Contacts, int]
     # The voxels that hold a surface stand out from it by half a cell on average.
     width_m = np.maximum(rows[:, 5] - 1, 0.5) * cell_m
     return Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6]), too_wide
+
+
+def with_diameters(chords: Contacts, cup: Cup, max_opening_m: float) -> Contacts:
+    """Add a cup's exact diameters, which hold better than the chords that its voxels give."""
+    top_m, rim_radius_m = cup.rim.height_m, cup.rim.radii_m[0]
+    shares, angles = np.meshgrid(np.linspace(0.14, 0.86, 13), np.arange(0, np.pi, np.pi / 12))
+    heights_m, angles = top_m * shares.ravel(), angles.ravel()
+    width_m = 2 * (rim_radius_m - cup.lean * (top_m - heights_m))
+    position = np.column_stack([np.tile(cup.rim.center, (len(angles), 1)), heights_m])
+    closing = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))])
+    fits = width_m < max_opening_m
+    # Fingers slip off a chord that is far from the axis. Those on the handle stay.
+    off_axis_m = np.hypot(*(chords.position[:, :2] - cup.rim.center).T)
+    chords = chords[(off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m)]
+    return Contacts(
+        np.concatenate([position[fits], chords.position]),
+        np.concatenate([closing[fits], chords.closing]),
+        np.concatenate([width_m[fits], chords.width_m]),
+        np.concatenate([np.ones(np.count_nonzero(fits)), CHORD_QUALITY * chords.quality]),
+    )
 
 
 def wall_contacts(solid: Solid, rim: Rim) -> Contacts:

@@ -16,6 +16,8 @@ MAX_SIDE_CELLS = 320
 FRINGE_CELLS = 4
 MAX_POINTS = 4000
 STEP_M = 0.02
+SKIRT_M = 0.015
+SKIRT_SLOPE = 1.5
 AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -42,6 +44,7 @@ def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
     measured = np.ascontiguousarray(depth_m[::stride, ::stride])
     owner = np.ascontiguousarray(labels[::stride, ::stride])
     owner = cv2.copyTo(owner, (owner > 0).view(np.uint8), cv2.dilate(owner, AROUND))
+    _claim_skirts(measured, owner, pinhole[0])
 
     def cells_and_points(chosen: Array) -> tuple[Array, Array]:
         cells = np.flatnonzero(chosen)
@@ -59,6 +62,31 @@ def map_obstacles(frame: Frame, segmentation: Segmentation) -> Obstacles:
     filled, owner = _fill_holes(measured, owner)
     edges, edge_points = cells_and_points(cv2.dilate(filled, AROUND) - measured > STEP_M)
     return Obstacles(filled, owner, pinhole, body_points, edge_points, owner.take(edges))
+
+
+@njit(cache=True, nogil=True)
+def _claim_skirts(measured: Array, owner: Array, focal: float) -> None:
+    """Give each object the ramp by which the sensor joins its edge to what lies behind.
+
+    A ramp falls away at every step. Another thing's surface does not, and stays an obstacle.
+    """
+    height, width = measured.shape
+    labelled = owner.copy()
+    for v in range(height):
+        for u in range(width):
+            if not labelled[v, u]:
+                continue
+            for dv, du in ((0, -1), (-1, 0), (0, 1), (1, 0)):
+                row, column, last = v + dv, u + du, measured[v, u]
+                cell_m, run_m = last / focal, 0.0
+                while 0 <= row + dv < height and 0 <= column + du < width and run_m < SKIRT_M:
+                    if not (0 <= row < height and 0 <= column < width) or labelled[row, column]:
+                        break
+                    z, onward = measured[row, column], measured[row + dv, column + du]
+                    if not (z > last > 0 and onward > z + SKIRT_SLOPE * cell_m):
+                        break
+                    owner[row, column] = labelled[v, u]
+                    row, column, last, run_m = row + dv, column + du, z, run_m + cell_m
 
 
 @njit(cache=True, nogil=True)

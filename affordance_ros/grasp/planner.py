@@ -11,13 +11,14 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.grasp import clearance, rank
-from affordance_ros.grasp.contacts import Contacts, opposed_contacts, wall_contacts
+from affordance_ros.grasp.contacts import Contacts, opposed_contacts, wall_contacts, with_diameters
 from affordance_ros.grasp.hand import Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
 from affordance_ros.grasp.parts import find_parts
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rule, load_rules
 from affordance_ros.grasp.search import MAX_GRASPS, search
+from affordance_ros.grasp.stacks import carries_another
 from affordance_ros.grasp.view import View, view_of
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
@@ -95,6 +96,8 @@ class _Job:
             refusal = "holder_not_seen" if gap_m > HOLDER_GAP_M else None
         if refusal is None and view.flat:
             refusal = "too_flat"
+        if refusal is None and carries_another(self.segmentation, view, solid):
+            refusal = "carries_another"
         grasps = Grasps(reason=refusal) if refusal else self.follow_rules(target, view, solid)
         rotation = (solid.box_axes @ view.level_from_camera).T
         center = as_vector(view.to_camera(solid.box_center))
@@ -115,6 +118,8 @@ class _Job:
         spills = solid.rim is not None or _may_be_open(target, view)
         kind = _handle_kind(target)
         opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
+        if solid.cup is not None:
+            opposed = with_diameters(opposed, solid.cup, self.hand.max_opening_m)
         removed = Counter(too_wide=too_wide)
         items: tuple[Grasp, ...] = ()
         for name in book.tasks[self.request.task].rules:
@@ -123,7 +128,7 @@ class _Job:
                 continue
             if rule.part != "wall":
                 contacts = opposed
-            elif solid.rim is not None:
+            elif solid.rim is not None and (solid.cup is None or solid.cup.seen_open):
                 contacts = wall_contacts(solid, solid.rim)
             else:
                 continue

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from affordance_ros.grasp import voxels
+from affordance_ros.grasp.cup import Cup, fit_cup, without_halo, without_ramp
 from affordance_ros.grasp.rim import Rim, find_rim
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -18,10 +19,6 @@ from affordance_ros.types.basic import Array
 MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
 MIN_WALL_POINTS = 6
-MIN_CUP_POINTS = 30
-MAX_CUP_RADIUS_M = 0.06
-CUP_FRONT_M = 0.025
-"""The circle is fitted to this much of the front, which leaves out a handle at the side."""
 ROUND_SHARE = 0.15
 MIN_TOP_VIEW_RAD = 0.25
 """A camera lower than this over an object's top cannot tell how far back the top goes."""
@@ -39,6 +36,8 @@ class Solid:
     """(n, 3) points of the surface, more exact than the voxels. A container is hollow."""
     centroid: Array
     rim: Rim | None
+    cup: Cup | None
+    """The cone that stands in for a wall which depth shows too poorly."""
     box_center: Array
     box_axes: Array
     """3x3, an axis in each row: the longer level side, the shorter, up."""
@@ -81,11 +80,17 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     rank = len(seen) - 1 - len(seen) // 100
     top_m = max(float(np.partition(seen[:, 2], rank)[rank]), 0.0)
     rim = find_rim(view, top_m, prior.may_be_open)
-    if prior.may_be_open and rim is None and (cup := _as_round_cup(view, top_m)) is not None:
-        seen, hidden = cup
+    cup = None
+    if prior.may_be_open and rim is None:
+        trimmed = without_halo(view)
+        cup = fit_cup(view, trimmed, top_m)
+    if cup is not None:
+        rim = cup.rim
+        points = np.concatenate([cup.wall(), without_ramp(view, cup.extras(trimmed), rim)])
     else:
-        hidden = _hidden_side(view, top_m, rim, prior.may_be_open)
-    points = np.concatenate([seen, hidden[~view.sees_past(hidden)]])
+        seen = seen if rim is None else without_ramp(view, seen, rim)
+        hidden = _hidden_side(view, seen, top_m, rim, prior.may_be_open)
+        points = np.concatenate([seen, hidden[~view.sees_past(hidden)]])
 
     low, high = voxels.extent(points)
     lowest_seen_m = low[2]
@@ -117,6 +122,10 @@ def reconstruct(view: View, prior: Prior) -> Solid:
         columns = origin[:2] + (np.indices(shape[:2]).reshape(2, -1).T + 0.5) * cell_m
         inside = (rim.inset_m(columns) > 0).reshape(shape[:2])
         occupied[inside] = filled[inside]
+        if cup is not None:  # Smeared depth carves nothing from under the wall's overhang.
+            below_m = top_m - origin[2] - (np.arange(shape[2]) + 0.5) * cell_m
+            occupied[inside] = rim.inset_m(columns)[inside.ravel(), None] > cup.lean * below_m
+            occupied |= sums[..., 3] > 0
     elif prior.has_waist:
         _trim_waist(occupied, sums[..., 3] > 0)
     shell, centroid = voxels.finish(occupied, sums, origin, cell_m, rim is not None)
@@ -132,14 +141,16 @@ def reconstruct(view: View, prior: Prior) -> Solid:
         shell,
         centroid,
         rim,
+        cup,
         box_center=np.array([x, y, (low[2] + high[2]) / 2]),
         box_axes=np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]),
         box_size_m=np.maximum([max(sides), min(sides), high[2] - low[2]], MIN_CELL_M),
     )
 
 
-def _hidden_side(view: View, top_m: float, rim: Rim | None, may_be_open: bool) -> Array:
-    seen = view.points
+def _hidden_side(
+    view: View, seen: Array, top_m: float, rim: Rim | None, may_be_open: bool
+) -> Array:
     if rim is not None:
         return _round_the_rim(seen, rim)
     elevation_rad = math.atan2(view.camera_height_m - top_m, seen[:, 0].mean())
@@ -186,30 +197,6 @@ def _center_from_front(front: Array, height_m: float) -> Array:
     behind_m = (half_m**2 - tip @ tip) / (2 * max(-tip @ back, 1e-6))
     # One flat face says nothing of the depth, which is then taken to equal the shorter side.
     return middle + back * (np.clip(behind_m, 0, min(half_m, height_m / 2)) + 0.002)
-
-
-def _as_round_cup(view: View, top_m: float) -> tuple[Array, Array] | None:
-    """The trusted points and the far side of a cup whose inside the sensor smeared over.
-
-    Stereo cameras fill a cup's opening and draw a tail behind it. Its front still gives a circle.
-    """
-    seen = view.points
-    middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.2 * top_m]
-    if len(middle) < MIN_CUP_POINTS:
-        return None
-    front_m = np.percentile(middle[:, 0], 3)
-    right_m, left_m = np.percentile(middle[middle[:, 0] < front_m + CUP_FRONT_M, 1], (1, 99))
-    radius_m = (((left_m - right_m) / 2) ** 2 + CUP_FRONT_M**2) / (2 * CUP_FRONT_M)
-    # The middle of a cup is most of its width, handle included.
-    if not 0.28 * np.ptp(seen[:, 1]) < radius_m < min(top_m / 1.3, MAX_CUP_RADIUS_M):
-        return None
-    center = np.array([front_m + radius_m, (left_m + right_m) / 2])
-    distance_m = np.hypot(*(seen[:, :2] - center).T)
-    in_front = seen[:, 0] < center[0]
-    trusted = seen[in_front | (distance_m < 1.1 * radius_m)]
-    hidden = _half_turn(seen[in_front & (distance_m < 1.2 * radius_m)], center)
-    # If the camera saw through most of that far wall, what lies behind it is no tail.
-    return trusted if view.sees_past(hidden).sum() < len(hidden) / 2 else seen, hidden
 
 
 def _trim_waist(occupied: Array, measured: Array) -> None:

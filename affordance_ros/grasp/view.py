@@ -35,6 +35,7 @@ class View:
     spacing_m: float
     """Between neighbouring points."""
     label: int
+    color: Array
     depth_m: Array
     labels: Array
     pinhole: Array
@@ -48,12 +49,19 @@ class View:
 
     def sees_past(self, points: Array) -> Array:
         """Whether the camera measured something behind each point, which is therefore empty."""
+        pixels, z = self._project(points)
+        return self.depth_m.take(pixels) > z
+
+    def colors(self, points: Array) -> Array:
+        """(n, 3) of the pixels in which the points appear."""
+        return self.color.reshape(-1, 3).take(self._project(points)[0], 0)
+
+    def _project(self, points: Array) -> tuple[Array, Array]:
         x, y, z = self.to_camera(points).T
         fx, fy, cx, cy = self.pinhole
         z = np.maximum(z, 1e-3)
         rows, columns = (fy * y / z + cy + 0.5).astype(int), (fx * x / z + cx + 0.5).astype(int)
-        pixels = np.ravel_multi_index((rows, columns), self.depth_m.shape, mode="clip")
-        return self.depth_m.take(pixels) > z
+        return np.ravel_multi_index((rows, columns), self.depth_m.shape, mode="clip"), z
 
 
 def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None:
@@ -97,7 +105,8 @@ def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None
             points = points.compress(raised, 0)
     return View(
         *(points, rotation, camera_height_m, support is not None, flat),
-        *(stride * pixel_m, index + 1, depth_m, labels, pinhole),
+        *(stride * pixel_m, index + 1),
+        *(frame.color, depth_m, labels, pinhole),
     )
 
 

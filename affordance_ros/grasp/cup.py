@@ -1,0 +1,166 @@
+"""Cups as stereo cameras see them: widened, filled in, and with a tail behind."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from affordance_ros.grasp.rim import PROBES, SECTORS, Rim
+from affordance_ros.grasp.view import View
+from affordance_ros.types.basic import Array
+
+MIN_POINTS = 30
+MAX_POINTS = 300
+RADII_M = (0.02, 0.06)
+LEANS = (0.0, 0.16)
+"""How much the radius may grow with height."""
+ON_WALL_M = 0.005
+MIN_ON_WALL_SHARE = 0.45
+SMEAR_M = 0.012
+"""How far a stereo camera's matching window spreads an edge at arm's length."""
+MIN_SEEN_DEPTH_M = 0.03
+"""An opening that looks shallower than this may be a lid."""
+HANDLE_M = 0.05
+MAX_EXCESS_SHARE = 0.4
+MIN_CONTRAST = 25.0
+SHADES = (0.5, 1.1)
+STEP_M = 0.004
+FRONT = np.array([(-math.cos(turn), math.sin(turn), 0) for turn in np.linspace(-1, 1, 7)])
+RING = np.array([(math.cos(turn), math.sin(turn), 0) for turn in np.linspace(1.2, 5.1, 16)])
+
+
+@dataclass(frozen=True, eq=False)
+class Cup:
+    """An upright, truncated cone."""
+
+    rim: Rim
+    lean: float
+    seen_open: bool
+    """Depth reaches into the opening. Otherwise it may have a lid, and no finger goes in."""
+
+    def outside_m(self, points: Array) -> Array:
+        return self.lean * (self.rim.height_m - points[:, 2]) - self.rim.inset_m(points)
+
+    def wall(self) -> Array:
+        """(n, 3) points all round."""
+        top_m, radius_m = self.rim.height_m, self.rim.radii_m[0]
+        heights_m = np.arange(top_m, 0, -STEP_M)[:, None]
+        turns = np.exp(1j * np.arange(0, 2 * np.pi, STEP_M / radius_m))
+        rings = complex(*self.rim.center) + (radius_m - self.lean * (top_m - heights_m)) * turns
+        return np.stack(np.broadcast_arrays(rings.real, rings.imag, heights_m), 2).reshape(-1, 3)
+
+    def extras(self, seen: Array) -> Array:
+        """The handle and the contents. What hangs behind the cup is the sensor's tail."""
+        outside_m, offset = self.outside_m(seen), seen[:, :2] - self.rim.center
+        is_tail = (offset[:, 0] > 0) & (np.abs(offset[:, 1]) < self.rim.radii_m[0] + ON_WALL_M)
+        is_tail |= (outside_m > HANDLE_M) | (seen[:, 2] < SMEAR_M)
+        return seen[(outside_m < -SMEAR_M) | ((outside_m > SMEAR_M) & ~is_tail)]
+
+
+def without_halo(view: View) -> Array:
+    """The view's points, less those at its sides that have the support's colour, lit or shaded."""
+    seen = view.points
+    right_m, left_m = _extremes(seen[:, 1])
+    aside = np.abs(seen[:, 1] - (left_m + right_m) / 2) / (left_m - right_m + 1e-6)
+    middle, width_m = seen[aside < 0.2], left_m - right_m
+    if len(middle) < MIN_POINTS:
+        return seen
+    around = RING * 0.7 * width_m + (middle[:, 0].min() + width_m / 2, right_m + width_m / 2, 0)
+    around = around[view.sees_past(np.add(around, (0, 0, SMEAR_M)))]
+    if not len(around):
+        return seen
+    own, support = np.median(view.colors(middle[::4]), 0), np.median(view.colors(around), 0)
+
+    def unlike_support(colors: Array) -> Array:
+        shades = np.clip(colors @ support / (support @ support + 1), *SHADES)
+        return np.linalg.norm(colors - shades[:, None] * support, axis=1)
+
+    (contrast,) = unlike_support(own[None])
+    if contrast < MIN_CONTRAST:
+        return seen
+    return seen[(unlike_support(view.colors(seen)) > 0.5 * contrast) | (aside < 0.2)]
+
+
+def fit_cup(view: View, seen: Array, top_m: float) -> Cup | None:
+    """The cone through the middle of the wall, which is smeared least, if there is one."""
+    middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.3 * top_m]
+    if len(middle) < MIN_POINTS:
+        return None
+    middle = middle[:: len(middle) // MAX_POINTS + 1]
+    # A handle that points at the camera is not the front.
+    front_m = np.sort(middle[:, 0])[len(middle) // 6] - ON_WALL_M
+    right_m, left_m = _extremes(middle[middle[:, 0] < front_m + RADII_M[1], 1])
+    radius_m = (left_m - right_m) / 2
+    center = np.array([front_m + radius_m, right_m + radius_m])
+    above_m, lean = middle[:, 2] - top_m / 2, 0.0
+    for scale_m in (0.012, 0.008, 0.005, 0.004, 0.004):
+        offset = middle[:, :2] - center
+        distance_m = np.hypot(*offset.T) + 1e-9
+        error_m = distance_m - radius_m - lean * above_m
+        terms = np.column_stack([offset / distance_m[:, None], np.ones(len(middle)), above_m])
+        weighted = terms.T / (1 + (error_m / scale_m) ** 2) ** 2
+        step = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(4), weighted @ error_m)
+        center, radius_m = center + step[:2], radius_m + step[2]
+        lean = min(max(lean + step[3], LEANS[0]), LEANS[1])
+    # A filled opening and its tail hide the far wall, and so say nothing against the cone.
+    on_wall = np.abs(error_m) < ON_WALL_M
+    on_wall = on_wall[on_wall | (offset[:, 0] < 0)]
+    if on_wall.sum() <= MIN_ON_WALL_SHARE * len(on_wall):
+        return None
+
+    def excess_m(share: float, reach: float) -> float:
+        """Of the radius at a share of the height, over the outline within `reach` of there."""
+        chosen = (np.abs(seen[:, 2] / top_m - share) < reach) & (seen[:, 0] < center[0])
+        half_m = np.ptp(seen[chosen, 1]) / 2 if chosen.any() else np.inf
+        return max(radius_m + (share - 0.5) * lean * top_m - half_m, 0.0)
+
+    # A blurred front gives too wide a circle, but no cup is wider than its outline.
+    shrink_m = min(excess_m(0.6, 0.4), MAX_EXCESS_SHARE * radius_m)
+    probes = (*center, top_m - MIN_SEEN_DEPTH_M) + PROBES * radius_m
+    seen_open = bool(shrink_m < ON_WALL_M / 2 and view.sees_past(probes).mean() > 0.5)
+    if not seen_open:  # The outline below a handle is often cut short, so it is trusted less.
+        shrink_m = max(shrink_m, min(excess_m(0.35, 0.1), SMEAR_M / 2))
+    center, radius_m = center - (shrink_m, 0), radius_m - shrink_m
+    if not _is_cup_shaped(radius_m, top_m):
+        return None
+    cup = Cup(Rim(center, top_m, np.full(SECTORS, radius_m + lean * top_m / 2)), lean, seen_open)
+    return cup if _front_is_seen(view, middle, cup) else None
+
+
+def _front_is_seen(view: View, seen: Array, cup: Cup) -> bool:
+    """A circle also fits a corner or a hollow, but its front then stands in empty space."""
+    top_m, rings = cup.rim.height_m, []
+    for share in (0.25, 0.45):
+        radius_m = cup.rim.radii_m[0] - cup.lean * (1 - share) * top_m - ON_WALL_M
+        rings.append(FRONT * radius_m + (*cup.rim.center, share * top_m))
+    front = np.concatenate(rings)
+    gaps_m = np.linalg.norm(front[:, None] - seen, axis=2).min(1)
+    return bool(view.sees_past(front).mean() < 0.5 and np.mean(gaps_m < SMEAR_M + ON_WALL_M) > 0.7)
+
+
+def without_ramp(view: View, seen: Array, rim: Rim) -> Array:
+    """Drop the false slope that joins the near rim to the far wall, along the line of sight.
+
+    A shallow opening is left alone, and all that reaches the rim stays.
+    """
+    if not _is_cup_shaped(rim.radii_m.mean(), rim.height_m):  # A bowl's slope is real.
+        return seen
+    below_m, over_m = rim.height_m - seen[:, 2], view.camera_height_m - rim.height_m
+    inset_m = rim.inset_m(seen)
+    deepest_m = below_m[(inset_m > SMEAR_M / 2) & (seen[:, 0] > rim.center[0])].max(initial=0)
+    if over_m <= 0 or deepest_m < MIN_SEEN_DEPTH_M:
+        return seen
+    inside = np.flatnonzero((below_m > SMEAR_M / 2) & (inset_m > ON_WALL_M + 0.1 * below_m))
+    crossing = seen[inside, :2] * (over_m / (over_m + below_m[inside, None]))
+    nearer = crossing - (SMEAR_M * math.hypot(over_m, rim.center[0]) / over_m, 0)
+    return np.delete(seen, inside[rim.inset_m(nearer) < 0], 0)
+
+
+def _is_cup_shaped(radius_m: float, height_m: float) -> bool:
+    return RADII_M[0] < radius_m < min(RADII_M[1], height_m / 1.3)
+
+
+def _extremes(values: Array) -> Array:
+    """The least and the greatest, strays aside."""
+    strays = len(values) // 50
+    return np.sort(values)[[strays, -1 - strays]]
