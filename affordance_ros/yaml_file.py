@@ -63,7 +63,8 @@ def _check_events(content: bytes) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > MAX_NESTING:
             problem = f"write the value out, without aliases and at most {MAX_NESTING} levels deep"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            mark: Any = event.start_mark
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
 
 
 def _plain(node: yaml.Node) -> Any:
