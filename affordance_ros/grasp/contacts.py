@@ -92,7 +92,8 @@ def wall_contacts(solid: Solid, rim: Rim) -> Contacts:
     outward = tangent[:, ::-1] * (1, -1) / np.hypot(*tangent.T)[:, None]
     # A handle or a spout is in the outer finger's way.
     sticking_out = solid.shell[inset_m < -0.01, :2]
-    gap_m = np.linalg.norm(outline[:, None] - sticking_out, axis=2).min(1, initial=1.0)
+    apart = (outline @ (1, 1j))[:, None] - sticking_out @ (1, 1j)
+    gap_m = np.abs(apart).min(1, initial=1.0)
 
     # A hand that follows the wall's lean keeps the container level, but may not have the room.
     sector, depth, follow = np.indices((len(outline), len(depths_m), 3)).reshape(3, -1)

@@ -72,9 +72,16 @@ def _claim_skirts(measured: Array, owner: Array, focal: float) -> None:
     """
     height, width = measured.shape
     labelled = owner.copy()
-    for v in range(height):
-        for u in range(width):
+    for v in range(1, height - 1):
+        for u in range(1, width - 1):
             if not labelled[v, u]:
+                continue
+            if (
+                labelled[v - 1, u]
+                and labelled[v + 1, u]
+                and labelled[v, u - 1]
+                and labelled[v, u + 1]
+            ):
                 continue
             for dv, du in ((0, -1), (-1, 0), (0, 1), (1, 0)):
                 row, column, last = v + dv, u + du, measured[v, u]
