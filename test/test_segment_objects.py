@@ -190,6 +190,15 @@ def test_a_thin_pen_is_found_but_not_print_or_shadow():
     assert_all_found(segment(replace(view.frame, color=color)), view, 0.55)
 
 
+@pytest.mark.parametrize(("rise_m", "count"), [(0, 0), (0.0009, 1)])
+def test_a_strip_is_told_from_print_by_a_rise_below_the_noise(rise_m, count):
+    frame = render(empty_table(), noise_seed=1).frame
+    color, depth_m = np.full_like(frame.color, 225), frame.depth_m.copy()
+    color[300:308, 260:380] = (190, 50, 50)
+    depth_m[300:308, 260:380] *= 1 - rise_m / 0.44  # the camera's height
+    assert len(segment(replace(frame, color=color, depth_m=depth_m)).segments) == count
+
+
 def test_a_detected_object_without_depth_keeps_its_box():
     view = builtin()
     label = builtin_scene().label("bottle")

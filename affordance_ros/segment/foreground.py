@@ -22,6 +22,8 @@ LOW_M = 0.04
 PLAIN_SHARE = 0.14
 DIP_M = 0.025
 MIN_FLAT_LENGTH_M = 0.03
+MIN_FAINT_LENGTH_M = 0.06
+FAINT_RISE_M = 0.0006
 MAX_BLADE_WIDTH_M = 0.05
 MAX_FLAT_AREA_M2 = 0.009
 # What a cell is, before colour's verdict.
@@ -55,6 +57,8 @@ def find_foreground(grid: Grid, surfaces: list[Surface], relief: Relief) -> Fore
     depth_m = grid.depth_m.copy()
     patterned = _patterned(kind, relief.surface)
     plain = patterned < PLAIN_SHARE
+    if plain:
+        chosen |= _faint(kind, relief.height_m, grid)
     _add_coloured(chosen, depth_m, (kind, plain), grid, surfaces, relief)
     chosen &= grid.allowed & (depth_m < grid.range_m)
     _drop_patterns(chosen, kind, plain, depth_m, grid.focal)
@@ -179,6 +183,37 @@ def _add_coloured(
         facing = np.maximum(-(x * grid.ray_x[c] + y * grid.ray_y[r] + z), 1e-3)
         chosen[r, c] = True
         depth_m[r, c] = np.where(depth_m[r, c] > 0, depth_m[r, c], surface.plane.offset_m / facing)
+
+
+def _faint(kind: Array, height_m: Array, grid: Grid) -> Array:
+    """Spots on their own that are too low for any one cell to tell, but higher as a whole."""
+    count, spots = cv2.connectedComponents((kind == COLOURED).view(np.uint8))
+    survey = _survey(
+        spots, count, 2 * (kind == FIRM).view(np.uint8), kind, grid.depth_m, grid.focal
+    )
+    taken = (survey.length_m > MIN_FAINT_LENGTH_M) & (survey.length_m < 0.3)
+    taken &= survey.tall + survey.void < 0.2 * survey.outline
+    taken &= _rise_m(spots, count, kind, height_m, grid.depth_m) > FAINT_RISE_M
+    return taken[spots] & (grid.depth_m > 0)
+
+
+@njit(cache=True, nogil=True)
+def _rise_m(spots: Array, count: int, kind: Array, height_m: Array, depth_m: Array) -> Array:
+    """Each spot's mean step above the bare surface on both sides. Noise cancels over a pen."""
+    total_m, pairs = np.zeros(count), np.zeros(count)
+    rows, columns = spots.shape
+    for row in range(4, rows - 4):
+        for column in range(4, columns - 4):
+            if spots[row, column] == 0 or depth_m[row, column] == 0:
+                continue
+            for r, c in ((4, 0), (0, 4)):
+                before, after = (row - r, column - c), (row + r, column + c)
+                bare = kind[before] == PLAIN and kind[after] == PLAIN
+                if bare and depth_m[before] > 0 and depth_m[after] > 0:
+                    beside_m = (height_m[before] + height_m[after]) / 2
+                    total_m[spots[row, column]] += height_m[row, column] - beside_m
+                    pairs[spots[row, column]] += 1
+    return total_m / (pairs + 10)  # a few readings prove nothing
 
 
 def _patterned(kind: Array, surface: Array) -> float:
