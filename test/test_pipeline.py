@@ -137,6 +137,21 @@ def test_an_arm_on_the_mug_takes_its_grasps_away_in_the_same_frame(pipeline):
         assert found["apple"].grasps.items
 
 
+def test_a_held_bottle_is_offered_only_on_request_and_away_from_the_hand(pipeline):
+    bottle = replace(SCENE["bottle"], world_from_object=pose((0, 0, 0.06)))
+    arm = Body("arm", shapes.arm(0.2), pose((0, -0.045, 0.11), yaw_deg=90))
+    scene = empty_table().add(bottle, arm)
+    view = render(scene, noise_seed=0)
+    result = pipeline.process(view.frame)
+    held = by_name(result, view, scene)["bottle"]
+    assert (held.state, held.grasps.reason) == ("held", "held")
+    assert not any(item.grasps.items for item in result.objects)
+    (offered,) = pipeline.plan(view.frame, result, [held.id], GraspRequest("franka", "receive"))
+    places = [(view.world_from_camera @ (*grasp.position, 1))[:3] for grasp in offered.items]
+    assert places
+    assert np.linalg.norm(arm.world_mesh.vertices[:, None] - places, axis=2).min() > 0.03
+
+
 def test_live_geometry_does_not_wait_for_the_networks(stages, pipeline, builtin):
     gate = threading.Event()
 

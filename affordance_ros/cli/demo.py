@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    print("Starting. The first time, downloading and compiling take a few minutes.", flush=True)
     pipeline = Pipeline(read_settings(arguments, Config))
     frame = render(builtin_scene(), look_at(width=960, height=720), noise_seed=0).frame
     result = pipeline.process(frame)

@@ -21,12 +21,14 @@ def model_folder(model: str, files: tuple[str, ...] = MODEL_FILES) -> Path:
                 raise AffordanceError(f"{local / name} is missing or damaged; copy it again")
         return local
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.utils import enable_progress_bars
 
     try:
         for name in files:
             path = try_to_load_from_cache(model, name)
             if not isinstance(path, str) or not _is_sound(Path(path)):
                 logging.getLogger(__name__).info("Downloading %s of %s", name, model)
+                enable_progress_bars()  # silencing transformers' bars silences the hub's too
                 path = hf_hub_download(model, name, force_download=isinstance(path, str))
     except Exception as error:  # the client raises its own, its HTTP library's and OS errors
         raise AffordanceError(
