@@ -8,6 +8,7 @@ import numpy as np
 from affordance_ros.geometry.planes import height_above
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.track import Track, TrackStore
+from affordance_ros.track.appearance import has_the_bodys_colors
 from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
@@ -37,6 +38,9 @@ def join(
         remembered = store.orientation(track)
         orientation = check_against_depth(frame, segmentation, index, identity, remembered)
         track.turned = orientation.depth_posture != remembered.depth_posture
+        state = _state(track, [tracks[other] for other in segment.touching])
+        if state == "held" and has_the_bodys_colors(frame, segmentation, index):
+            state = "unknown"  # `receive` must never be offered fingers
         age_s = None
         if track.described:
             age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
@@ -50,7 +54,7 @@ def join(
                 position=segment.position,
                 identity=identity,
                 orientation=orientation,
-                state=_state(track, [tracks[other] for other in segment.touching]),
+                state=state,
                 seconds_in_use=track.seconds_in_use,
                 knowledge_age_s=age_s,
                 grasps=Grasps(),

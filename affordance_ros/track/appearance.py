@@ -12,6 +12,7 @@ from affordance_ros.types.scene import Segmentation
 SAMPLES_PER_SIDE = 24
 BINS = 6
 MIN_POINTS = 8
+SAME_HUE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,21 @@ def describe(frame: Frame, segmentation: Segmentation, index: int) -> Appearance
     if frame.fixed_from_camera is not None:
         position = frame.fixed_from_camera[:3] @ (*position, 1)
     return Appearance(segment.box, position, length_m(segment.points), colors)
+
+
+def has_the_bodys_colors(frame: Frame, segmentation: Segmentation, index: int) -> bool:
+    """Whether it may be a piece of the hand beside it, whatever the colour of skin or glove."""
+    if segmentation.bodies is None or segmentation.labels is None:
+        return False
+    x1, y1, x2, y2 = (int(value) for value in segmentation.segments[index].box)
+    pad = max(x2 - x1, y2 - y1, 60)
+    window = np.s_[max(y1 - pad, 0) : y2 + pad : 2, max(x1 - pad, 0) : x2 + pad : 2]
+    pixels = frame.color[window] + np.float32(1)
+    hues = pixels / pixels.sum(-1, keepdims=True)  # shading leaves these alone
+    own, body = hues[segmentation.labels[window] == index + 1], hues[segmentation.bodies[window]]
+    if not (len(own) and len(body)):
+        return False
+    return bool((np.abs(own - np.median(body, 0)).sum(1) < SAME_HUE).mean() > 0.5)
 
 
 def length_m(points: Array) -> float:
