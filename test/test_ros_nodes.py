@@ -445,8 +445,8 @@ def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
                 child.kill()
         apart.until(lambda: apart.log().count("starting it again") == 2)
         assert nearest(apart.settled(), "mug").grasps
-        reply = apart.plan(affordance="contain")
-        assert reply.code == reply.OK
+        # A call that the killed process never answered withdraws the states once more.
+        apart.until(lambda: (reply := apart.plan(affordance="contain")).code == reply.OK)
 
         children = psutil.Process(apart.process.pid).children()
         apart.interrupt()

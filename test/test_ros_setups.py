@@ -27,6 +27,7 @@ from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_SETUP
 from affordance_ros.ros.mirror import message_type
+from affordance_ros.simulation.scene import pose
 
 COLOR, DEPTH = "/head/rgb/compressed", "/head/z/compressedDepth"
 
@@ -37,12 +38,12 @@ def compressed_bag(path):
     color = recorded.encoded(seen.frame.color[..., ::-1], ".jpg")
     depth_mm = np.rint(np.nan_to_num(seen.frame.depth_m) * 1000).astype(np.uint16)
     depth = bytes(12) + recorded.encoded(depth_mm)
-    pose = seen.world_from_camera
-    turn = Rotation.from_matrix(pose[:3, :3]).as_quat()
+    placed = seen.world_from_camera
+    turn = Rotation.from_matrix(placed[:3, :3]).as_quat()
     messages = [("/tf_static", 10.0, recorded.tf("mast", recorded.OPTICAL, xyzw=turn))]
     for at in 10 + np.arange(20) / 4:
         messages += [
-            ("/tf", at, recorded.tf("base_link", "mast", pose[:3, 3], time_s=at)),
+            ("/tf", at, recorded.tf("base_link", "mast", placed[:3, 3], time_s=at)),
             ("/head/camera_info", at, recorded.info(camera.width, camera.height, camera.fx)),
             (
                 COLOR,
@@ -71,7 +72,8 @@ def send_corrupt_depth(nodes):
         ("rvl", lambda: struct.pack("<II", 2**31, 2**31) + rng.bytes(40)),
     ]
     base = header_message(0, "base_link", message_type)
-    mount = transform_message(base, "mast", np.eye(4))
+    # As in the bag: the stopped clock may file this message before any of the recorded frames.
+    mount = transform_message(base, "mast", pose(rig.view().world_from_camera[:3, 3]))
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     fixed = nodes.node.create_publisher(message_type("tf2_msgs/TFMessage"), "/tf_static", latched)
     fixed.publish(fixed.msg_type(transforms=[mount]))
