@@ -10,6 +10,7 @@ from affordance_ros.interact.upt import AffordanceUpt
 from affordance_ros.orient.posecontrast import PoseContrast, ResNet50
 from affordance_ros.pipeline.stages import timed
 from affordance_ros.runtime import model_folder
+from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection, Detections
 from affordance_ros.types.frame import Frame
@@ -17,12 +18,12 @@ from affordance_ros.types.result import Result
 
 SHORT_SIDE_PX, LONG_SIDE_PX = 800, 1333
 CROP_PX = 224
-MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 
 def _pixels(image: Array, size: tuple[int, int], device: str) -> torch.Tensor:
     method = cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR
-    scaled = (cv2.resize(image, size, interpolation=method) / np.float32(255) - MEAN) / DEVIATION
+    scaled = cv2.resize(image, size, interpolation=method) / np.float32(255)
+    scaled = (scaled - IMAGENET_MEAN) / IMAGENET_STD
     return torch.from_numpy(scaled).permute(2, 0, 1)[None].contiguous().to(device)
 
 

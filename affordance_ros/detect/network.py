@@ -11,6 +11,7 @@ from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 from transformers.utils import logging
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
 
 RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
@@ -65,8 +66,8 @@ class DetectorNetwork(nn.Module):
     def __init__(self, detr: DetrForObjectDetection) -> None:
         super().__init__()
         self.detr = detr
-        self.mean = nn.Buffer(torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1) * 255)
-        self.deviation = nn.Buffer(torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1) * 255)
+        self.mean = nn.Buffer(torch.tensor(IMAGENET_MEAN).view(3, 1, 1) * 255)
+        self.deviation = nn.Buffer(torch.tensor(IMAGENET_STD).view(3, 1, 1) * 255)
 
     def forward(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """Class probabilities, boxes (centre and size, 0 to 1), tokens and the scene feature."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
 import torch
 from tokenizers import Tokenizer
 from transformers import SiglipTextModel
 from transformers.utils import logging
 
 from affordance_ros.encode.encoder import ENCODER_MODEL, TEXT_FILES
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.runtime.hub import model_folder
 from affordance_ros.types.basic import Array
 
@@ -34,4 +34,4 @@ def embed_texts(texts: Sequence[str]) -> Array:
     tokenizer, tower = _load()
     ids = torch.tensor([code.ids for code in tokenizer.encode_batch([t.lower() for t in texts])])
     vectors = torch.cat([tower(batch).pooler_output for batch in ids.split(BATCH)]).numpy()
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return unit(vectors)

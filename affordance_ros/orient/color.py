@@ -13,6 +13,7 @@ from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, perpendicular
 from affordance_ros.orient.belief import SPHERE, Belief
 from affordance_ros.orient.viewpoint import axes_from_angles, best_angles
 from affordance_ros.runtime import HEADS, NetworkSpec, weights_identity
+from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.frame import Intrinsics
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 COLOR_HEAD = HEADS / "orient.safetensors"
 GRID_SHAPE = (10, 10, 768)
 RELEASED_PX = 224
-IMAGENET_MEAN, IMAGENET_STD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 VIEWPOINT_SHARE = 0.25
 """The most that the bin-and-offset answer weighs beside the direction bins."""
 
