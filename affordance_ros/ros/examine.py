@@ -16,6 +16,9 @@ from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.subscriptions import IMAGES
 from affordance_ros.types.basic import SECOND_NS
 
+DISCOVERY_S = 7.0
+"""Finding a publisher can take seconds, which must not count as listening to it."""
+
 
 def examine_middleware() -> str:
     ObjectAffordanceArray.__import_type_support__()
@@ -29,9 +32,11 @@ def examine_camera(ros_arguments: list[str], seconds: float) -> str:
         reliability = parameters.declare(node, NodeConfig()).reliability
         camera = Camera(node, parameters.declare(node, InputConfig()), reliability)
         peer.callback(camera.close)
-        taken, arrivals_s, deadline = None, [], time.monotonic() + seconds
+        taken, arrivals_s, deadline = None, [], time.monotonic() + DISCOVERY_S + seconds
         while time.monotonic() < deadline:
             if newest := camera.newest(0.1):
+                if taken is None:
+                    deadline = time.monotonic() + seconds
                 taken, now_ns = newest[0], node.get_clock().now().nanoseconds
                 arrivals_s.append(newest[1])
         if taken is None:
