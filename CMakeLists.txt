@@ -29,7 +29,8 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 1800)
+  # Like the nodes, the tests take the PATH's Python, which has the libraries.
+  ament_add_pytest_test(pytest test PYTHON_EXECUTABLE python3 TIMEOUT 1800)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -3,16 +3,17 @@ CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 BUILD_INPUTS := pyproject.toml setup.py requirements.txt CMakeLists.txt \
-	$(wildcard msg/* srv/* launch/*.py config/*.* resource/ros_wheels.*)
+	$(wildcard msg/* srv/* launch/*.py config/*.* resource/*.*)
 
 ifeq ($(shell uname -m),x86_64)
 # The release that is tested. The package itself accepts a range.
-TORCH := torch==2.13.0
+PINS := torch==2.13.0
 # .venv holds a ROS of its own, which a sourced distribution would shadow.
 unexport PYTHONPATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH LD_LIBRARY_PATH
 else
 # A Jetson's torch is the vendor's, installed system-wide.
 VENV_OPTIONS := --system-site-packages
+PINS := --requirement requirements.txt
 endif
 
 .PHONY: demo test sim install
@@ -38,5 +39,5 @@ install: $(INSTALLED)
 $(INSTALLED): $(BUILD_INPUTS)
 	scripts/system_packages $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install $(TORCH) --editable '.[test]'
+	$(BIN)/pip install $(PINS) --editable '.[test]'
 	touch $@

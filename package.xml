@@ -4,7 +4,7 @@
   <name>affordance_ros</name>
   <version>0.1.0</version>
   <description>What objects are for, who is using them, and where to grip them, from an RGB-D camera.</description>
-  <maintainer email="maintainers@example.org">affordance_ros maintainers</maintainer>
+  <maintainer email="no-reply@affordance-ros.invalid">The affordance_ros project</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
@@ -30,10 +30,10 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The Python libraries come from requirements.txt: the distributions' are too old or absent.
-       Open3D's wheel needs these system libraries. -->
+       Open3D's wheel needs libusb, libGL and libEGL. -->
   <exec_depend>libusb-1.0</exec_depend>
   <exec_depend>opengl</exec_depend>
-  <exec_depend>python3-pip</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>cv_bridge</test_depend>
