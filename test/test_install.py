@@ -1,0 +1,93 @@
+"""What each route would install, from the markers as pip evaluates them."""
+
+import ast
+import re
+import sys
+from importlib.metadata import packages_distributions
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from affordance_ros import __version__
+from affordance_ros.ros.layout import executables
+
+ROOT = Path(__file__).parents[1]
+MANIFEST = ElementTree.parse(ROOT / "package.xml")
+# Imported only by what the user opts into: the physics extra, `make sim` and the adapters.
+OPTIONAL = {"mujoco", "vhacdx", "gz", "moveit_msgs", "shape_msgs", "trajectory_msgs", "vision_msgs"}
+
+
+def lines_of(name):
+    for line in (ROOT / name).read_text().splitlines():
+        if line.startswith("-r "):
+            yield from lines_of(line[3:])
+        elif not line.startswith("#"):
+            yield line
+
+
+def pip_route():
+    build = re.search(r"^requires = (\[.*?^\])", (ROOT / "pyproject.toml").read_text(), re.M | re.S)
+    files = "resource/libraries.txt", "resource/ros_wheels.txt"
+    return [*ast.literal_eval(build[1]), *(line for name in files for line in lines_of(name))]
+
+
+def wanted(lines, machine, python="3.10"):
+    """Each distribution's allowed versions on such a Linux."""
+    environment = {"sys_platform": "linux", "platform_machine": machine, "python_version": python}
+    versions = {}
+    for need in map(Requirement, lines):
+        if not need.marker or need.marker.evaluate(environment):
+            name = canonicalize_name(need.name)
+            versions[name] = need.specifier & versions.get(name, "")
+    return versions
+
+
+def test_a_jetson_keeps_its_torch_and_gets_neither_openvino_nor_ros_wheels():
+    jetson, desktop = wanted(pip_route(), "aarch64"), wanted(pip_route(), "x86_64")
+    assert {"openvino", "ros-jazzy-rclpy", "ros-jazzy-ament-cmake"} <= desktop.keys()
+    assert not [name for name in jetson if name.startswith(("openvino", "ros-", "cmake"))]
+    assert jetson["torch"].contains("2.6.0a0+ecf3bae40a.nv25.1", prereleases=True)
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+@pytest.mark.parametrize(
+    ("python", "kept", "refused"),
+    [("3.10", "1.26.4", ["2.2.6"]), ("3.12", "1.26.4", ["2.3.4"]), ("3.14", "2.3.4", [])],
+    ids=["humble", "jazzy", "lyrical"],
+)
+def test_a_robot_keeps_its_ros_and_its_major_version_of_numpy(machine, python, kept, refused):
+    versions = wanted(lines_of("requirements.txt"), machine, python)
+    assert "torch" in versions and not [name for name in versions if name.startswith("ros-")]
+    assert list(versions["numpy"].filter([kept, *refused])) == [kept]
+
+
+def test_every_import_is_declared():
+    imported = set()
+    for path in [*ROOT.glob("affordance_ros/**/*.py"), *ROOT.glob("launch/*.py")]:
+        if path.parent.name not in ("msg", "srv"):
+            statements = re.findall(
+                r"^ *(?:import (\w+)|from (\w+)\S* import )", path.read_text("utf-8"), re.M
+            )
+            imported.update(map("".join, statements))
+    assert {"numpy", "rclpy"} <= imported
+
+    libraries = wanted(lines_of("requirements.txt"), "x86_64").keys() | {"pydantic-core"}
+    # Not every platform installs these two, and `compression` is Python 3.14's own.
+    declared = {"affordance_ros", "openvino", "backports", "compression", *sys.stdlib_module_names}
+    declared.update(key.text for tag in ("depend", "exec_depend") for key in MANIFEST.findall(tag))
+    for module, owners in packages_distributions().items():
+        if libraries & set(map(canonicalize_name, owners)):
+            declared.add(module)
+    assert imported - declared - OPTIONAL == set()
+
+
+def test_the_two_routes_give_one_version():
+    assert MANIFEST.findtext("version") == __version__
+
+
+def test_every_node_is_installed_for_ros2_run():
+    listed = re.search(r"foreach\(node (.*)\)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert set(listed.split()) == {*executables(separate=False), *executables(separate=True)}
