@@ -8,7 +8,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from affordance_ros.config import Config
-from affordance_ros.errors import AffordanceError
+from affordance_ros.knowledge import load_knowledge
+from affordance_ros.knowledge.vocabulary import Habitat
 from affordance_ros.orient import Habitats, check_against_depth, relate_to_people
 from affordance_ros.orient.axes import make_orientation
 from affordance_ros.orient.people import relative_to_person
@@ -71,7 +72,7 @@ def test_a_mug_in_each_posture(stages, yaw_deg, tilt_deg, verdict):
     axes = Rotation.from_quat(found.orientation_xyzw).apply([(1, 0, 0), (0, 0, 1)])
     np.testing.assert_allclose(axes, [found.front, found.up], atol=1e-6)
     assert check_against_depth(frame, segmentation, 0, MUG, found) == found
-    affordance = Habitats()(MUG, found, segmentation.up)
+    affordance = Habitats(load_knowledge().vocabulary.habitats)(MUG, found, segmentation.up)
     assert (affordance.label, affordance.active) == ("contain", tilt_deg == 0)
     assert affordance.explanation.startswith("mug; ")
     assert affordance.explanation.endswith(verdict)
@@ -103,7 +104,9 @@ def test_colour_alone_tells_an_upturned_bowl(stages):
         flat = replace(segmentation, segments=(blind,), up=None)
         found = orient(stages, Frame(frame.color), flat, bowl)
         assert degrees_between(found.up, truth[:, 2]) < 30
-        assert Habitats()(bowl, found, None).active == (tilt_deg == 0)
+        assert Habitats(load_knowledge().vocabulary.habitats)(bowl, found, None).active == (
+            tilt_deg == 0
+        )
 
 
 def test_a_fallen_bottle_points_to_its_cap_and_a_knife_to_its_tip(stages):
@@ -132,7 +135,10 @@ def test_the_pipeline_gives_each_object_only_the_axes_that_it_has(pipeline, buil
 
 
 def test_habitats_when_unsure_and_for_closed_things():
-    habitats, fallen = Habitats(), Orientation((1, 0, 0), confidence=0.9)
+    habitats, fallen = (
+        Habitats(load_knowledge().vocabulary.habitats),
+        Orientation((1, 0, 0), confidence=0.9),
+    )
     assert habitats(identity("has_up"), fallen, UP).active
     assert not habitats(identity(affordance="unknown"), fallen, UP).active
     for unsure in (Orientation(), Orientation(UP, confidence=0.3)):
@@ -143,16 +149,11 @@ def test_habitats_when_unsure_and_for_closed_things():
     assert not habitats(MUG, fallen, None).active
 
 
-def test_a_user_adds_a_habitat(tmp_path):
-    path = tmp_path / "habitats.yaml"
-    rule = "version: 1\nhabitats:\n- {affordances: [wear], max_tilt_deg: %s, needs: sole down}\n"
-    path.write_text(rule % 20)
+def test_a_habitat_without_a_trait_holds_for_every_object():
+    habitats = Habitats({"wear": Habitat(max_tilt_deg=20, needs="sole down")})
     leaning = Orientation((0.5, -math.sqrt(0.75), 0), confidence=1)
-    affordance = Habitats(path)(identity(affordance="wear"), leaning, UP)
+    affordance = habitats(identity(affordance="wear"), leaning, UP)
     assert not affordance.active and "sole down, but it is tilted" in affordance.explanation
-    path.write_text(rule % 200)
-    with pytest.raises(AffordanceError, match="line 3"):
-        Habitats(path)
 
 
 def test_a_cup_tipped_towards_a_person_points_back_at_them_from_any_side():

@@ -23,8 +23,8 @@ def run(arguments: argparse.Namespace) -> None:
     if out.resolve() == file.resolve().parent:
         raise AffordanceError(f"{out} holds {file.name} itself; give --out a folder of its own")
     lesson = read_yaml(file, Vocabulary, context=base.vocabulary)
-    if not (lesson.objects or lesson.rooms):
-        raise AffordanceError(f"{file} adds nothing; list something under objects: or rooms:")
+    if not (lesson.objects or lesson.rooms or lesson.habitats or lesson.grips):
+        raise AffordanceError(f"{file} adds nothing; list something under objects:")
     from affordance_ros.training.teach import teach  # slow, so only once the file is sound
 
     knowledge = teach(base, lesson, file.parent)

@@ -20,6 +20,7 @@ from affordance_ros.grasp.rules import HandleKind, Rule, load_rules
 from affordance_ros.grasp.search import MAX_GRASPS, search
 from affordance_ros.grasp.stacks import carries_another
 from affordance_ros.grasp.view import View, view_of
+from affordance_ros.knowledge.vocabulary import GripsByTask, Vocabulary
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, GraspTarget, OrientedBox
@@ -53,6 +54,10 @@ def check_request(request: GraspRequest) -> Hand:
 
 
 class GraspPlanner:
+    def __init__(self, vocabulary: Vocabulary | None = None) -> None:
+        """The vocabulary's grips take the place of the tasks' general rules."""
+        self._grips = vocabulary.grips if vocabulary else {}
+
     def __call__(
         self,
         frame: Frame,
@@ -60,7 +65,7 @@ class GraspPlanner:
         targets: tuple[GraspTarget, ...],
         request: GraspRequest,
     ) -> tuple[Grasps, ...]:
-        job = _Job(frame, segmentation, request, check_request(request))
+        job = _Job(frame, segmentation, request, check_request(request), self._grips)
         return tuple(job.plan(target) for target in targets)
 
 
@@ -72,6 +77,7 @@ class _Job:
     segmentation: Segmentation
     request: GraspRequest
     hand: Hand
+    grips: dict[str, GripsByTask]
 
     @cached_property
     def obstacles(self) -> Obstacles:
@@ -113,8 +119,13 @@ class _Job:
             return STATE_REASONS.get(target.state, target.state)
         return None
 
+    def rules_for(self, target: GraspTarget, spills: bool) -> list[tuple[str, Rule]]:
+        book, task, use = load_rules(), self.request.task, target.identity.affordance.label
+        if grips := self.grips.get(use, {}).get(task):
+            return [(f"{use}_{grip.part}", Rule.of_grip(grip, spills)) for grip in grips]
+        return [(name, book.rules[name]) for name in book.tasks[task].rules]
+
     def follow_rules(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
-        book = load_rules()
         spills = solid.rim is not None or _may_be_open(target, view)
         kind = _handle_kind(target)
         opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
@@ -122,8 +133,7 @@ class _Job:
             opposed = with_diameters(opposed, solid.cup, self.hand.max_opening_m)
         removed = Counter(too_wide=too_wide)
         items: tuple[Grasp, ...] = ()
-        for name in book.tasks[self.request.task].rules:
-            rule = book.rules[name]
+        for name, rule in self.rules_for(target, spills):
             if items or not rule.fits(spills, kind):
                 continue
             if rule.part != "wall":

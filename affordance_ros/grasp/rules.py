@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field, model_validator
 
+from affordance_ros.knowledge.vocabulary import Grip
 from affordance_ros.types.people import State
 from affordance_ros.yaml_file import Schema, read_yaml
 
@@ -15,19 +16,20 @@ HandleKind: TypeAlias = Literal["thick_end", "narrow_end", "wide_end", "side", "
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
-class Rule(Schema):
+class Rule(Grip):
     spills: bool
     """Whether the rule is for objects that may spill, or for the rest."""
     handle: Literal[HandleKind, "any", "none"] = "any"
     """The kind of handle that the object must have."""
-    part: Literal["any", "body", "handle", "working_end", "wall"] = "any"
-    slices: Literal["any", "central", "dense"] = "any"
-    from_side: bool = False
-    """Keeps the hand off the opening."""
-    leave_handle: bool = False
 
     def fits(self, spills: bool, kind: HandleKind | None) -> bool:
         return self.spills == spills and self.handle in ("any", kind or "none")
+
+    @classmethod
+    def of_grip(cls, grip: Grip, spills: bool) -> "Rule":
+        """Whatever a taught grip says, the hand stays off an opening that may spill."""
+        from_side = grip.from_side or (spills and grip.part != "wall")
+        return cls(spills=spills, **grip.model_dump() | {"from_side": from_side})
 
 
 class Task(Schema):

@@ -1,54 +1,32 @@
 """Whether an object's pose allows its use."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Literal
 
-from pydantic import Field
-
+from affordance_ros.knowledge.vocabulary import Habitat
 from affordance_ros.types.basic import UNKNOWN, Vector
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Identity
-from affordance_ros.yaml_file import Schema, read_yaml
 
-HABITATS = Path(__file__).parents[1] / "data" / "knowledge" / "habitats.yaml"
 POSTURES = ("upright", "fallen", "upside_down")
 SURE_POSE = 0.5
 
 
-class Habitat(Schema):
-    affordances: tuple[str, ...]
-    trait: str = ""
-    max_tilt_deg: float = Field(gt=0, le=180)
-    needs: str
-
-
-class HabitatFile(Schema):
-    version: Literal["1"]
-    habitats: tuple[Habitat, ...]
-
-
 class Habitats:
-    def __init__(self, path: Path = HABITATS) -> None:
-        self._habitats = read_yaml(path, HabitatFile).habitats
+    def __init__(self, by_affordance: Mapping[str, Habitat]) -> None:
+        self._by_affordance = by_affordance
 
     def __call__(
         self, identity: Identity, orientation: Orientation, up: Vector | None
     ) -> Affordance:
         """The identity's affordance, with `active` set and the reason added to its explanation."""
         affordance = identity.affordance
-        verdicts = [
-            _judge(habitat, orientation, up)
-            for habitat in self._habitats
-            if affordance.label in habitat.affordances
-            and (not habitat.trait or identity.trait(habitat.trait) >= POSSIBLE_TRAIT)
-        ]
-        return replace(
-            affordance,
-            active=affordance.label != UNKNOWN and all(met for met, _ in verdicts),
-            explanation="; ".join([affordance.explanation, *(why for _, why in verdicts)]),
-        )
+        habitat = self._by_affordance.get(affordance.label)
+        if not habitat or (habitat.trait and identity.trait(habitat.trait) < POSSIBLE_TRAIT):
+            return replace(affordance, active=affordance.label != UNKNOWN)
+        active, why = _judge(habitat, orientation, up)
+        return replace(affordance, active=active, explanation=f"{affordance.explanation}; {why}")
 
 
 def tilt_deg(object_up: Vector, up: Vector | None) -> float:

@@ -42,8 +42,8 @@ class Pipeline:
         self, config: Config | None = None, stages: Stages | None = None, live: bool = False
     ) -> None:
         self.configure(config or Config())
-        self._rooms = tuple(load_knowledge(self.config.knowledge).vocabulary.rooms)
-        self._habitats = Habitats()
+        vocabulary = load_knowledge(self.config.knowledge).vocabulary
+        self._rooms, self._habitats = tuple(vocabulary.rooms), Habitats(vocabulary.habitats)
         self.device = ""
         """What each network runs on. Empty if the stages were given."""
         if stages is None:

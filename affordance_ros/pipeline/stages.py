@@ -58,7 +58,7 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
         "reason": lambda: Reasoner(load_knowledge(config.knowledge)),
         "orient": lambda: Orienter(runtime, config),
         "interact": lambda: InteractionScorer(runtime, config),
-        "grasp": GraspPlanner,
+        "grasp": lambda: GraspPlanner(load_knowledge(config.knowledge).vocabulary),
     }
     stage = makers[name]()
     warm_up(stage, config)

@@ -13,6 +13,7 @@ from affordance_ros.knowledge.vocabulary import (
     ATTRIBUTES,
     TRAITS,
     Entry,
+    Habitat,
     ObjectEntry,
     Vocabulary,
     numbered,
@@ -38,7 +39,14 @@ def teach(base: Knowledge, lesson: Vocabulary, folder: Path) -> Knowledge:
     objects = _teach_objects(base, lesson.objects, folder, tensors)
     rooms = _teach_rooms(base, lesson.rooms, folder, tensors)
     affordances = tuple(dict.fromkeys((*base.vocabulary.affordances, *lesson.affordances)))
-    vocabulary = Vocabulary(affordances=affordances, rooms=rooms, objects=objects)
+    habitats, known = base.vocabulary.habitats | lesson.habitats, base.vocabulary.grips
+    vocabulary = Vocabulary(
+        affordances=affordances,
+        habitats=habitats,
+        grips=known | {use: known.get(use, {}) | own for use, own in lesson.grips.items()},
+        rooms=rooms,
+        objects={name: _with_up(entry, habitats) for name, entry in objects.items()},
+    )
     posteriors, names = tensors["memory.tree_rows"], tensors["memory.tree_labels"].astype(int)
     return Knowledge(vocabulary, tensors | fit_tree(vocabulary, posteriors, names))
 
@@ -84,6 +92,14 @@ def _completed(entry: ObjectEntry, base: Knowledge, embedding: Array) -> ObjectE
     likely = softmax(base.logits("name", embedding)) @ has > 0.5
     guesses["traits"] = tuple(t for t in compress(TRAITS, likely) if t not in NEVER_GUESSED)
     return entry.model_copy(update=guesses | entry.model_dump(exclude_unset=True))
+
+
+def _with_up(entry: ObjectEntry, habitats: Mapping[str, Habitat]) -> ObjectEntry:
+    """An object without an up axis could never meet its habitat."""
+    habitat = habitats.get("".join(entry.affordances[:1]))
+    if not habitat or habitat.trait not in (None, *entry.traits) or "has_up" in entry.traits:
+        return entry
+    return entry.model_copy(update={"traits": (*entry.traits, "has_up")})
 
 
 def _name_rows(base: Knowledge, words: Array) -> Array:

@@ -4,6 +4,10 @@ version: 1
 
 affordances: [eat, contain, hand_over, brush, squeeze, clean, wear]
 
+habitats:
+  contain: {trait: open, max_tilt_deg: 45, needs: its opening must face up}
+  eat: {trait: open, max_tilt_deg: 45, needs: its opening must face up}
+
 rooms:
   bathroom: {}
   bedroom: {}
