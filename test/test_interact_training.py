@@ -10,17 +10,15 @@ import torch
 from scipy.io import savemat
 
 from affordance_ros.cli.main import main
-from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.interact.figures import ClassPrior, all_figures
+from affordance_ros.evaluation.interact.figures import ClassPrior, all_figures, state_rows
 from affordance_ros.evaluation.interact.precision import Answer, average_precisions
 from affordance_ros.evaluation.interact.token_map import draw_token_map
 from affordance_ros.interact.actions import read_actions
 from affordance_ros.interact.graph import crop_graph, paper_graph
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.weights import load_crop_head, load_paper_head, save_head
-from affordance_ros.segment import Segmenter
-from affordance_ros.training.interact.bank import Vocabulary
+from affordance_ros.training.interact.bank import ActionTable
 from affordance_ros.training.interact.batches import pad
 from affordance_ros.training.interact.crop_recipe import train_crop_head
 from affordance_ros.training.interact.paper_recipe import focal_loss, train_paper_head
@@ -136,7 +134,7 @@ def test_damaged_annotations_are_named(hico, content):
         read_photos(hico)
 
 
-def photo_of(*pairs, name="a"):
+def photo_of(*pairs, name="0"):
     return Photo(Path(name), (640, 480), "vcoco", "train", pairs)
 
 
@@ -157,24 +155,21 @@ def test_average_precision_by_hand():
     assert average_precisions([answer]) == pytest.approx([(6 + 5 * 0.5) / 11])
 
 
-class DrawnFeatures:
+LOOKS = np.random.default_rng(0).standard_normal((3, 16), np.float32) / 4
+
+
+def drawn_scenes(photo):
     """A cup in the same place in every image: only the crop shows what happens to it."""
+    random = np.random.default_rng(int(photo.path.name))
+    items = Detection("person", 0.99, PERSON), Detection("cup", 0.95, CUP)
+    tokens = random.standard_normal((2, 256), np.float32)
+    detections = Detections(items, tokens, np.ones(2048, np.float32))
 
-    config = Config()
+    def embed(boxes):
+        noise = random.standard_normal((len(boxes), 16), np.float32) / 20
+        return LOOKS[int(photo.path.name) % 3] + noise
 
-    def __init__(self):
-        self.segmenter = Segmenter()
-        self.random = np.random.default_rng(0)
-        self.looks = self.random.standard_normal((3, 16), np.float32) / 4
-
-    def detections(self, image):
-        items = Detection("person", 0.99, PERSON), Detection("cup", 0.95, CUP)
-        tokens = self.random.standard_normal((2, 256), np.float32)
-        return Detections(items, tokens, np.ones(2048, np.float32))
-
-    def crops(self, image, boxes):
-        noise = self.random.standard_normal((len(boxes), 16), np.float32) / 20
-        return self.looks[int(image.name) % 3] + noise
+    return detected_scene(photo, detections, embed), true_scene(photo, detections, embed)
 
 
 def cup_photos(numbers):
@@ -185,37 +180,26 @@ def cup_photos(numbers):
 
 
 def test_training_tells_near_from_held_from_drunk_on_new_images(tmp_path):
-    features, vocabulary = DrawnFeatures(), Vocabulary(read_actions())
-    scenes = [
-        make(p, features) for p in cup_photos(range(90)) for make in (detected_scene, true_scene)
-    ]
-    captions = np.zeros((len(vocabulary.captions), 16), np.float32)
-    save_head(train_crop_head(scenes, vocabulary, captions, 15), tmp_path / "head.safetensors")
+    table = ActionTable(read_actions())
+    scenes = [scene for photo in cup_photos(range(90)) for scene in drawn_scenes(photo)]
+    captions = np.zeros((len(table.captions), 16), np.float32)
+    save_head(train_crop_head(scenes, table, captions, 15), tmp_path / "head.safetensors")
     head = load_crop_head(tmp_path / "head.safetensors")
 
     def score(scene):
-        graph = crop_graph(
-            (640, 480), scene.detections, scene.pairs, scene.crops, vocabulary.classes
-        )
+        graph = crop_graph((640, 480), scene.detections, scene.pairs, scene.crops, table.classes)
         *of_pairs, of_nodes = (
             t[0].detach().numpy() for t in head(*pad([graph._asdict()]).values())
         )
         return scene, Scores(*of_pairs, of_nodes[:1])
 
-    photos = cup_photos(range(90, 102))
-    given, found = (
-        [score(make(p, features)) for p in photos] for make in (true_scene, detected_scene)
-    )
+    unseen = zip(*map(drawn_scenes, cup_photos(range(90, 102))), strict=True)
+    found, given = ([score(scene) for scene in kind] for kind in unseen)
     scores = np.concatenate([each.pairs for _, each in found])
     assert np.c_[1 - scores.sum(1), scores].argmax(1).tolist() == [0, 1, 2] * 4
-    lines = list(all_figures(given, found, ClassPrior(cup_photos(range(90)))))
-    assert (lines[1].name.strip(), lines[1].value, lines[1].baseline) == (
-        "mixed classes, balanced",
-        1,
-        0.5,
-    )
-    held_and_in_use = [line.split()[-2:] for line in lines[-3:]]
-    assert held_and_in_use == [["0", "0"], ["4", "0"], ["0", "4"]]
+    _, mixed, *_ = all_figures(given, found, ClassPrior(cup_photos(range(90))))
+    assert (mixed.name.strip(), mixed.value, mixed.baseline) == ("mixed classes, balanced", 1, 0.5)
+    assert [row[-2:] for row in state_rows(found, drinkware_only=True)] == [(0, 0), (4, 0), (0, 4)]
 
 
 def test_focal_loss_by_hand():
@@ -226,7 +210,7 @@ def test_focal_loss_by_hand():
 
 def test_the_papers_recipe_fits_a_pair(tmp_path):
     photo = photo_of(TruePair(PERSON, CUP, ("cup",), (), TELIC))
-    detections = DrawnFeatures().detections(photo.path)
+    detections = drawn_scenes(photo)[0].detections
     save_head(train_paper_head([(photo, detections)], 4, "cpu"), tmp_path / "head.safetensors")
     graph, _ = paper_graph(photo.size, detections)
     logits, _ = load_paper_head(tmp_path / "head.safetensors")(*pad([graph._asdict()]).values())

@@ -182,8 +182,8 @@ def test_padding_in_a_batch_changes_nothing():
 @pytest.mark.parametrize(("confident", "kept"), [(0, 3), (7, 7), (20, 15)])
 def test_the_paper_keeps_three_to_fifteen_objects(confident, kept):
     cups = [Detection("cup", 0.9 if i < confident else 0.3, (i, 0, i + 5, 5)) for i in range(25)]
-    graph, nodes = paper_graph(SIZE, detections_of([ITEMS[0], *cups]))
-    assert nodes == list(range(1 + kept))
+    graph, pairs = paper_graph(SIZE, detections_of([ITEMS[0], *cups]))
+    assert [party.detection_index for party in pairs.objects] == list(range(1 + kept))
     assert len(graph.pairs) == kept
 
 

@@ -20,7 +20,7 @@ from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import builtin_scene
 from affordance_ros.training.datasets import object_photos, room_photos
 from affordance_ros.training.features import as_embeddings
-from affordance_ros.training.linear import fit_head
+from affordance_ros.training.knowledge.linear import fit_head
 from affordance_ros.types.semantics import Attributes
 from affordance_ros.yaml_file import read_yaml
 
@@ -210,9 +210,9 @@ def test_the_papers_data_sets_are_read_and_split_by_object(tmp_path):
     for room, index in itertools.product(("livingroom", "children_room", "casino"), range(20)):
         (tmp_path / "Images" / room).mkdir(parents=True, exist_ok=True)
         (tmp_path / "Images" / room / f"{index}.jpg").touch()
-    objects, rooms = object_photos(tmp_path), room_photos(tmp_path)
-    assert len(objects) == 12
-    assert {photo.group for photo in objects if photo.split == "test"} == {"coffee_mug_4"}
+    train, test = (object_photos(tmp_path, split) for split in ("train", "test"))
+    assert (len(train), len(test), {photo.group for photo in test}) == (9, 3, {"coffee_mug_4"})
     assert VOCABULARY.objects_called("coffee_mug") == [list(VOCABULARY.objects).index("mug")]
-    assert {photo.label for photo in rooms} == {"living_room", "play_room"}
-    assert {photo.split for photo in rooms} == {"train", "test"}
+    train, test = (room_photos(tmp_path, split) for split in ("train", "test"))
+    assert len({*train, *test}) == 40
+    assert {photo.label for photo in train + test} == {"living_room", "play_room"}

@@ -11,15 +11,16 @@ import numpy as np
 
 from affordance_ros.attributes import AttributeHeads
 from affordance_ros.config import Config
+from affordance_ros.errors import AffordanceError
 from affordance_ros.knowledge.store import Knowledge, load_knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, ObjectEntry
 from affordance_ros.reason import Reasoner
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import Photo, object_photos
 from affordance_ros.training.features import as_embeddings, embed_photos
-from affordance_ros.training.heads import Examples, word_embeddings
-from affordance_ros.training.knowledge import fold_of, train_objects, training_examples
-from affordance_ros.training.reasoning import sample_rooms
+from affordance_ros.training.knowledge.command import fold_of, train_objects, training_examples
+from affordance_ros.training.knowledge.heads import Examples, word_embeddings
+from affordance_ros.training.knowledge.reasoning import sample_rooms
 from affordance_ros.types.basic import UNKNOWN, Array
 from affordance_ros.types.semantics import Identity
 
@@ -69,10 +70,9 @@ def run(arguments: argparse.Namespace) -> None:
         _row("category is known by words alone", right[~trained]),
         *(_row(title, test.right(own), baseline) for title, own in _by_room(knowledge, test)),
     ]
-    for key in ("name", *ATTRIBUTES):
-        truth = [getattr(entry, key, None) for entry in test.entries]
-        if key == "name":
-            truth = np.array(list(knowledge.vocabulary.objects))[test.names].tolist()
+    truths = {"name": np.array(list(knowledge.vocabulary.objects))[test.names].tolist()}
+    truths |= {key: [getattr(entry, key) for entry in test.entries] for key in ATTRIBUTES}
+    for key, truth in truths.items():
         found = np.array([getattr(identity, key).label for identity in identities])
         rows.append(_row(key, found == truth, np.array(truth) == max(truth, key=truth.count)))
     if arguments.unseen_categories:
@@ -98,11 +98,9 @@ def _test_set(knowledge: Knowledge, data: Path) -> TestSet:
     """Labels come from objects/affordances.json, and from the vocabulary where it is silent."""
     labels_file, vocabulary = data / "objects" / "affordances.json", knowledge.vocabulary
     labels = json.loads(labels_file.read_bytes()) if labels_file.exists() else {}
-    photos = [
-        photo
-        for photo in object_photos(data)
-        if photo.split == "test" and vocabulary.objects_called(photo.label)
-    ]
+    photos = [p for p in object_photos(data, "test") if vocabulary.objects_called(p.label)]
+    if not photos:
+        raise AffordanceError(f"the vocabulary has no `test` category of {data}; teach them first")
     names = np.array([vocabulary.objects_called(photo.label)[0] for photo in photos])
     entries = [list(vocabulary.objects.values())[name] for name in names]
     acceptable = [labels.get(p.label, e.affordances) for p, e in zip(photos, entries, strict=True)]

@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     knowledge = load_knowledge(arguments.knowledge)
-    photos = [photo for photo in room_photos(arguments.data) if photo.split == "test"]
+    photos = room_photos(arguments.data, "test")
     posteriors = softmax(knowledge.logits("room", embed_photos([photo.path for photo in photos])))
     answers = [name_room(list(knowledge.vocabulary.rooms), own).label for own in posteriors]
     right = np.array([answer == photo.label for answer, photo in zip(answers, photos, strict=True)])

@@ -8,10 +8,12 @@ from affordance_ros.geometry.boxes import as_boxes, box_areas, box_gaps, box_iou
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detection, Detections
 from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Party
 
 PERSON_SCORE = 0.7
 MAX_PEOPLE = 8
 CONFIDENT_SCORE = 0.8
+UNBOXED_SCORE = 0.5  # for what only depth has found
 # A hand hides much of what it holds, so boxes at a person count from a much lower score.
 DOUBTFUL_SCORE = 0.2
 DOUBTFUL_NEARNESS = 0.5
@@ -25,13 +27,9 @@ def pick_detections(
     frame: Frame, detections: Detections, threshold: float
 ) -> tuple[Detection, ...]:
     """The boxes to segment with. Without depth, doubtful ones at a person become objects too."""
-    doubtful = pick_doubtful(detections.items) if frame.depth_m is None else []
-    people = pick_people(detections.items) if frame.depth_m is None else []
-    return tuple(
-        item
-        for index, item in enumerate(detections.items)
-        if item.score >= threshold or index in doubtful or index in people
-    )
+    items = detections.items
+    paired = pick_people(items) + pick_doubtful(items) if frame.depth_m is None else []
+    return tuple(item for at, item in enumerate(items) if item.score >= threshold or at in paired)
 
 
 def pick_people(items: Sequence[Detection]) -> list[int]:
@@ -59,6 +57,16 @@ def pick_doubtful(items: Sequence[Detection]) -> list[int]:
         ):
             picked.append(index)
     return picked[: min(DOUBTFUL_FOR_EACH_PERSON * len(people), MAX_DOUBTFUL)]
+
+
+def label_of(party: Party, detections: Detections) -> str | None:
+    at = party.detection_index
+    return None if at is None else detections.items[at].label
+
+
+def score_of(party: Party, detections: Detections) -> float:
+    at = party.detection_index
+    return UNBOXED_SCORE if at is None else detections.items[at].score
 
 
 def nearness(people: Sequence[BoxXyxy], objects: Sequence[BoxXyxy]) -> Array:

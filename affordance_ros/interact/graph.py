@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from affordance_ros.geometry.boxes import as_boxes, box_areas, box_iou, share_inside
-from affordance_ros.interact.candidates import nearness
+from affordance_ros.interact.candidates import nearness, score_of
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detections
-from affordance_ros.types.people import Pairs
+from affordance_ros.types.people import Pair, Pairs, Party
 
 GEOMETRY_SIZE = 36
 LAYOUT_SIZE = 10
@@ -50,8 +50,8 @@ class CropGraph(NamedTuple):
     crops: Array
 
 
-def paper_graph(size: tuple[int, int], detections: Detections) -> tuple[PaperGraph, list[int]]:
-    """Each person with every other box, and the indices of those boxes in `detections`."""
+def paper_graph(size: tuple[int, int], detections: Detections) -> tuple[PaperGraph, Pairs]:
+    """Each person with every other box. The pairs' objects are all the nodes, people first."""
     chosen = []
     for is_person in (True, False):
         kind = [i for i, item in enumerate(detections.items) if (item.label == PERSON) == is_person]
@@ -67,7 +67,15 @@ def paper_graph(size: tuple[int, int], detections: Detections) -> tuple[PaperGra
         np.array(pairs, np.int64).reshape(-1, 2),
         np.zeros(len(pairs), np.float32),
     )
-    return graph, nodes
+    parties = tuple(Party(detections.items[index].box, index) for index in nodes)
+    return graph, Pairs((), parties[: len(chosen[0])], parties, tuple(Pair(*p) for p in pairs))
+
+
+def pair_certainty(detections: Detections, pairs: Pairs) -> Array:
+    """(len(pairs.items), 1): the product of each pair's two detector scores."""
+    parties = ((pairs.people[p.person_index], pairs.objects[p.object_index]) for p in pairs.items)
+    products = [score_of(one, detections) * score_of(other, detections) for one, other in parties]
+    return np.reshape(products, (-1, 1))
 
 
 def crop_graph(
@@ -77,11 +85,11 @@ def crop_graph(
     tokens = np.zeros((len(parties), TOKEN_SIZE), np.float32)
     vectors = np.zeros((len(parties), crops.shape[1]), np.float32)
     classes = np.full(len(parties), UNNAMED, np.int64)
-    scores = np.full(len(parties), 0.5, np.float32)
+    scores = np.array([score_of(party, detections) for party in parties], np.float32)
     for node, party in enumerate(parties):
         if party.detection_index is not None:
             item = detections.items[party.detection_index]
-            tokens[node], scores[node] = detections.tokens[party.detection_index], item.score
+            tokens[node] = detections.tokens[party.detection_index]
             classes[node] = names.index(item.label) if item.label in names else OTHER
         if party.crop_index is not None:
             vectors[node] = crops[party.crop_index]

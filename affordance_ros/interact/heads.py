@@ -18,6 +18,7 @@ from affordance_ros.interact.graph import (
     CropGraph,
     PaperGraph,
     crop_graph,
+    pair_certainty,
     paper_graph,
 )
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, weights_identity
@@ -119,17 +120,13 @@ class PaperHead:
 
     def own_pairs(self, size: tuple[int, int], detections: Detections) -> tuple[Pairs, Scores]:
         """All the paper's pairs, those of two people included."""
-        graph, nodes = paper_graph(size, detections)
-        if not len(graph.pairs):
+        graph, pairs = paper_graph(size, detections)
+        if not pairs.items:
             return Pairs(), NO_SCORES
         logits, tokens = (out[0] for out in self._network(*_batch(graph)))
-        certainty = np.array([detections.items[index].score for index in nodes])
-        prior = certainty[graph.pairs].prod(1, keepdims=True) ** PAPER_EXPONENT
-        parties = tuple(Party(detections.items[index].box, index) for index in nodes)
-        people = parties[: graph.pairs[-1, 0] + 1]
-        pairs = Pairs((), people, parties, tuple(Pair(*pair) for pair in graph.pairs.tolist()))
+        prior = pair_certainty(detections, pairs) ** PAPER_EXPONENT
         scores = prior * (1 + np.tanh(logits / 2)) / 2  # a sigmoid that cannot overflow
-        return pairs, Scores(scores, np.ones_like(prior), tokens, np.zeros((len(people), 2)))
+        return pairs, Scores(scores, np.ones_like(prior), tokens, np.zeros((len(pairs.people), 2)))
 
 
 def _detection_indices(pairs: Pairs, pair: Pair) -> tuple[int | None, int | None]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.interact.actions import in_hand
+from affordance_ros.interact.candidates import label_of
 from affordance_ros.interact.heads import Scores, load_head
 from affordance_ros.interact.state import judge_states
 from affordance_ros.runtime import Runtime
@@ -47,8 +48,7 @@ def join_scores(
     unsegmented: list[list[Array]] = [[] for _ in pairs.people]
     for pair, score, accuracy in zip(pairs.items, weighed, scores.accuracy, strict=True):
         person, thing = pair.person_index, pairs.objects[pair.object_index]
-        at = thing.detection_index
-        handled = in_hand(None if at is None else detections.items[at].label)
+        handled = in_hand(label_of(thing, detections))
         if thing.segment_index is not None:
             # An object that depth has outlined does not depend on the detector's box.
             shown = score * accuracy if pair.gap_m is None else score

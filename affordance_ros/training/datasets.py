@@ -1,9 +1,12 @@
 """Labelled photographs of objects and rooms, in our layout or the papers' own."""
 
-import json
+import codecs
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.pictures import open_picture, to_rgb, upright
@@ -35,6 +38,24 @@ class Photo:
     split: str
 
 
+class _Row(BaseModel):
+    file: str
+    source: str
+    split: str
+
+
+class _ObjectRow(_Row):
+    category: str
+    instance: str | None = None
+
+
+class _RoomRow(_Row):
+    room: str
+
+
+Row = TypeVar("Row", bound=_Row)
+
+
 def read_rgb(path: Path) -> Array:
     try:
         return to_rgb(upright(open_picture(path)))
@@ -42,38 +63,36 @@ def read_rgb(path: Path) -> Array:
         raise AffordanceError(f"{path}: {error}") from None
 
 
-def object_photos(data: Path) -> list[Photo]:
+def object_photos(data: Path, split: str) -> list[Photo]:
     """From `objects/objects.json`, and from Washington RGB-D in `rgbd-dataset/`."""
     photos = [
         Photo(
-            data / "objects" / row["file"],
-            RENAMED.get((row["source"], row["category"]), row["category"]),
-            row["instance"] or row["file"],
-            row["source"],
-            row["split"],
+            data / "objects" / row.file,
+            RENAMED.get((row.source, row.category), row.category),
+            row.instance or row.file,
+            row.source,
+            row.split,
         )
-        for row in _rows(data / "objects" / "objects.json")
+        for row in _rows(data / "objects" / "objects.json", _ObjectRow)
     ]
     for category in sorted((data / "rgbd-dataset").glob("*/")):
         instances = sorted(category.glob(f"{category.name}_*/"))
         held_out = instances[len(instances) - round(TEST_SHARE * len(instances)) :]
         for instance in instances:
             views = sorted(instance.glob("*_crop.png"))
-            split = "test" if instance in held_out else "train"
+            own = "test" if instance in held_out else "train"
             photos += [
-                Photo(view, category.name, instance.name, "rgbd-dataset", split)
+                Photo(view, category.name, instance.name, "rgbd-dataset", own)
                 for view in views[:: len(views) // WASHINGTON_VIEWS + 1]
             ]
-    if not photos:
-        raise AffordanceError(f"{data} has neither objects/objects.json nor rgbd-dataset/")
-    return photos
+    return _of_split(photos, split, f"objects/objects.json or rgbd-dataset/ in {data}")
 
 
-def room_photos(data: Path) -> list[Photo]:
+def room_photos(data: Path, split: str) -> list[Photo]:
     """From `rooms/rooms.json`, and from MIT Indoor in `Images/`."""
     photos = [
-        Photo(data / "rooms" / row["file"], row["room"], row["file"], row["source"], row["split"])
-        for row in _rows(data / "rooms" / "rooms.json")
+        Photo(data / "rooms" / row.file, row.room, row.file, row.source, row.split)
+        for row in _rows(data / "rooms" / "rooms.json", _RoomRow)
     ]
     for folder, room in MIT_INDOOR_ROOMS.items():
         for path in sorted((data / "Images" / folder).glob("*.jpg")):
@@ -81,10 +100,24 @@ def room_photos(data: Path) -> list[Photo]:
             photos.append(
                 Photo(path, room, path.name, "mit_indoor", "test" if held_out else "train")
             )
-    if not photos:
-        raise AffordanceError(f"{data} has neither rooms/rooms.json nor Images/")
-    return photos
+    return _of_split(photos, split, f"rooms/rooms.json or Images/ in {data}")
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
-    return json.loads(path.read_bytes()) if path.exists() else []
+def _rows(path: Path, kind: type[Row]) -> list[Row]:
+    if not path.exists():
+        return []
+    try:
+        rows = TypeAdapter(list[kind])  # type: ignore[valid-type]
+        return rows.validate_json(path.read_bytes().removeprefix(codecs.BOM_UTF8))
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise AffordanceError(
+            f"{path} at {list(first['loc'])}: {first['msg']}; "
+            f"give a list of {', '.join(kind.model_fields)}"
+        ) from None
+
+
+def _of_split(photos: list[Photo], split: str, wanted: str) -> list[Photo]:
+    if own := [photo for photo in photos if photo.split == split]:
+        return own
+    raise AffordanceError(f"there is no `{split}` photograph; put some in {wanted}")

@@ -1,27 +1,35 @@
-"""Embeddings of photographs and words, cached because they are the slow part of training."""
+"""The frozen networks' outputs, cached because they are the slow part of training.
+
+An entry is named after its pixels and after the network's answer to a probe image. So no change to
+a file, an augmentation, the weights or the way they are run can leave one stale.
+"""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 from tqdm import tqdm
 
+from affordance_ros.detect import Detector
 from affordance_ros.encode import CROP_PX, ENCODER_MODEL, Encoder
 from affordance_ros.encode.crops import MAX_STRETCH, fit
-from affordance_ros.encode.encoder import BATCH, INT8_RANGES
+from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.geometry.vectors import unit
 from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.training.datasets import read_rgb
 from affordance_ros.types.basic import Array
+from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.semantics import Embeddings
 
 Change = Callable[[Array, np.random.Generator], Array]
 
 PROMPTS = ("a photo of a {}.", "a blurry photo of a {} on a table.")
+IMAGES_AN_ENTRY = 64
 
 
 def distort(image: Array, random: np.random.Generator) -> Array:
@@ -47,31 +55,45 @@ def corner(image: Array, random: np.random.Generator) -> Array:
 
 def embed_photos(paths: Sequence[Path], view: int = 0, change: Change = distort) -> Array:
     """View 0 is the photograph itself; any other seeds a random `change` to it."""
+    random = np.random.default_rng(view)
+    images = map(read_rgb, tqdm(paths, "Encoding", leave=False, disable=None))
+    return embed_images(change(image, random) if view else image for image in images)
 
-    def compute() -> Array:
-        random = np.random.default_rng(view)
-        parts = []
-        for start in tqdm(range(0, len(paths), BATCH), "Encoding", leave=False, disable=None):
-            images = [read_rgb(path) for path in paths[start : start + BATCH]]
-            changed = [change(image, random) if view else image for image in images]
-            parts.append(shared_encoder().embed(changed)[0])
-        return np.concatenate(parts)
 
-    files = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
-    ranges = hashlib.sha256(INT8_RANGES.read_bytes()).hexdigest()
-    return cached_array("photos", (files, view, change.__name__, CROP_PX, ranges), compute)
+def embed_images(images: Iterable[Array]) -> Array:
+    """(images, 768) unit vectors."""
+    encoder, probed = _encoder()
+
+    def embed(crops: list[Array]) -> Array:
+        key = _digest(probed, *crops)
+        return _cached(f"crops-{key}", lambda: {"vectors": encoder.embed(crops)[0]})["vectors"]
+
+    parts, crops = [np.empty((0, CHANNELS), np.float32)], map(fit, images)
+    while chunk := list(islice(crops, IMAGES_AN_ENTRY)):
+        parts.append(embed(chunk))
+    return np.concatenate(parts)
+
+
+def detect(color: Array) -> Detections:
+    detector, probed = _detector()
+    saved = _cached(f"boxes-{_digest(probed, color)}", lambda: _as_arrays(detector(color)))
+    rows = zip(*(saved[key].tolist() for key in ("labels", "scores", "boxes")), strict=True)
+    items = tuple(Detection(label, score, tuple(box)) for label, score, box in rows)
+    return Detections(items, saved["tokens"], saved["scene"])
 
 
 def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Array:
     """(len(phrases), 768): each phrase's mean over the prompts."""
 
-    def compute() -> Array:
+    texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
+
+    def compute() -> dict[str, Array]:
         from affordance_ros.encode.text import embed_texts
 
-        texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
-        return unit(embed_texts(texts).reshape(len(phrases), len(prompts), -1).mean(1))
+        return {"vectors": embed_texts(texts)}
 
-    return cached_array("words", (list(phrases), list(prompts)), compute)
+    vectors = _cached(f"words-{_digest(np.array([ENCODER_MODEL, *texts]))}", compute)["vectors"]
+    return unit(vectors.reshape(len(phrases), len(prompts), -1).mean(1))
 
 
 def as_embeddings(vectors: Array) -> Embeddings:
@@ -80,11 +102,40 @@ def as_embeddings(vectors: Array) -> Embeddings:
 
 
 @cache
-def shared_encoder() -> Encoder:
-    return Encoder(Runtime())
+def _encoder() -> tuple[Encoder, Array]:
+    encoder = Encoder(Runtime())
+    probe = np.random.default_rng(0).integers(0, 256, (CROP_PX, CROP_PX, 3), np.uint8)
+    return encoder, encoder.embed([probe])[0]
 
 
-def cached_array(kind: str, key: object, compute: Callable[[], Array]) -> Array:
-    digest = hashlib.sha256(repr((ENCODER_MODEL, key)).encode()).hexdigest()[:16]
-    folder = cached_folder(f"{kind}-{digest}", lambda path: np.save(path / "a.npy", compute()))
-    return np.load(folder / "a.npy")
+@cache
+def _detector() -> tuple[Detector, Array]:
+    from affordance_ros.simulation.render import look_at, render  # slow, and `teach` needs none
+    from affordance_ros.simulation.scene import builtin_scene
+
+    detector = Detector(Runtime())
+    probe = render(builtin_scene(), look_at(width=400, height=270)).frame.color
+    return detector, np.array(_digest(*_as_arrays(detector(probe)).values()))
+
+
+def _as_arrays(found: Detections) -> dict[str, Array]:
+    return {
+        "labels": np.array([item.label for item in found.items], str),
+        "scores": np.array([item.score for item in found.items]),
+        "boxes": np.array([item.box for item in found.items]),
+        "tokens": found.tokens,
+        "scene": found.scene_feature,
+    }
+
+
+def _digest(*arrays: Array) -> str:
+    content = b"".join(repr(array.shape).encode() + array.tobytes() for array in arrays)
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _cached(name: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+    def fill(folder: Path) -> None:
+        np.savez(folder / "arrays.npz", **compute())  # type: ignore[arg-type]
+
+    with np.load(cached_folder(f"features/{name}", fill) / "arrays.npz") as saved:
+        return dict(saved)

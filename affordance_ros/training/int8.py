@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> None:
     scenes = [
         read_rgb(coco / "images" / i["file_name"]) for i in listed if i["split"] == "calibration"
     ]
-    photos = [photo for photo in object_photos(arguments.data) if photo.split == "train"]
+    photos = object_photos(arguments.data, "train")
     crops = [fit(read_rgb(photo.path)) for photo in photos[:: len(photos) // 64 + 1]]
     crops += [fit(scene) for scene in scenes]
     order = np.random.default_rng(0).permutation(len(crops))

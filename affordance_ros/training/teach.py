@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.errors import AffordanceError
+from affordance_ros.io.pictures import SUFFIXES
+from affordance_ros.yaml_file import Location, mistake_in
 from affordance_ros.geometry.vectors import softmax
 from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import (
@@ -19,12 +20,11 @@ from affordance_ros.knowledge.vocabulary import (
     numbered,
 )
 from affordance_ros.training.features import embed_photos
-from affordance_ros.training.heads import ROOM_PROMPTS, name_covariance, word_embeddings
-from affordance_ros.training.linear import fit_head, head_from_words
-from affordance_ros.training.reasoning import fit_tree
+from affordance_ros.training.knowledge.heads import ROOM_PROMPTS, name_covariance, word_embeddings
+from affordance_ros.training.knowledge.linear import fit_head, head_from_words
+from affordance_ros.training.knowledge.reasoning import fit_tree
 from affordance_ros.types.basic import Array
 
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 MAX_PHOTOS = 200
 VIEWS = 6
 NEVER_GUESSED = ("body_part", "fixture")
@@ -33,11 +33,11 @@ TAUGHT_VARIANCE = 1e4
 TAUGHT_MARGIN = 2.5
 
 
-def teach(base: Knowledge, lesson: Vocabulary, folder: Path) -> Knowledge:
-    """A known name keeps the fields that the lesson leaves out. Photographs are under `folder`."""
+def teach(base: Knowledge, lesson: Vocabulary, file: Path) -> Knowledge:
+    """A known name keeps the fields that the lesson leaves out. It was read from `file`."""
     tensors = dict(base.tensors)
-    objects = _teach_objects(base, lesson.objects, folder, tensors)
-    rooms = _teach_rooms(base, lesson.rooms, folder, tensors)
+    objects = _teach_objects(base, lesson.objects, _embed(lesson, "objects", file), tensors)
+    rooms = _teach_rooms(base, lesson.rooms, _embed(lesson, "rooms", file), tensors)
     affordances = tuple(dict.fromkeys((*base.vocabulary.affordances, *lesson.affordances)))
     habitats, known = base.vocabulary.habitats | lesson.habitats, base.vocabulary.grips
     vocabulary = Vocabulary(
@@ -52,9 +52,9 @@ def teach(base: Knowledge, lesson: Vocabulary, folder: Path) -> Knowledge:
 
 
 def _teach_objects(
-    base: Knowledge, lesson: Mapping[str, ObjectEntry], folder: Path, tensors: dict[str, Array]
+    base: Knowledge, lesson: Mapping[str, ObjectEntry], photos: Mapping[str, Array], tensors: dict[str, Array]
 ) -> dict[str, ObjectEntry]:
-    photos, objects = _embed(lesson, folder), dict(base.vocabulary.objects)
+    objects = dict(base.vocabulary.objects)
     new = {name: entry for name, entry in lesson.items() if name not in objects}
     for name in lesson.keys() - new.keys():
         objects[name] = objects[name].model_copy(update=lesson[name].model_dump(exclude_unset=True))
@@ -72,9 +72,9 @@ def _teach_objects(
 
 
 def _teach_rooms(
-    base: Knowledge, lesson: Mapping[str, Entry], folder: Path, tensors: dict[str, Array]
+    base: Knowledge, lesson: Mapping[str, Entry], photos: Mapping[str, Array], tensors: dict[str, Array]
 ) -> dict[str, Entry]:
-    photos, rooms = _embed(lesson, folder), base.vocabulary.rooms
+    rooms = base.vocabulary.rooms
     if new := {name: entry for name, entry in lesson.items() if name not in rooms}:
         start = head_from_words(word_embeddings(new, ROOM_PROMPTS))
         tensors["head.room"] = np.vstack([tensors["head.room"], start])
@@ -126,8 +126,11 @@ def _learn_photos(tensors: dict[str, Array], head: str, photos: Mapping[int, Arr
     tensors[keys[0]], tensors[keys[1]] = embeddings, labels
 
 
-def _embed(entries: Mapping[str, Entry], folder: Path) -> dict[str, Array]:
-    paths = {name: _photo_paths(name, own.photos, folder) for name, own in entries.items()}
+def _embed(lesson: Vocabulary, section: str, file: Path) -> dict[str, Array]:
+    paths = {
+        name: _photo_paths(entry.photos, file, (section, name, "photos"))
+        for name, entry in getattr(lesson, section).items()
+    }
     return {
         name: np.vstack([embed_photos(own, view) for view in range(VIEWS)])
         for name, own in paths.items()
@@ -135,14 +138,15 @@ def _embed(entries: Mapping[str, Entry], folder: Path) -> dict[str, Array]:
     }
 
 
-def _photo_paths(name: str, listed: Sequence[str], folder: Path) -> list[Path]:
+def _photo_paths(listed: Sequence[str], file: Path, location: Location) -> list[Path]:
     paths = []
-    for text in listed:
-        path = folder / Path(text.replace("\\", "/")).expanduser()
-        inside = [p for p in sorted(path.glob("[!.]*")) if p.suffix.lower() in PHOTO_SUFFIXES]
+    for index, text in enumerate(listed):
+        path = file.parent / Path(text.replace("\\", "/")).expanduser()
+        inside = [p for p in sorted(path.glob("[!.]*")) if p.suffix.lower() in SUFFIXES]
         if not (inside or path.is_file()):
-            raise AffordanceError(f"{name}: no photographs at {path}; give JPEG or PNG files")
+            problem = f"no photographs at {path}; give JPEG or PNG files, or their folder"
+            raise mistake_in(file, (*location, index), problem)
         paths += inside or [path]
     if len(paths) > MAX_PHOTOS:
-        raise AffordanceError(f"{name} has {len(paths)} photographs; give at most {MAX_PHOTOS}")
+        raise mistake_in(file, location, f"{len(paths)} photographs; give at most {MAX_PHOTOS}")
     return paths

@@ -1,23 +1,25 @@
 """`affordance eval interact`."""
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.interact import figures
 from affordance_ros.evaluation.interact.precision import Answer
-from affordance_ros.evaluation.interact.reference import TOLERANCE, reference_error
+from affordance_ros.evaluation.interact.reference import report_reference
 from affordance_ros.evaluation.interact.token_map import FEWEST_POINTS, draw_token_map
 from affordance_ros.interact.heads import CropHead, PaperHead, Scores, load_head
+from affordance_ros.runtime import Runtime
+from affordance_ros.table import print_table
+from affordance_ros.training.datasets import read_rgb
+from affordance_ros.training.features import detect
 from affordance_ros.training.interact.command import add_data_arguments, chosen_photos, progress
-from affordance_ros.training.interact.features import Features
 from affordance_ros.training.interact.photos import MATCH_IOU, Photo
-from affordance_ros.training.interact.scenes import Scene, detected_scene, labelled, true_scene
+from affordance_ros.training.interact.scenes import Scene, labelled, scenes_of
 from affordance_ros.training.interact.targets import pair_overlaps
+from affordance_ros.types.people import Pairs
 
 Point = tuple[np.ndarray, str, int]
 
@@ -26,78 +28,73 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add = parser.add_argument
     add("--interact-checkpoint", default="", help="a trained head or the released checkpoint")
-    add("--out", type=Path, default=Path(), help="the folder for pair_tokens.png (default: .)")
+    add("--out", type=Path, default=Path("out"), help="folder for pair_tokens.png (default: out)")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> None:
     photos = [photo for photo in chosen_photos(arguments) if photo.pairs]
     tests = [photo for photo in photos if photo.split == "test"]
     if not any(map(labelled, tests)):
         raise AffordanceError(f"{arguments.data} has no labelled pair in a `test` image")
     arguments.out.mkdir(parents=True, exist_ok=True)
-    features = Features(Config())
-    head = load_head(features.runtime, arguments.interact_checkpoint)
+    head = load_head(Runtime(), arguments.interact_checkpoint)
     prior = figures.ClassPrior(photo for photo in photos if photo.split == "train")
     points: list[Point] = []
     for source in dict.fromkeys(photo.source for photo in tests):
         own = [photo for photo in tests if photo.source == source]
-        print(f"\n{source + f', {len(own)} test images':<66}{'count':>6}{'%':>7}")
-        if isinstance(head, PaperHead):
-            print(*_measure_paper_head(own, head, features, prior, points), sep="\n")
+        title = f"{source}, {len(own)} test images"
+        if isinstance(head, CropHead):
+            points += _report_crop_head(title, own, head, prior)
+        elif own[0].has_object_boxes:
+            points += _report_paper_head(title, own, head, prior)
         else:
-            print(*_measure_crop_head(own, head, features, prior, points), sep="\n")
+            print(f"{title}: no object boxes, and the paper's head is measured by pair mAP alone\n")
     if len(points) >= FEWEST_POINTS:
         tokens, labels, roles = zip(*points, strict=True)
         draw_token_map(np.array(tokens), labels, roles, arguments.out / "pair_tokens.png")
-        print(f"\nWrote {arguments.out / 'pair_tokens.png'}")
+        print(f"Wrote {arguments.out / 'pair_tokens.png'}\n")
     if (arguments.data / "reference" / "affordance_upt.npz").exists():
-        error = reference_error(arguments.data / "reference")
-        print(f"Largest difference from the original network: {error:.1e} (limit {TOLERANCE:.0e})")
-        return int(not error <= TOLERANCE)
-    return 0
+        report_reference(arguments.data / "reference")
 
 
-def _measure_crop_head(
-    photos: list[Photo],
-    head: CropHead,
-    features: Features,
-    prior: figures.ClassPrior,
-    points: list[Point],
-) -> Iterator[figures.Figure | str]:
+def _report_crop_head(
+    title: str, photos: list[Photo], head: CropHead, prior: figures.ClassPrior
+) -> list[Point]:
     def score(scene: Scene) -> tuple[Scene, Scores]:
         return scene, head(scene.photo.size, scene.detections, scene.pairs, scene.crops)
 
-    given = [score(true_scene(photo, features)) for photo in progress(photos) if labelled(photo)]
-    found = [score(detected_scene(photo, features)) for photo in progress(photos)]
-    yield from figures.all_figures(given, found, prior)
-    for scene, scores in found:
-        points += _points(Answer(scene.photo, scene.detections, scene.pairs, scores.pairs), scores)
+    scenes = [scenes_of(photo) for photo in progress(photos)]
+    found, given = [score(s) for s, _ in scenes], [score(s) for _, s in scenes if s.pairs.items]
+    figures.print_figures(title, figures.all_figures(given, found, prior))
+    if photos[0].has_object_boxes:
+        for things, drinkware_only in (
+            ("Cups, bottles and glasses", True),
+            ("Hand-sized objects", False),
+        ):
+            rows = figures.state_rows(found, drinkware_only)
+            print_table((f"{things}, without depth", *figures.STATES), rows)
+            print()
+    return [p for s, scores in found for p in _points(s.photo, s.pairs, scores)]
 
 
-def _measure_paper_head(
-    photos: list[Photo],
-    head: PaperHead,
-    features: Features,
-    prior: figures.ClassPrior,
-    points: list[Point],
-) -> Iterator[figures.Figure | str]:
-    if not photos[0].pairs[0].object_box:
-        yield "No object boxes here, and the paper's head is measured by pair mAP alone."
-        return
-    answers = []
+def _report_paper_head(
+    title: str, photos: list[Photo], head: PaperHead, prior: figures.ClassPrior
+) -> list[Point]:
+    answers, points = [], []
     for photo in progress(photos):
-        detections = features.detections(photo.path)
+        detections = detect(read_rgb(photo.path))
         pairs, scores = head.own_pairs(photo.size, detections)
         answers.append(Answer(photo, detections, pairs, scores.pairs))
-        points += _points(answers[-1], scores)
-    yield from figures.precision_figures(answers, prior)
+        points += _points(photo, pairs, scores)
+    figures.print_figures(title, figures.precision_figures(answers, prior))
+    return points
 
 
-def _points(answer: Answer, scores: Scores) -> list[Point]:
+def _points(photo: Photo, pairs: Pairs, scores: Scores) -> list[Point]:
     """The token of the detected pair on each true one."""
-    truths = labelled(answer.photo)
+    truths = labelled(photo)
     return [
         (scores.tokens[overlap.argmax()], truth.classes[0], truth.role or 0)
-        for truth, overlap in zip(truths, pair_overlaps(answer.pairs, truths).T, strict=True)
+        for truth, overlap in zip(truths, pair_overlaps(pairs, truths).T, strict=True)
         if overlap.max(initial=0) >= MATCH_IOU
     ]

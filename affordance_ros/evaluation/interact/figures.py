@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.metrics import recall_score
 
 from affordance_ros.evaluation.interact.precision import Answer, average_precisions
 from affordance_ros.geometry.boxes import box_gaps, box_iou
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness
+from affordance_ros.interact.graph import pair_certainty
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.scorer import join_scores
+from affordance_ros.table import print_table
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, NEITHER, TELIC, Photo
 from affordance_ros.training.interact.scenes import Scene, labelled
 from affordance_ros.training.interact.targets import LOOSE_IOU
@@ -28,14 +31,7 @@ KITCHEN_ACTIONS = ("drinking", "cutting_vegetables", "pouring_liquid", "washing_
 DRINKWARE = ("cup", "bottle", "wine glass")
 SMALL = (
     *DRINKWARE,
-    "cell phone",
-    "knife",
-    "fork",
-    "spoon",
-    "toothbrush",
-    "remote",
-    "scissors",
-    "book",
+    *("cell phone", "knife", "fork", "spoon", "toothbrush", "remote", "scissors", "book"),
 )
 STATES = ("free", "unknown", "held", "in_use")
 
@@ -48,10 +44,6 @@ class Figure:
     count: int
     value: float
     baseline: float | None = None
-
-    def __str__(self) -> str:
-        baseline = "" if self.baseline is None else f"  (baseline {100 * self.baseline:.1f})"
-        return f"{self.name:<66}{self.count:>6}{100 * self.value:>7.1f}{baseline}"
 
 
 class ClassPrior:
@@ -69,20 +61,27 @@ class ClassPrior:
         return (gibsonian + 0.5) / (gibsonian + telic + 1), (telic + 0.5) / (gibsonian + telic + 1)
 
 
-def all_figures(given: Scored, found: Scored, prior: ClassPrior) -> Iterator[Figure | str]:
+def print_figures(title: str, figures: Iterable[Figure]) -> None:
+    rows = [
+        (f.name, f.count, f"{f.value:.1%}", "" if f.baseline is None else f"{f.baseline:.1%}")
+        for f in figures
+    ]
+    print_table((title, "count", "ours", "baseline"), rows)
+    print()
+
+
+def all_figures(given: Scored, found: Scored, prior: ClassPrior) -> Iterator[Figure]:
     """For one source's photographs, scored with true boxes (`given`) and from the bare image."""
     yield from true_box_figures(given, prior)
-    if found[0][0].photo.pairs[0].object_box is None:
+    if found[0][0].photo.has_object_boxes:
+        yield from precision_figures([listed_answer(*each) for each in found], prior)
+        yield from small_object_figures(found)
+    else:
         yield from bare_image_figures(found)
-        return
-    answers = [
-        Answer(s.photo, s.detections, s.pairs, scores.pairs * scores.accuracy)
-        for s, scores in found
-    ]
-    yield from precision_figures(answers, prior)
-    yield from small_object_figures(found)
-    yield from state_table(found, drinkware_only=True)
-    yield from state_table(found, drinkware_only=False)
+
+
+def listed_answer(scene: Scene, scores: Scores) -> Answer:
+    return Answer(scene.photo, scene.detections, scene.pairs, scores.pairs * scores.accuracy)
 
 
 def true_box_figures(scored: Scored, prior: ClassPrior) -> Iterator[Figure]:
@@ -152,7 +151,7 @@ def small_object_figures(scored: Scored) -> Iterator[Figure]:
         yield Figure(name, len(rows), column.mean())
 
 
-def state_table(scored: Scored, drinkware_only: bool) -> Iterator[str]:
+def state_rows(scored: Scored, drinkware_only: bool) -> list[tuple[object, ...]]:
     """The states of hand-sized objects whose boxes meet a person's, by what truly happens."""
     table: dict[int, Counter[str]] = defaultdict(Counter)
     for scene, scores in scored:
@@ -171,21 +170,19 @@ def state_table(scored: Scored, drinkware_only: bool) -> Iterator[str]:
             near = (box_gaps(segment.box, people) == 0).any() and not (overlap >= LOOSE_IOU).any()
             if roles or near:
                 table[max(roles, default=NEITHER)][state] += 1
-    title = "Cups, bottles and glasses" if drinkware_only else "Hand-sized objects"
-    yield f"{title + ', without depth':<44}" + "".join(f"{state:>9}" for state in STATES)
-    for role, name in enumerate(("merely near", "Gibsonian", "telic")):
-        yield f"  {name:<42}" + "".join(f"{table[role][state]:>9}" for state in STATES)
+    truths_named = enumerate(("merely near", "Gibsonian", "telic"))
+    return [(name, *(table[role][state] for state in STATES)) for role, name in truths_named]
 
 
 def _prior_times_nearness(answer: Answer, prior: ClassPrior) -> Answer:
     """The baseline gets the same boxes, and the detector's scores too."""
-    pairs, scores = answer.pairs, np.zeros_like(answer.scores)
-    for row, (pair, label) in enumerate(zip(pairs.items, answer.labels(), strict=True)):
-        person, thing = pairs.people[pair.person_index], pairs.objects[pair.object_index]
-        found = [i for i in (person.detection_index, thing.detection_index) if i is not None]
-        scores[row] = prior(answer.photo.source, label)
-        scores[row] *= nearness([person.box], [thing.box])[0, 0]
-        scores[row] *= np.prod([answer.detections.items[index].score for index in found])
+    pairs = answer.pairs
+    near = nearness([p.box for p in pairs.people], [o.box for o in pairs.objects])
+    guesses = [
+        np.multiply(prior(answer.photo.source, label), near[pair.person_index, pair.object_index])
+        for pair, label in zip(pairs.items, answer.labels(), strict=True)
+    ]
+    scores = np.reshape(guesses, (-1, 2)) * pair_certainty(answer.detections, pairs)
     return Answer(answer.photo, answer.detections, pairs, scores)
 
 
@@ -211,4 +208,4 @@ def _role(scores: Sequence[float]) -> int:
 
 
 def _balanced(truth: np.ndarray, answers: np.ndarray) -> float:
-    return float(np.mean([(answers[truth == role] == role).mean() for role in np.unique(truth)]))
+    return float(recall_score(truth, answers, labels=np.unique(truth), average="macro"))

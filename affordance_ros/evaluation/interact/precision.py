@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.interact.candidates import label_of
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, TELIC, Photo
 from affordance_ros.training.interact.targets import pair_overlaps
 from affordance_ros.types.basic import Array
@@ -22,8 +23,8 @@ class Answer:
     """(len(pairs.items), 2): Gibsonian, then telic."""
 
     def labels(self) -> list[str]:
-        found = (self.pairs.objects[pair.object_index].detection_index for pair in self.pairs.items)
-        return ["" if index is None else self.detections.items[index].label for index in found]
+        things = (self.pairs.objects[pair.object_index] for pair in self.pairs.items)
+        return [label_of(thing, self.detections) or "" for thing in things]
 
 
 def average_precisions(answers: Iterable[Answer], by_class: bool = True) -> list[float]:

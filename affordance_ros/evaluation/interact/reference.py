@@ -6,17 +6,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from affordance_ros.evaluation.reference_weights import regenerate
+from affordance_ros.evaluation.reference_weights import regenerate, report_differences
 from affordance_ros.interact.heads import PaperHead
 from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.types.detection import PERSON, Detection, Detections
 
-TOLERANCE = 1e-4
 
-
-def reference_error(folder: Path) -> float:
-    """The largest difference in a logit or a score."""
+def report_reference(folder: Path) -> None:
     expected = np.load(folder / "affordance_upt.npz")
     rows = zip(*(expected[key].tolist() for key in ("labels", "scores", "boxes_xyxy")), strict=True)
     items = tuple(Detection(PERSON if n == 1 else str(n), p, tuple(box)) for n, p, box in rows)
@@ -28,9 +25,8 @@ def reference_error(folder: Path) -> float:
         "upt-reference", lambda path: torch.save({"model_state_dict": state}, path / "upt.pt")
     )
     pairs, scores = PaperHead(Runtime(), saved / "upt.pt").own_pairs((width, height), detections)
-    if [[p.person_index, p.object_index] for p in pairs.items] != expected["pairs"].tolist():
-        return float("inf")
     last = "interaction_head.box_pair_predictor."
     logits = scores.tokens @ state[last + "weight"].numpy().T + state[last + "bias"].numpy()
-    errors = logits - expected["logits"], scores.pairs - expected["pair_scores"]
-    return float(np.abs(errors).max())
+    indices = np.array([(pair.person_index, pair.object_index) for pair in pairs.items])
+    ours = {"pairs": indices, "logits": logits, "pair_scores": scores.pairs}
+    report_differences("AffordanceUPT", ours, expected)

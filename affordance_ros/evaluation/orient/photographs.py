@@ -10,12 +10,13 @@ from tqdm import tqdm
 from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, rotation_from_axes
 from affordance_ros.orient.habitats import SURE_POSE
 from affordance_ros.pipeline import Stages
+from affordance_ros.segment.assembly import flat_segment
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import read_rgb
 from affordance_ros.training.orient.photos import Label, Photo, labelled_photos
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Identity, Scored
 
 FACINGS = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
@@ -55,7 +56,7 @@ def report_photographs(data: Path, split: str, stages: Stages) -> None:
 def _answer(photo: Photo, stages: Stages) -> tuple[Array, Array, float]:
     """The stage is told which axes to give: those that are labelled."""
     frame = Frame(read_rgb(photo.path))
-    segment = Segment(photo.box, np.empty((0, 3), np.float32), None, None, 0.0, None)
+    segment = flat_segment(photo.box, None)
     traits = (Scored("has_front", 1), Scored("has_up", float(np.isfinite(photo.label.up).all())))
     embeddings = stages.encode(frame.color, (photo.box,), (), False)
     segmentation = Segmentation((segment,), None, None, None)

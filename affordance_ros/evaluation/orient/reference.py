@@ -7,13 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.reference_weights import regenerate
+from affordance_ros.evaluation.reference_weights import regenerate, report_differences
 from affordance_ros.orient.posecontrast import load_released
 from affordance_ros.orient.viewpoint import best_angles
-from affordance_ros.table import print_table
-
-TOLERANCE = 1e-4
 
 
 @torch.no_grad()
@@ -21,9 +17,8 @@ def report_reference(data: Path) -> None:
     """The weights go through a file laid out like the released checkpoint."""
     folder = data / "reference"
     checkpoint: dict[str, dict[str, torch.Tensor]] = {"net_feat": {}, "net_vp": {}}
-    for key, tensor in regenerate(
-        json.loads((folder / "posecontrast_layout.json").read_bytes())
-    ).items():
+    layout = json.loads((folder / "posecontrast_layout.json").read_bytes())
+    for key, tensor in regenerate(layout).items():
         part, name = key.split(".", 1)
         checkpoint[part][name] = tensor
     with tempfile.TemporaryDirectory() as scratch:
@@ -35,9 +30,4 @@ def report_reference(data: Path) -> None:
     outputs = [output.numpy() for output in network.net_vp(features)]
     ours = {"features": features.numpy(), "angles": best_angles(outputs[:3], outputs[3:])}
     ours |= zip((name.removeprefix("fc_") for name in network.net_vp.outputs), outputs, strict=True)
-    reference = np.load(folder / "posecontrast.npz")
-    errors = {name: np.abs(value - reference[name]).max() for name, value in ours.items()}
-    print_table(("PoseContrast", "largest error"), [(k, f"{v:.1e}") for k, v in errors.items()])
-    print()
-    if not max(errors.values()) < TOLERANCE:
-        raise AffordanceError(f"PoseContrast differs from {folder} by more than {TOLERANCE}")
+    report_differences("PoseContrast", ours, np.load(folder / "posecontrast.npz"))

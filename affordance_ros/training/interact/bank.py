@@ -19,7 +19,7 @@ PULL_OF_BIASES = 0.5
 STEPS = 40
 
 
-class Vocabulary:
+class ActionTable:
     """actions.yaml as arrays."""
 
     def __init__(self, actions: Actions) -> None:
@@ -58,21 +58,21 @@ class CropExample:
     weight: float
 
 
-def caption_bank(vocabulary: Vocabulary, captions: Array) -> ActionBank:
+def caption_bank(table: ActionTable, captions: Array) -> ActionBank:
     """The bank before it has seen a photograph."""
-    bank = ActionBank(len(captions), len(vocabulary.members), captions.shape[1])
+    bank = ActionBank(len(captions), len(table.members), captions.shape[1])
     bank.captions.copy_(CAPTION_SCALE * torch.tensor(captions))
     bank.weight.copy_(0.7 * bank.captions)  # softer, since training starts from it
-    bank.members.copy_(torch.tensor(vocabulary.members).flatten(0, 1).T)
+    bank.members.copy_(torch.tensor(table.members).flatten(0, 1).T)
     return bank
 
 
-def fit_bank(vocabulary: Vocabulary, captions: Array, examples: list[CropExample]) -> ActionBank:
+def fit_bank(table: ActionTable, captions: Array, examples: list[CropExample]) -> ActionBank:
     vectors, is_person, right, rivals, weights = (
         torch.tensor(np.array([getattr(example, name) for example in examples]))
         for name in ("vector", "is_person", "right", "rivals", "weight")
     )
-    bank = caption_bank(vocabulary, captions)
+    bank = caption_bank(table, captions)
     # The crops' mean is far from zero, which would tie the weights to the biases and slow the fit.
     mean = vectors.mean(0)
     centred, start = 10 * (vectors - mean), vectors @ bank.weight.T

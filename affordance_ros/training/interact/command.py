@@ -7,16 +7,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.interact.actions import read_actions
 from affordance_ros.interact.weights import save_head
-from affordance_ros.training.features import embed_words
+from affordance_ros.runtime import Runtime
+from affordance_ros.training.datasets import read_rgb
+from affordance_ros.training.features import detect, embed_words
 from affordance_ros.training.interact import crop_recipe, paper_recipe
-from affordance_ros.training.interact.bank import Vocabulary
-from affordance_ros.training.interact.features import Features
+from affordance_ros.training.interact.bank import ActionTable
 from affordance_ros.training.interact.photos import Photo, hold_out, read_photos
-from affordance_ros.training.interact.scenes import detected_scene, labelled, true_scene
+from affordance_ros.training.interact.scenes import labelled, scenes_of
 
 FEWEST_IMAGES = 10
 
@@ -61,21 +61,18 @@ def run(arguments: argparse.Namespace) -> None:
             f"give at least {FEWEST_IMAGES}"
         )
     out.parent.mkdir(parents=True, exist_ok=True)
-    features = Features(Config())
     if arguments.paper:
-        photos = [photo for photo in photos if photo.pairs[0].object_box]
-        images = ((photo, features.detections(photo.path)) for photo in progress(photos))
+        photos = [photo for photo in photos if photo.has_object_boxes]
+        images = ((photo, detect(read_rgb(photo.path))) for photo in progress(photos))
         epochs = arguments.epochs or paper_recipe.EPOCHS
-        save_head(paper_recipe.train_paper_head(images, epochs, features.runtime.device), out)
+        save_head(paper_recipe.train_paper_head(images, epochs, Runtime().device), out)
     else:
-        scenes = [
-            make(p, features) for p in progress(photos) for make in (detected_scene, true_scene)
-        ]
-        vocabulary = Vocabulary(read_actions())
-        captions = embed_words(vocabulary.captions, ("{}",))
+        scenes = [scene for photo in progress(photos) for scene in scenes_of(photo)]
+        table = ActionTable(read_actions())
+        captions = embed_words(table.captions, ("{}",))
         epochs = arguments.epochs or crop_recipe.EPOCHS
-        head = crop_recipe.train_crop_head(scenes, vocabulary, captions, epochs)
-        save_head(head, out, vocabulary.classes)
+        head = crop_recipe.train_crop_head(scenes, table, captions, epochs)
+        save_head(head, out, table.classes)
     logging.getLogger(__name__).info(
         "Trained on %d images. Use it with --interact-checkpoint %s", len(photos), out
     )

@@ -7,7 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from affordance_ros.interact.crop_upt import ActionBank, CropUpt, PairJudge
 from affordance_ros.interact.graph import PERSON_CLASS, UNNAMED, CropGraph, crop_graph
-from affordance_ros.training.interact.bank import Vocabulary, caption_bank, fit_bank
+from affordance_ros.training.interact.bank import ActionTable, caption_bank, fit_bank
 from affordance_ros.training.interact.batches import Batch, Example, optimise
 from affordance_ros.training.interact.photos import NEITHER, TELIC
 from affordance_ros.training.interact.scenes import Scene
@@ -28,28 +28,28 @@ JUDGE_INPUTS = (*CropGraph._fields[:-1], "actions")
 
 
 def train_crop_head(
-    scenes: list[Scene], vocabulary: Vocabulary, captions: Array, epochs: int
+    scenes: list[Scene], table: ActionTable, captions: Array, epochs: int
 ) -> CropUpt:
-    bank, examples = bank_and_examples(scenes, vocabulary, captions)
-    head = CropUpt(len(vocabulary.classes), len(vocabulary.members), *captions.shape)
+    bank, examples = bank_and_examples(scenes, table, captions)
+    head = CropUpt(len(table.classes), len(table.members), *captions.shape)
     head.bank = bank
-    head.judge = fit_judge([e for e in examples if e["weights"].any()], vocabulary, epochs)
+    head.judge = fit_judge([e for e in examples if e["weights"].any()], table, epochs)
     return head.eval()
 
 
 def bank_and_examples(
-    scenes: list[Scene], vocabulary: Vocabulary, captions: Array
+    scenes: list[Scene], table: ActionTable, captions: Array
 ) -> tuple[ActionBank, list[Example]]:
     """Each example holds the answers of a bank that never saw its photograph, or else the judge
     would learn to trust the bank too much."""
-    untrained = caption_bank(vocabulary, captions)
-    targets = [pair_targets(s, vocabulary, _ask(untrained, s.crops, False)) for s in scenes]
-    crops = [crop_examples(s, vocabulary, *t[:2]) for s, t in zip(scenes, targets, strict=True)]
+    untrained = caption_bank(table, captions)
+    targets = [pair_targets(s, table, _ask(untrained, s.crops, False)) for s in scenes]
+    crops = [crop_examples(s, table, *t[:2]) for s, t in zip(scenes, targets, strict=True)]
     number = {path: n for n, path in enumerate(dict.fromkeys(s.photo.path for s in scenes))}
     folds = [number[scene.photo.path] % FOLDS for scene in scenes]
     banks = [
         fit_bank(
-            vocabulary,
+            table,
             captions,
             [crop for own, fold in zip(crops, folds, strict=True) if fold != out for crop in own],
         )
@@ -58,11 +58,11 @@ def bank_and_examples(
     examples = []
     for scene, fold, (roles, weights, accurate) in zip(scenes, folds, targets, strict=True):
         graph = crop_graph(
-            scene.photo.size, scene.detections, scene.pairs, scene.crops, vocabulary.classes
+            scene.photo.size, scene.detections, scene.pairs, scene.crops, table.classes
         )
         example = graph._asdict()
         example["actions"] = _ask(banks[fold], example.pop("crops"), graph.classes == PERSON_CLASS)
-        trust = 1.0 if scene.photo.pairs[0].object_box else UNBOXED_WEIGHT
+        trust = 1.0 if scene.photo.has_object_boxes else UNBOXED_WEIGHT
         example["roles"], example["weights"] = roles, (trust * weights).astype(np.float32)
         example["accurate"] = accurate.astype(np.float32)
         # With true boxes every pair interacts, so those teach only which way.
@@ -71,16 +71,16 @@ def bank_and_examples(
     return banks[-1], examples
 
 
-def fit_judge(examples: list[Example], vocabulary: Vocabulary, epochs: int) -> PairJudge:
+def fit_judge(examples: list[Example], table: ActionTable, epochs: int) -> PairJudge:
     torch.manual_seed(0)
-    groups = np.array([vocabulary.group(name) for name in vocabulary.classes])
-    judge = PairJudge(len(groups), len(vocabulary.members))
+    groups = np.array([table.group(name) for name in table.classes])
+    judge = PairJudge(len(groups), len(table.members))
     judge.group_of_class[range(len(groups)), groups] = 1
     geometry = torch.cat([torch.from_numpy(e["geometry"]).flatten(0, 1) for e in examples[:5000]])
     judge.geometry_mean.copy_(geometry.mean(0))
     judge.geometry_spread.copy_((geometry - geometry.mean(0)).abs().mean(0) * 1.25 + 1e-3)
     rarity = _rarity(examples, groups)
-    can_lose_name = torch.tensor(vocabulary.in_hand)
+    can_lose_name = torch.tensor(table.in_hand)
 
     def loss(batch: Batch) -> Tensor:
         roles, weights, classes = batch["roles"], batch["weights"], batch["classes"]

@@ -7,14 +7,13 @@ import torch
 from torch import Tensor
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.interact.graph import PaperGraph, paper_graph
+from affordance_ros.interact.graph import PaperGraph, pair_certainty, paper_graph
 from affordance_ros.interact.upt import AffordanceUpt
 from affordance_ros.training.interact.batches import Batch, Example, optimise
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, TELIC, Photo
 from affordance_ros.training.interact.scenes import labelled
 from affordance_ros.training.interact.targets import pair_overlaps
 from affordance_ros.types.detection import Detections
-from affordance_ros.types.people import Pair, Pairs, Party
 
 EPOCHS = 20
 ALPHA, GAMMA = 0.25, 0.85
@@ -46,14 +45,11 @@ def focal_loss(scores: Tensor, labels: Tensor) -> Tensor:
 
 
 def _example(photo: Photo, detections: Detections) -> Example:
-    graph, nodes = paper_graph(photo.size, detections)
-    parties = tuple(Party(detections.items[index].box) for index in nodes)
-    pairs = Pairs((), parties, parties, tuple(Pair(*pair) for pair in graph.pairs.tolist()))
+    graph, pairs = paper_graph(photo.size, detections)
     truths = labelled(photo)
     roles = (pair_overlaps(pairs, truths) >= MATCH_IOU) * [truth.role for truth in truths]
-    scores = np.array([detections.items[index].score for index in nodes], np.float32)
     return {
         **graph._asdict(),
         "labels": np.stack([(roles == role).any(1) for role in (GIBSONIAN, TELIC)], 1),
-        "prior": scores[graph.pairs].prod(1, keepdims=True),
+        "prior": pair_certainty(detections, pairs).astype(np.float32),
     }

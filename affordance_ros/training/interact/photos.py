@@ -41,6 +41,10 @@ class Photo:
     pairs: tuple[TruePair, ...]
     action: str = ""
 
+    @property
+    def has_object_boxes(self) -> bool:
+        return self.pairs[0].object_box is not None
+
 
 def read_photos(data: Path) -> list[Photo]:
     """All that `data` holds of hoi/vcoco, hoi/stanford40 and HICO-DET as it is published."""

@@ -1,21 +1,31 @@
 """A labelled photograph as the interact stage meets it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from affordance_ros.config import Config
+from affordance_ros.encode import square_crop
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import pick_detections, propose_pairs
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.graph import TOKEN_SIZE
 from affordance_ros.interact.pairs import object_crop
-from affordance_ros.training.interact.features import Features
+from affordance_ros.segment import Segmenter
+from affordance_ros.training.datasets import read_rgb
+from affordance_ros.training.features import detect, embed_images
 from affordance_ros.training.interact.photos import MATCH_IOU, Photo, TruePair
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detection, Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Pair, Pairs, Party
 from affordance_ros.types.scene import Segmentation
+
+Embed = Callable[[Sequence[BoxXyxy]], Array]
+
+_segmenter = cache(Segmenter)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,30 +37,34 @@ class Scene:
     segmentation: Segmentation | None = None
     """None where the boxes are the true ones."""
 
-    def label(self, party: Party) -> str | None:
-        at = party.detection_index
-        return None if at is None else self.detections.items[at].label
+
+def scenes_of(photo: Photo) -> tuple[Scene, Scene]:
+    """With the detector's boxes, and with the true ones."""
+    color = read_rgb(photo.path)
+    detections = detect(color)
+
+    def embed(boxes: Sequence[BoxXyxy]) -> Array:
+        return embed_images(square_crop(color, box) for box in boxes)
+
+    return detected_scene(photo, detections, embed), true_scene(photo, detections, embed)
 
 
-def detected_scene(photo: Photo, features: Features) -> Scene:
+def detected_scene(photo: Photo, detections: Detections, embed: Embed) -> Scene:
     """From the bare image, by the pipeline's own steps."""
-    detections = features.detections(photo.path)
     # Without depth these steps read only the image's size.
     frame = Frame(np.broadcast_to(np.uint8(0), (*photo.size[::-1], 3)))
-    boxes = pick_detections(frame, detections, features.config.detection_threshold)
-    segmentation = features.segmenter(frame, boxes, features.config)
+    boxes = pick_detections(frame, detections, Config.detection_threshold)
+    segmentation = _segmenter()(frame, boxes, Config())
     pairs = propose_pairs(frame, detections, segmentation)
-    crops = features.crops(photo.path, pairs.crop_boxes)
-    return Scene(photo, detections, pairs, crops, segmentation)
+    return Scene(photo, detections, pairs, embed(pairs.crop_boxes), segmentation)
 
 
-def true_scene(photo: Photo, features: Features) -> Scene:
+def true_scene(photo: Photo, found: Detections, embed: Embed) -> Scene:
     """With the true boxes and classes: one pair for each of `labelled(photo)`, in order.
 
     Each box takes the token of the detection on it, if any. An object without a box takes the
     person's, and has no name if its set lists several classes.
     """
-    found = features.detections(photo.path)
     items: list[Detection] = []
     tokens: list[Array] = []
     crop_boxes: list[BoxXyxy] = []
@@ -80,7 +94,7 @@ def true_scene(photo: Photo, features: Features) -> Scene:
         photo,
         Detections(tuple(items), np.array(tokens, np.float32), found.scene_feature),
         Pairs(tuple(crop_boxes), tuple(people), tuple(objects), tuple(pairs)),
-        features.crops(photo.path, crop_boxes),
+        embed(crop_boxes),
     )
 
 

@@ -32,7 +32,7 @@ SCAN_SHARES = {"open": 0.2, "round": 0.3, "box": 0.3, "tool": 0.8}
 
 def rendered_views(data: Path, count: int, rng: Generator) -> Iterator[tuple[Array, Label]]:
     scans = scanned_things(data, "train")
-    pictures = [read_rgb(photo.path) for photo in room_photos(data) if photo.split == "train"]
+    pictures = [read_rgb(photo.path) for photo in room_photos(data, "train")]
     for number in range(count):
         kind = str(rng.choice(list(KIND_SHARES), p=list(KIND_SHARES.values())))
         alike = [scan for scan in scans if scan.kind == kind]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.geometry.vectors import unit
-from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Entry, Vocabulary, phrases
+from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Entry, Vocabulary, numbered, phrases
 from affordance_ros.training.datasets import Photo
 from affordance_ros.training.features import PROMPTS, corner, embed_photos, embed_words
-from affordance_ros.training.linear import fit_head, head_from_words
+from affordance_ros.training.knowledge.linear import fit_head, head_from_words
 from affordance_ros.types.basic import Array
 
 OBJECT_VIEWS = 3
@@ -45,19 +45,19 @@ class Examples:
         return np.concatenate(self.embeddings), np.tile(self.labels, len(self.embeddings))
 
 
-def object_examples(vocabulary: Vocabulary, photos: Sequence[Photo], views: int) -> Examples:
-    """Photographs of a category that the vocabulary lacks are left out."""
+def object_examples(vocabulary: Vocabulary, photos: Sequence[Photo]) -> Examples:
     labels = [(vocabulary.objects_called(photo.label) or [-1])[0] for photo in photos]
-    return _examples(photos, labels, views)
+    return _examples(photos, labels, OBJECT_VIEWS)
 
 
-def room_examples(vocabulary: Vocabulary, photos: Sequence[Photo], views: int) -> Examples:
+def room_examples(vocabulary: Vocabulary, photos: Sequence[Photo]) -> Examples:
     """Label 0 is kept for `no room shows`."""
-    labels = [list(vocabulary.rooms).index(photo.label) + 1 for photo in photos]
-    return _examples(photos, labels, views)
+    numbers = numbered(["", *vocabulary.rooms])
+    return _examples(photos, [numbers.get(photo.label, -1) for photo in photos], ROOM_VIEWS)
 
 
 def _examples(photos: Sequence[Photo], labels: list[int], views: int) -> Examples:
+    """Label -1, for what the vocabulary lacks, leaves a photograph out."""
     paths = [photo.path for photo in photos]
     embeddings = np.stack([embed_photos(paths, view) for view in range(views)])
     examples = Examples(embeddings, np.array(labels), np.array([photo.group for photo in photos]))
@@ -100,7 +100,7 @@ def with_backgrounds(
     chosen = photos[:: len(photos) // BACKGROUNDS + 1]
     paths, views = [photo.path for photo in chosen], range(1, len(objects.embeddings) + 1)
     corners = np.stack([embed_photos(paths, view, corner) for view in views])
-    label = list(vocabulary.objects).index("background")
+    label = numbered(vocabulary.objects)["background"]
     groups = np.array([photo.group for photo in chosen])
     return objects.plus(Examples(corners, np.full(len(chosen), label), groups))
 

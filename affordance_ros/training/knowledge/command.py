@@ -11,12 +11,17 @@ from affordance_ros.geometry.vectors import unit
 from affordance_ros.knowledge.store import Knowledge, save_knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, SHIPPED, Vocabulary
 from affordance_ros.reason import Reasoner
-from affordance_ros.training import heads
-from affordance_ros.training.containers import container_examples
 from affordance_ros.training.datasets import object_photos, room_photos
 from affordance_ros.training.features import as_embeddings
-from affordance_ros.training.heads import Examples
-from affordance_ros.training.reasoning import fit_pooling, fit_tree, main_affordances, sample_rooms
+from affordance_ros.training.knowledge import heads
+from affordance_ros.training.knowledge.containers import container_examples
+from affordance_ros.training.knowledge.heads import Examples
+from affordance_ros.training.knowledge.reasoning import (
+    fit_pooling,
+    fit_tree,
+    main_affordances,
+    sample_rooms,
+)
 from affordance_ros.types.basic import Array
 from affordance_ros.types.semantics import Attributes
 from affordance_ros.yaml_file import read_yaml
@@ -45,13 +50,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def training_examples(vocabulary: Vocabulary, data: Path) -> tuple[Examples, Examples]:
-    objects = [photo for photo in object_photos(data) if photo.split == "train"]
-    rooms = [photo for photo in room_photos(data) if photo.split == "train"]
-    examples = heads.object_examples(vocabulary, objects, heads.OBJECT_VIEWS)
+    objects, rooms = object_photos(data, "train"), room_photos(data, "train")
+    examples = heads.object_examples(vocabulary, objects)
     examples = examples.plus(container_examples(vocabulary, [photo.path for photo in rooms]))
     return (
         heads.with_backgrounds(vocabulary, examples, objects + rooms),
-        heads.room_examples(vocabulary, rooms, heads.ROOM_VIEWS),
+        heads.room_examples(vocabulary, rooms),
     )
 
 

@@ -1,0 +1,1 @@
+"""Training the name, attribute and room heads, and the reasoner."""
