@@ -12,26 +12,31 @@ def as_boxes(boxes: npt.ArrayLike) -> Array:
 
 
 def box_areas(boxes: npt.ArrayLike) -> Array:
-    corners = as_boxes(boxes)
-    return (corners[:, 2:] - corners[:, :2]).prod(1)
+    x1, y1, x2, y2 = as_boxes(boxes).T
+    return (x2 - x1) * (y2 - y1)
 
 
 def box_iou(first: npt.ArrayLike, second: npt.ArrayLike) -> Array:
-    shared = _overlaps(first, second).clip(0).prod(2)
-    return shared / (box_areas(first)[:, None] + box_areas(second) - shared).clip(1e-9)
+    shared = _shared_areas(first, second)
+    return shared / np.maximum(box_areas(first)[:, None] + box_areas(second) - shared, 1e-9)
 
 
 def share_inside(first: npt.ArrayLike, second: npt.ArrayLike) -> Array:
     """How much of each `first` lies in each `second`, from 0 to 1."""
-    return _overlaps(first, second).clip(0).prod(2) / box_areas(first)[:, None].clip(1e-9)
+    return _shared_areas(first, second) / np.maximum(box_areas(first)[:, None], 1e-9)
 
 
 def box_gaps(first: npt.ArrayLike, second: npt.ArrayLike) -> Array:
     """The shortest distance between the boxes; 0 where they overlap."""
-    return np.linalg.norm(_overlaps(first, second).clip(None, 0), axis=2)
+    return np.hypot(*np.minimum(_overlaps(first, second), 0))
+
+
+def _shared_areas(first: npt.ArrayLike, second: npt.ArrayLike) -> Array:
+    width, height = np.maximum(_overlaps(first, second), 0)
+    return width * height
 
 
 def _overlaps(first: npt.ArrayLike, second: npt.ArrayLike) -> Array:
-    """(n, m, 2) shared width and height, negative where there is a gap."""
-    a, b = as_boxes(first)[:, None], as_boxes(second)[None]
-    return np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    """(2, n, m) shared width and height, negative where there is a gap."""
+    a, b = as_boxes(first).T[:, :, None], as_boxes(second).T[:, None]
+    return np.minimum(a[2:], b[2:], order="C") - np.maximum(a[:2], b[:2], order="C")

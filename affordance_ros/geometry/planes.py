@@ -1,5 +1,7 @@
 """Planes: heights above them and coordinates along them."""
 
+import math
+
 import numpy as np
 
 from affordance_ros.types.basic import Array, Vector
@@ -18,6 +20,7 @@ def height_above(plane: Plane, points: Array) -> Array:
 def level_axes(up: Vector | Array) -> Array:
     """3x3 rotation whose rows are two level directions and `up`; `points @ axes.T` has z up."""
     x, y, z = (float(value) for value in up)
-    first = np.array([1 - x * x, -x * y, -x * z] if abs(x) < 0.9 else [-y * x, 1 - y * y, -y * z])
-    a, b, c = first / np.linalg.norm(first)
+    a, b, c = (1 - x * x, -x * y, -x * z) if abs(x) < 0.9 else (-y * x, 1 - y * y, -y * z)
+    length = math.hypot(a, b, c)
+    a, b, c = a / length, b / length, c / length
     return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])

@@ -9,7 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from affordance_ros.geometry.boxes import as_boxes, box_iou, share_inside
-from affordance_ros.segment.layout import SLOPE_COSINE, USUAL_UP, Layout
+from affordance_ros.segment.kernel import kernel
+from affordance_ros.segment.kinds import PLAIN
+from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.regions import Regions
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
@@ -47,39 +49,52 @@ def sort_boxes(detections: Sequence[Detection], classes: Classes, threshold: flo
     )
 
 
-def match_boxes(region_boxes: Array, things: Sequence[Detection]) -> Array:
-    """Each region's detection, or -1. The best overlaps go first, and each box is used once."""
-    overlap = box_iou(region_boxes, as_boxes([thing.box for thing in things]))
-    match = np.full(len(region_boxes), -1)
-    while overlap.size and overlap.max() > MIN_IOU:
-        region, thing = np.unravel_index(overlap.argmax(), overlap.shape)
-        match[region], overlap[region], overlap[:, thing] = thing, 0, 0
-    return match
+@kernel
+def _match(overlap: Array) -> Array:
+    """Each row's column, or -1. The best overlaps go first, and each column is used once."""
+    match, used = np.empty(len(overlap), np.int64), np.zeros(overlap.shape[1], np.bool_)
+    match[:] = -1
+    while True:
+        best, best_row, best_column = MIN_IOU, -1, -1
+        for row in range(len(match)):
+            for column in range(len(used) if match[row] < 0 else 0):
+                if overlap[row, column] > best and not used[column]:
+                    best, best_row, best_column = overlap[row, column], row, column
+        if best_row < 0:
+            return match
+        match[best_row], used[best_column] = best_column, True
 
 
 def name_regions(regions: Regions, things: Sequence[Detection], skipped: Array) -> Array:
-    """As `match_boxes`, but a blemish takes only a box that has no sound region in it."""
-    match = match_boxes(regions.box * ~(skipped | regions.blemish)[:, None], things)
-    sound = regions.box[match >= 0]
-    fallback = match_boxes(regions.box * (regions.blemish & ~skipped)[:, None], things)
-    fallback[np.isin(fallback, match) | (box_iou(regions.box, sound) > 0.3).any(axis=1)] = -1
+    """Each region's detection, or -1. A blemish takes only a box with no sound region in it."""
+    if not things:
+        return np.full(len(skipped), -1)
+    overlap = box_iou(regions.box, [thing.box for thing in things]) * ~skipped[:, None]
+    match = _match(overlap * ~regions.blemish[:, None])
+    fallback = _match(overlap * regions.blemish[:, None])
+    for region in np.flatnonzero(fallback >= 0):
+        covered = (box_iou(regions.box[region], regions.box[match >= 0]) > 0.3).any()
+        if covered or fallback[region] in match:
+            fallback[region] = -1
     return np.maximum(match, fallback)
 
 
 def box_evidence(region_boxes: Array, pairs: Array, things: Sequence[Detection]) -> Array:
     """A logit for each border: for two regions that fill a box better than either does alone."""
     boxes = as_boxes([thing.box for thing in things])
-    ends = region_boxes[pairs]
-    union = np.hstack([ends[..., :2].min(axis=1), ends[..., 2:].max(axis=1)])
+    first, second = region_boxes[pairs.T]
+    union = np.hstack([np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]])
     alone = box_iou(region_boxes, boxes)
     together = box_iou(union, boxes)
-    fills = (together > alone[pairs].max(axis=1) + 0.05) & (together > 0.65)
+    fills = (together > np.maximum(*alone[pairs.T]) + 0.05) & (together > 0.65)
     fills &= share_inside(union, boxes) > 0.8
-    both_named = (match_boxes(region_boxes, things)[pairs] >= 0).all(axis=1)
+    both_named = (_match(alone)[pairs] >= 0).all(axis=1)
     return BOX_LOGIT * (fills.any(axis=1) & ~both_named)
 
 
 def is_furniture(regions: Regions, furniture: Array) -> Array:
+    if not len(furniture):
+        return np.zeros(len(regions.box), bool)
     fills = (box_iou(regions.box, furniture) > 0.5) & (share_inside(regions.box, furniture) > 0.8)
     return fills.any(axis=1) & (regions.size_m[:, 0] > 0.14)
 
@@ -101,12 +116,14 @@ def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -
     distance_m = measured[len(measured) // 2] if len(measured) else 0.0
     if distance_m > grid.range_m or max(hole.shape) * distance_m / grid.focal > MAX_OBJECT_M:
         return None
-    level = [np.dot(s.plane.normal, layout.up or USUAL_UP) > SLOPE_COSINE for s in layout.surfaces]
-    stands = np.array([*level, False])[relief.surface[base]] & (grid.depth_m[base] > 0)
+    stands = np.append(layout.slopes > SLOPE_COSINE, False)[relief.surface[base]]
+    stands &= grid.depth_m[base] > 0
     stands &= np.abs(relief.height_m[base]) < 0.03
     through = ~hole & (np.abs(relief.height_m[window]) < 2 * relief.margin_m[window])
-    own = (hole | (through & ~layout.foreground.plain[window])) & grid.allowed[window]
+    own = (hole | (through & (layout.foreground.kind[window] != PLAIN))) & grid.allowed[window]
     # A box that is out of date shows bare table, with nothing of its own.
     on_table = stands.mean() > 0.3 and (hole | through).mean() > 0.6 and own.mean() > 0.08
-    blind = hole.mean() > 0.4 and (not any(level) or taken[base].mean() > 0.2 or body[window].any())
+    blind = hole.mean() > 0.4 and (
+        not layout.has_support or taken[base].mean() > 0.2 or body[window].any()
+    )
     return own & ~taken[window] if on_table or blind or body[window].mean() > 0.3 else None

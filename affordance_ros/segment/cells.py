@@ -1,35 +1,33 @@
 """The foreground as a list of cells, each with its place, normal and colour."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
-from affordance_ros.geometry.planes import height_above, level_axes
+from affordance_ros.geometry.planes import level_axes
+from affordance_ros.segment import kinds
 from affordance_ros.segment.foreground import Foreground
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.surfaces import RING, Relief
+from affordance_ros.segment.kernel import kernel
+from affordance_ros.segment.relief import Relief
+from affordance_ros.segment.surfaces import RING
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
 
 HIGH_M = 0.4
 """The clearance of a cell that has no support in view."""
-STENCIL = tuple((u, v) for v in range(-2, 3) for u in range(-2, 3) if (u + v) % 2 == 0)
-"""Every other cell of five by five. Neighbours share their noise, so the rest add little."""
+EDGE_CELLS = 4
 # Rows of the marks: off its surface beyond doubt; of that surface's colour; the log of its
 # height in margins; skin-coloured; beside something excluded; at the range limit; on the
-# foreground's rim; how patterned the main surface is.
-FIRM, BLENDS, RISE, SKIN, BY_EXCLUDED, AT_RANGE, RIM, PATTERNED, MARKS = range(9)
+# foreground's rim; how patterned the main surface is; at the edge of the view.
+FIRM, BLENDS, RISE, SKIN, BY_EXCLUDED, AT_RANGE, RIM, PATTERNED, AT_EDGE, MARKS = range(10)
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
+class Cells(NamedTuple):
     """Arrays have a row for each cell, in reading order. The level frame has z up."""
 
-    index: Array
-    """(rows, columns) int32: each cell's row in the other arrays, -1 outside the foreground."""
     row: Array
     column: Array
     depth_m: Array
@@ -41,6 +39,9 @@ class Cells:
     clearance_m: Array
     """Height above the nearest support below."""
     marks: Array
+    """(MARKS, n)"""
+    number: Array
+    """(rows, columns): each cell's row in the other arrays, -1 outside the foreground."""
     level_from_camera: Array
     focal: float
 
@@ -48,58 +49,112 @@ class Cells:
 def list_cells(
     grid: Grid, foreground: Foreground, relief: Relief, supports: list[Plane], up: Vector
 ) -> Cells:
-    places = np.flatnonzero(foreground.depth_m > 0)
-    index = np.full(grid.depth_m.shape, -1, np.int32)
-    index.ravel()[places] = np.arange(len(places))
-    row = places // grid.depth_m.shape[1]
-    column = places - row * grid.depth_m.shape[1]
-    z = foreground.depth_m.take(places)
-    points = np.stack([grid.ray_x[column] * z, grid.ray_y[row] * z, z], axis=1)
-    normals = _normals(np.pad(foreground.depth_m, 2), row, column, points, grid.focal)
-    clearance_m = np.full(len(z), HIGH_M, np.float32)
-    for plane in supports:
-        height_m = height_above(plane, points)
-        clearance_m = np.minimum(clearance_m, np.abs(height_m) + (height_m < -0.015))
-    tone = grid.tone.reshape(-1, 3).take(places, axis=0)
-    inside = (index >= 0).view(np.uint8)
-    marks = np.empty((MARKS, len(z)), np.float32)
-    marks[FIRM], marks[BLENDS] = foreground.firm.take(places), foreground.blends.take(places)
-    rise = (np.abs(relief.height_m.take(places)) + 1e-6) / (relief.margin_m.take(places) + 1e-8)
-    marks[RISE], marks[SKIN] = np.log(rise.clip(0.3, 30)), is_skin(tone)
-    marks[BY_EXCLUDED] = cv2.dilate((~grid.allowed).view(np.uint8), RING).take(places)
-    marks[AT_RANGE] = z > 0.993 * grid.range_m
-    marks[RIM] = 1 - cv2.erode(inside, RING).take(places)
-    marks[PATTERNED] = np.sqrt(foreground.patterned)
-    axes = level_axes(up).astype(np.float32)
-    level, normals = points @ axes.T, normals @ axes.T
-    return Cells(index, row, column, z, level, normals, tone, clearance_m, marks, axes, grid.focal)
+    places, count = foreground.places, len(foreground.places)
+    row, column = np.empty((2, count), np.int32)
+    depth_m, clearance_m = np.empty((2, count), np.float32)
+    level, normal, tone = np.empty((3, count, 3), np.float32)
+    marks, axes = np.empty((MARKS, count), np.float32), level_axes(up).astype(np.float32)
+    number = np.full(grid.depth_m.shape, -1, np.int32)
+    cells = Cells(
+        row, column, depth_m, level, normal, tone, clearance_m, marks, number, axes, grid.focal
+    )
+    planes = np.array([(*plane.normal, plane.offset_m) for plane in supports], np.float32)
+    _place(cells, places, foreground.depth_m, grid, planes.reshape(-1, 4))
+    _fit_normals(cells, cv2.copyMakeBorder(foreground.depth_m, 2, 2, 2, 2, 0), grid)
+    inside = cv2.erode((number >= 0).view(np.uint8), RING)
+    allowed = cv2.erode(grid.allowed.view(np.uint8), RING)
+    _mark(cells, grid, relief, (foreground.kind, foreground.blends, inside, allowed))
+    np.log(marks[RISE], out=marks[RISE])
+    marks[PATTERNED] = math.sqrt(foreground.patterned)
+    return cells
 
 
-def is_skin(tone: Array) -> Array:
-    """Skin of any shade is redder than green and greener than blue, both mildly. So is wood."""
-    red, green = tone[..., 1], tone[..., 2]
-    return (red > 0.11) & (red < 0.62) & (green > -0.06) & (green < 0.1 + red) & (green < 0.5)
+@kernel
+def _place(cells: Cells, places: Array, map_m: Array, grid: Grid, supports: Array) -> None:
+    rows, columns, depth_m, level, _, tone, clearance_m, _, number, axes, _ = cells
+    ray_x, ray_y, tones = grid.ray_x, grid.ray_y, grid.tone
+    for cell in range(len(places)):
+        row, column = divmod(np.uint32(places[cell]), np.uint32(len(ray_x)))
+        z = map_m[row, column]
+        x, y = ray_x[column] * z, ray_y[row] * z
+        rows[cell], columns[cell], depth_m[cell], number[row, column] = row, column, z, cell
+        for axis in range(3):
+            level[cell, axis] = axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z
+            tone[cell, axis] = tones[axis, row, column]
+        least = HIGH_M
+        for k in range(len(supports)):
+            height = supports[k, 0] * x + supports[k, 1] * y + supports[k, 2] * z + supports[k, 3]
+            least = min(least, abs(height) if height >= -0.015 else HIGH_M)
+        clearance_m[cell] = least
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _normals(padded_m: Array, rows: Array, columns: Array, points: Array, focal: float) -> Array:
-    """Fit depth's slope over the stencil, leaving out those beyond a jump."""
-    normals = np.empty_like(points)
+@kernel
+def _fit_normals(cells: Cells, padded_m: Array, grid: Grid) -> None:
+    """Fit depth's slope over every other cell of five by five, but for those beyond a jump.
+    Neighbours share their noise, so the rest would add little."""
+    rows, columns, depth_m, _, normal, _, _, _, _, axes, focal = cells
+    ray_x, ray_y, count, width = grid.ray_x, grid.ray_y, len(rows), padded_m.shape[1]
+    corner, jump_m = np.empty(count, np.uint32), np.empty(count, np.float32)
+    for cell in range(count):
+        corner[cell] = rows[cell] * width + columns[cell]
+        jump_m[cell] = 0.006 + 5 / focal * depth_m[cell]
+    sums, step_m = np.zeros((9, count), np.float32), np.empty(count, np.float32)
+    for tap in range(0, 25, 2):
+        u, v = np.float32(tap % 5 - 2), np.float32(tap // 5 - 2)
+        shifted_m = padded_m.ravel()[tap // 5 * width + tap % 5 :]
+        for cell in range(count):
+            step_m[cell] = shifted_m[corner[cell]] - depth_m[cell]
+        for cell in range(count):
+            w = np.float32(abs(step_m[cell]) < jump_m[cell])
+            d = w * step_m[cell]
+            terms = (w, w * u, w * v, d, w * u * u, w * v * v, w * u * v, d * u, d * v)
+            for k in range(9):
+                sums[k, cell] += terms[k]
+    for cell in range(count):
+        share, su, sv, sd = 1 / sums[0, cell], sums[1, cell], sums[2, cell], sums[3, cell]
+        uu, vv = sums[4, cell] - su * su * share + 0.1, sums[5, cell] - sv * sv * share + 0.1
+        uv = sums[6, cell] - su * sv * share
+        ud, vd = sums[7, cell] - su * sd * share, sums[8, cell] - sv * sd * share
+        scale = focal / (uu * vv - uv * uv)
+        sums[0, cell], sums[1, cell] = (ud * vv - vd * uv) * scale, (vd * uu - ud * uv) * scale
+    for cell in range(count):
+        x, y = sums[0, cell], sums[1, cell]
+        z = -depth_m[cell] - x * ray_x[np.uint32(columns[cell])] - y * ray_y[np.uint32(rows[cell])]
+        unit = np.float32(1) / np.sqrt(x * x + y * y + z * z)
+        for axis in range(3):
+            normal[cell, axis] = (axes[axis, 0] * x + axes[axis, 1] * y + axes[axis, 2] * z) * unit
+
+
+@kernel
+def _mark(cells: Cells, grid: Grid, relief: Relief, maps: tuple) -> None:
+    kind, blends, inside, allowed = maps
+    rows, columns, depth_m, _, _, tone, _, marks, _, _, _ = cells
+    _, height_m, margin_m = relief
+    (top, bottom), (left, right) = _view_limits(grid.depth_m), _view_limits(grid.depth_m.T)
     for cell in range(len(rows)):
-        row, column, z = rows[cell], columns[cell], points[cell, 2]
-        jump = 0.006 + 5 * z / focal
-        n = su = sv = sd = suu = svv = suv = sud = svd = 0.0
-        for u, v in STENCIL:
-            d = padded_m[row + 2 + v, column + 2 + u] - z
-            if abs(d) < jump:
-                n, su, sv, sd = n + 1, su + u, sv + v, sd + d
-                suu, svv, suv = suu + u * u, svv + v * v, suv + u * v
-                sud, svd = sud + u * d, svd + v * d
-        suu, svv, suv = suu - su * su / n + 0.1, svv - sv * sv / n + 0.1, suv - su * sv / n
-        sud, svd = sud - su * sd / n, svd - sv * sd / n
-        scale = focal / (suu * svv - suv * suv)
-        x, y = (sud * svv - svd * suv) * scale, (svd * suu - sud * suv) * scale
-        w = -z - (x * points[cell, 0] + y * points[cell, 1]) / z
-        unit = 1 / math.sqrt(x * x + y * y + w * w)
-        normals[cell, 0], normals[cell, 1], normals[cell, 2] = x * unit, y * unit, w * unit
-    return normals
+        at = row, column = np.uint32(rows[cell]), np.uint32(columns[cell])
+        marks[FIRM, cell], marks[BLENDS, cell] = kind[at] == kinds.FIRM, blends[at]
+        marks[RISE, cell] = min(max((abs(height_m[at]) + 1e-6) / (margin_m[at] + 1e-8), 0.3), 30)
+        # Skin of any shade is redder than green and greener than blue, both mildly. So is wood.
+        red, green = tone[cell, 1], tone[cell, 2]
+        skin = (red > 0.11) & (red < 0.62) & (green > -0.06) & (green < min(0.1 + red, 0.5))
+        marks[SKIN, cell], marks[AT_RANGE, cell] = skin, depth_m[cell] > 0.993 * grid.range_m
+        marks[BY_EXCLUDED, cell], marks[RIM, cell] = not allowed[at], not inside[at]
+        marks[AT_EDGE, cell] = (row < top) | (row >= bottom) | (column < left) | (column >= right)
+
+
+@kernel
+def _view_limits(depth_m: Array) -> tuple[int, int]:
+    """The range of rows that are clear of the view's edge. Registered depth often stops short of
+    the image's border, and the view ends where it does."""
+    rows, columns = depth_m.shape
+    blind = np.zeros(2, np.int64)
+    for end in range(2):
+        while blind[end] < rows // 8:
+            row, seen = rows - 1 - blind[end] if end else blind[end], 0
+            for column in range(0, columns, 4):
+                seen += depth_m[row, column] > 0
+            if seen > 0.05 * -(-columns // 4):
+                break
+            blind[end] += 1
+    return blind[0] + EDGE_CELLS, rows - blind[1] - EDGE_CELLS

@@ -6,11 +6,11 @@ Nothing here depends on the camera's roll or heading, or on which colours the re
 import math
 
 import numpy as np
-from numba import njit
 
 from affordance_ros.segment import graph as g
 from affordance_ros.segment.cells import BLENDS, FIRM, PATTERNED, RIM, RISE
 from affordance_ros.segment.graph import Graph
+from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 SHAPE = 18
@@ -18,47 +18,34 @@ FEATURES = 3 * SHAPE + 2 * 9 + 19 + 12
 REGION_FEATURES = SHAPE + 10
 
 
-def border_features(graph: Graph) -> Array:
-    """(borders, FEATURES) float32: the larger region, the smaller, their union, the border."""
-    return _features(graph.sums, graph.extremes, graph.pairs, graph.borders)
-
-
+@kernel
 def region_features(graph: Graph) -> Array:
     """(regions, REGION_FEATURES) float32: its shape, and how it clings to larger neighbours."""
-    count, borders = graph.sums[:, g.COUNT], graph.borders
-    smaller = np.argmin(count[graph.pairs], axis=1)
-    rows = np.arange(len(borders))
-    region, host = graph.pairs[rows, smaller], graph.pairs[rows, 1 - smaller]
-    shared = np.column_stack(
-        [
-            borders[:, [g.LINKS, g.DIRECT, g.TOUCHING, g.LIGHT, g.HUE]],
-            borders[rows, g.SIDES + smaller * g.SIDE_SUMS + g.IN_FRONT],
-            borders[:, g.LINKS] * np.log(count[host] / count[region]),
-        ]
-    )
-    totals = np.zeros((len(count), 7))
-    np.add.at(totals, region, shared)
-    links = totals[:, :1]
-    columns = [
-        _shapes(graph.sums, graph.extremes),
-        totals[:, 1:] / np.maximum(links, 1),
-        np.sqrt(links / count[:, None]),
-        np.log(count),
-        np.log(count / (graph.sums[:, g.MARKED + RIM] + totals[:, 1] + 1)),
-        np.sqrt(graph.sums[:, g.TONE] / count),
-    ]
-    return np.column_stack(columns).astype(np.float32)
-
-
-@njit(cache=True, nogil=True)
-def _shapes(sums: Array, extremes: Array) -> Array:
-    shapes, work = np.empty((len(sums), SHAPE), np.float32), np.empty((6, 6))
+    sums, extremes, pairs, borders, _ = graph
+    totals = np.zeros((len(sums), 7))
+    for e in range(len(pairs)):
+        side = int(sums[pairs[e, 1], g.COUNT] < sums[pairs[e, 0], g.COUNT])
+        region, host = pairs[e, side], pairs[e, 1 - side]
+        for k, column in enumerate((g.LINKS, g.DIRECT, g.TOUCHING, g.LIGHT, g.HUE)):
+            totals[region, k] += borders[e, column]
+        totals[region, 5] += borders[e, g.SIDES + side * g.SIDE_SUMS + g.IN_FRONT]
+        ratio = sums[host, g.COUNT] / sums[region, g.COUNT]
+        totals[region, 6] += borders[e, g.LINKS] * math.log(ratio)
+    out, work = np.empty((len(sums), REGION_FEATURES), np.float32), np.empty((6, 6))
     for region in range(len(sums)):
-        _shape(sums[region], extremes[region], work, shapes[region])
-    return shapes
+        count, links = sums[region, g.COUNT], totals[region, 0]
+        _shape(sums[region], extremes[region], work, out[region])
+        for k in range(6):
+            out[region, SHAPE + k] = totals[region, 1 + k] / max(links, 1)
+        rim = sums[region, g.MARKED + RIM] + totals[region, 1] + 1
+        out[region, SHAPE + 6] = math.sqrt(links / count)
+        out[region, SHAPE + 7] = math.log(count)
+        out[region, SHAPE + 8] = math.log(count / rim)
+        out[region, SHAPE + 9] = math.sqrt(sums[region, g.TONE] / count)
+    return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _shape(sums: Array, extremes: Array, work: Array, out: Array) -> None:
     """Size, flatness, roundness and evenness of colour. `work` is 6x6 scratch space."""
     n, column = sums[g.COUNT], g.ROUND
@@ -112,23 +99,27 @@ def _shape(sums: Array, extremes: Array, work: Array, out: Array) -> None:
         out[k] = values[k]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _soft(metres: float) -> float:
     """Squash a length so that millimetres matter near zero and decimetres do not dominate."""
     return metres / (abs(metres) + 0.02)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _features(sums: Array, extremes: Array, pairs: Array, borders: Array) -> Array:
-    work = np.empty((6, 6))
-    shapes, outline = _shapes(sums, extremes), np.ones(len(sums))
+@kernel
+def border_features(graph: Graph, chosen: Array) -> Array:
+    """(chosen, FEATURES) float32: the larger region, the smaller, their union, the border."""
+    sums, extremes, pairs, borders, _ = graph
+    shapes, work = np.empty((len(sums), SHAPE), np.float32), np.empty((6, 6))
+    outline = np.ones(len(sums))
+    for region in range(len(sums)):
+        _shape(sums[region], extremes[region], work, shapes[region])
     for border in range(len(pairs)):
         for side in range(2):
             outline[pairs[border, side]] += borders[border, g.LINKS]
-    out = np.empty((len(pairs), FEATURES), np.float32)
+    out = np.empty((len(chosen), FEATURES), np.float32)
     both, reach = np.empty(g.HUES), np.empty(g.REGION_EXTREMES)
-    for index in range(len(pairs)):
-        border, row = borders[index], out[index]
+    for place, index in enumerate(chosen):
+        border, row = borders[index], out[place]
         a, b = pairs[index, 0], pairs[index, 1]
         flip = int(sums[a, g.COUNT] < sums[b, g.COUNT])
         if flip:
@@ -149,7 +140,7 @@ def _features(sums: Array, extremes: Array, pairs: Array, borders: Array) -> Arr
     return out
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _side(border: Array, first: int, ends: tuple, outline: float, out: Array) -> None:
     """The border as one region sees it, and how far that region juts out from the other."""
     own, other = ends
@@ -169,7 +160,7 @@ def _side(border: Array, first: int, ends: tuple, outline: float, out: Array) ->
     out[8] = _soft(total / 8)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _border(border: Array, out: Array) -> None:
     links, touching, bridges = border[g.LINKS], border[g.TOUCHING], border[g.BRIDGES]
     out[0], out[1], out[2] = math.log1p(links), math.log1p(touching), math.log1p(bridges)
@@ -184,7 +175,7 @@ def _border(border: Array, out: Array) -> None:
     out[18] = border[g.SEAM] / max(links, 1.0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _contrast(a: Array, b: Array, a_ends: Array, b_ends: Array, out: Array) -> None:
     """How the two regions differ as wholes."""
     na, nb = a[g.COUNT], b[g.COUNT]

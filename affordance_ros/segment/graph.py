@@ -1,16 +1,16 @@
 """Regions and the borders between them, as sums that simply add when regions merge.
 
-Numba compiles constants into its cache: after changing a column here or a mark in cells.py, delete
-this folder's __pycache__ and train again.
+After changing what a column means, train again.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from affordance_ros.segment.cells import MARKS, Cells
+from affordance_ros.segment.cells import AT_EDGE, MARKS, Cells
+from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 # Columns of a region's sums. ROUND holds the products of 1, x, y, z, zz and xx + yy, from which
@@ -19,10 +19,9 @@ COUNT, AREA, BULGE, NORMAL, TONE, TONE_SQUARED, MARKED = 0, 1, 2, 3, 6, 9, 12
 ROUND = MARKED + MARKS
 HUES = ROUND + 21
 REGION_SUMS = HUES + 27
-# Columns of its extremes: its reach in eight level directions, then upwards, downwards, and
-# towards its support.
-TOP, BOTTOM, CLEARANCE, REGION_EXTREMES = 8, 9, 10, 11
-COMPASS = np.array([(math.cos(k * math.pi / 4), math.sin(k * math.pi / 4)) for k in range(8)])
+# Columns of its extremes: its reach in eight level directions, then upwards, downwards, towards
+# its support, downwards at the edge of the view, and left, up, right and down in the image.
+TOP, BOTTOM, CLEARANCE, EDGE_BOTTOM, BOX, REGION_EXTREMES = 8, 9, 10, 11, 12, 16
 
 # Columns of a border's sums. Those from SIDES on are for the first region, then the second.
 LINKS, DIRECT, OVER_SURFACE, GAP, TOUCHING, BEND, CONCAVE, TURN, LIGHT, HUE, SEAM = range(11)
@@ -35,92 +34,97 @@ MAX_SKIP_CELLS = 9
 MAX_BRIDGE_M = 0.22
 
 
-@dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(NamedTuple):
     sums: Array
     extremes: Array
     pairs: Array
     """(borders, 2) regions, the lower number first."""
     borders: Array
+    logits: Array
+    """Each border's verdict, kept until one of its regions grows. NaN until it is judged."""
+
+    @property
+    def boxes(self) -> Array:
+        """Each region's, in pixels."""
+        return self.extremes[:, BOX:] * (-1, -1, 1, 1)
 
     def share(self, mark: int) -> Array:
         """Each region's mean of one of the cells' marks."""
         return self.sums[:, MARKED + mark] / self.sums[:, COUNT]
 
     def merged(self, group: Array) -> "Graph":
-        """The graph of groups, numbered from 0. A region in group -1 is dropped."""
-        count = int(group.max(initial=-1)) + 1
-        return Graph(*_merge(self.sums, self.extremes, self.pairs, self.borders, group, count))
+        """The graph of groups, which are numbered from 0."""
+        return Graph(*_merge(self, group, int(group.max()) + 1))
 
 
-def build_graph(cells: Cells, patch: Array, scene_depth_m: Array) -> Graph:
+def build_graph(cells: Cells, patch: Array, grid: Grid) -> Graph:
     count = int(patch.max(initial=-1)) + 1
-    looks = (cells.level, cells.normal, cells.tone, cells.depth_m)
-    sums, extremes = _sum_regions(patch, count, looks, cells.clearance_m, cells.marks, cells.focal)
-    links = _find_links(cells.index, patch, cells.depth_m, scene_depth_m, cells.focal)
-    keys, border = np.unique(patch[links[:, 0]] * count + patch[links[:, 1]], return_inverse=True)
-    borders = _sum_borders(links, border, len(keys), looks, cells.focal)
-    return Graph(sums, extremes, np.column_stack(np.divmod(keys, max(count, 1))), borders)
+    sums, extremes = _sum_regions(cells, patch, count, grid.stride)
+    links = _find_links(cells, patch, grid.depth_m)
+    pairs, border = _distinct(patch.take(links[:, :2]), count)
+    borders = _sum_borders(cells, links, border, len(pairs))
+    return Graph(sums, extremes, pairs, borders, np.full(len(pairs), np.nan))
 
 
-@njit(cache=True, nogil=True)
-def _sum_regions(
-    patch: Array, count: int, looks: tuple, clearance_m: Array, marks: Array, focal: float
-) -> tuple[Array, Array]:
-    level, normal, tone, depth_m = looks
+@kernel
+def _sum_regions(cells: Cells, patch: Array, count: int, stride: int) -> tuple[Array, Array]:
+    rows, columns, depth_m, level, normal, tone, clearance_m, marks, _, _, focal = cells
     sums, extremes = np.zeros((count, REGION_SUMS)), np.empty((count, REGION_EXTREMES))
     extremes[:] = -np.inf
     for cell in range(len(patch)):
-        p = patch[cell]
-        if p < 0:
+        if patch[cell] < 0:
             continue
+        p = np.uint32(patch[cell])
         x, y, z = np.float64(level[cell, 0]), np.float64(level[cell, 1]), np.float64(level[cell, 2])
-        sums[p, COUNT] += 1
-        sums[p, AREA] += (depth_m[cell] / focal) ** 2
+        nx, ny, nz = normal[cell, 0], normal[cell, 1], normal[cell, 2]
+        light, red, green = tone[cell, 0], tone[cell, 1], tone[cell, 2]
+        shape = (1.0, (depth_m[cell] / focal) ** 2, x * nx + y * ny + z * nz)
+        looks = (nx, ny, nz, light, red, green, light * light, red * red, green * green)
+        for k in range(3):
+            sums[p, COUNT + k] += shape[k]
+        for k in range(9):
+            sums[p, NORMAL + k] += looks[k]
         for mark in range(MARKS):
             sums[p, MARKED + mark] += marks[mark, cell]
-        sums[p, BULGE] += x * normal[cell, 0] + y * normal[cell, 1] + z * normal[cell, 2]
-        for axis in range(3):
-            sums[p, NORMAL + axis] += normal[cell, axis]
-            sums[p, TONE + axis] += tone[cell, axis]
-            sums[p, TONE_SQUARED + axis] += tone[cell, axis] ** 2
         terms, column = (1.0, x, y, z, z * z, x * x + y * y), ROUND
         for i in range(6):
             for j in range(i + 1):
                 sums[p, column] += terms[i] * terms[j]
                 column += 1
-        light, red, green = tone[cell, 0], tone[cell, 1], tone[cell, 2]
         hue = 9 * (int(light > 4.2) + int(light > 4.95)) + 3 * (int(red > -0.1) + int(red > 0.2))
         sums[p, HUES + hue + int(green > -0.15) + int(green > 0.2)] += 1
-        for k in range(8):
-            extremes[p, k] = max(extremes[p, k], x * COMPASS[k, 0] + y * COMPASS[k, 1])
-        extremes[p, TOP], extremes[p, BOTTOM] = (
-            max(extremes[p, TOP], z),
-            max(extremes[p, BOTTOM], -z),
-        )
-        extremes[p, CLEARANCE] = max(extremes[p, CLEARANCE], -clearance_m[cell])
+        a, b = (x + y) * math.sqrt(0.5), (y - x) * math.sqrt(0.5)
+        u, v = np.float64(columns[cell] * stride), np.float64(rows[cell] * stride)
+        at_edge = -z if marks[AT_EDGE, cell] else -np.inf
+        reach = (x, a, y, b, -x, -a, -y, -b, z, -z, -np.float64(clearance_m[cell]), at_edge)
+        reach_px = (-u, -v, u + stride, v + stride)
+        ends = reach + reach_px
+        for k in range(REGION_EXTREMES):
+            extremes[p, k] = max(extremes[p, k], ends[k])
     return sums, extremes
 
 
 ADJACENT, ACROSS_HOLE, ACROSS_SURFACE, BEHIND = range(4)
 
 
-@njit(cache=True, nogil=True)
-def _find_links(index: Array, patch: Array, depth_m: Array, scene_m: Array, focal: float) -> Array:
+@kernel
+def _find_links(cells: Cells, patch: Array, scene_m: Array) -> Array:
     """Pairs of cells that face each other along a row or column from different patches.
 
     A link holds the two cells, a cell further inside each patch, and what lies between.
     """
-    links = np.empty((4 * len(patch), 5), np.int32)
-    count = 0
-    rows, columns = index.shape
-    flat, scene = index.ravel(), scene_m.ravel()
-    for place in range(len(flat)):
-        a = flat[place]
-        if a < 0 or patch[a] < 0:
-            continue
-        row, column = divmod(place, columns)
-        for step, before, after in ((1, column, columns - column), (columns, row, rows - row)):
+    links, count = np.empty((4 * len(patch), 5), np.int32), 0
+    depth_m, focal, cell_rows, cell_columns = cells.depth_m, cells.focal, cells.row, cells.column
+    (rows, columns), flat, scene = scene_m.shape, cells.number.ravel(), scene_m.ravel()
+    for a in range(len(patch)):
+        row, column = cell_rows[a], cell_columns[a]
+        place = row * columns + column
+        for axis in range(2 if patch[a] >= 0 else 0):
+            step, before = (columns, row) if axis else (1, column)
+            after = (rows if axis else columns) - before
+            b = flat[np.uint32(place + step)] if after > 1 else a
+            if b >= 0 and patch[np.uint32(b)] == patch[a]:  # nearly always
+                continue
             between, hidden, longest = ADJACENT, False, MAX_SKIP_CELLS
             for span in range(1, after):
                 there = place + span * step
@@ -155,9 +159,27 @@ def _find_links(index: Array, patch: Array, depth_m: Array, scene_m: Array, foca
     return links[:count]
 
 
-@njit(cache=True, nogil=True)
-def _sum_borders(links: Array, border: Array, count: int, looks: tuple, focal: float) -> Array:
-    level, normal, tone, depth_m = looks
+@kernel
+def _distinct(ends: Array, regions: int) -> tuple[Array, Array]:
+    """The distinct pairs of different regions, lower first, and each row's among them or -1."""
+    pairs, border, count = np.empty((len(ends), 2), np.int64), np.empty(len(ends), np.int64), 0
+    # Each region's pairs form a chain; 0 ends it, so the entries count from 1.
+    newest, older = np.zeros(regions, np.int64), np.empty(len(ends), np.int64)
+    for row in range(len(ends)):
+        low, high = min(ends[row, 0], ends[row, 1]), max(ends[row, 0], ends[row, 1])
+        e = newest[low] - 1
+        while e >= 0 and pairs[e, 1] != high:
+            e = older[e] - 1
+        if e < 0 and low != high:
+            e, count = count, count + 1
+            pairs[e, 0], pairs[e, 1], older[e], newest[low] = low, high, newest[low], count
+        border[row] = e
+    return pairs[:count], border
+
+
+@kernel
+def _sum_borders(cells: Cells, links: Array, border: Array, count: int) -> Array:
+    _, _, depth_m, level, normal, tone, _, _, _, _, focal = cells
     sums = np.zeros((count, BORDER_SUMS))
     for link in range(len(links)):
         a, b, p, q = links[link, 0], links[link, 1], links[link, 2], links[link, 3]
@@ -205,38 +227,32 @@ def _sum_borders(links: Array, border: Array, count: int, looks: tuple, focal: f
     return sums
 
 
-@njit(cache=True, nogil=True)
-def _merge(
-    sums: Array, extremes: Array, pairs: Array, borders: Array, group: Array, count: int
-) -> tuple[Array, Array, Array, Array]:
+@kernel
+def _merge(graph: Graph, group: Array, count: int) -> tuple[Array, Array, Array, Array, Array]:
+    sums, extremes, pairs, borders, logits = graph
     new_sums, new_extremes = np.zeros((count, REGION_SUMS)), np.empty((count, REGION_EXTREMES))
     new_extremes[:] = -np.inf
-    for region in range(len(group)):
-        g = group[region]
-        if g >= 0:
-            for column in range(REGION_SUMS):
-                new_sums[g, column] += sums[region, column]
-            for column in range(REGION_EXTREMES):
-                new_extremes[g, column] = max(new_extremes[g, column], extremes[region, column])
-    new_pairs, new_borders = np.empty_like(pairs), np.zeros_like(borders)
-    # Each group's borders form a chain; 0 ends it, so the entries count from 1.
-    newest, older = np.zeros(count, np.int64), np.zeros(len(pairs), np.int64)
-    used = 0
+    for region, g in enumerate(group):
+        for column in range(REGION_SUMS):
+            new_sums[g, column] += sums[region, column]
+        for column in range(REGION_EXTREMES):
+            new_extremes[g, column] = max(new_extremes[g, column], extremes[region, column])
+    ends = np.empty(pairs.shape, np.int32)
     for border in range(len(pairs)):
-        a, b = group[pairs[border, 0]], group[pairs[border, 1]]
-        low, high = min(a, b), max(a, b)
-        if low < 0 or low == high:
-            continue
-        e = newest[low] - 1
-        while e >= 0 and new_pairs[e, 1] != high:
-            e = older[e] - 1
+        ends[border, 0], ends[border, 1] = group[pairs[border, 0]], group[pairs[border, 1]]
+    new_pairs, joined = _distinct(ends, count)
+    new_borders, new_logits = np.zeros((len(new_pairs), BORDER_SUMS)), np.empty(len(new_pairs))
+    for border, e in enumerate(joined):
         if e < 0:
-            e, used = used, used + 1
-            new_pairs[e, 0], new_pairs[e, 1], older[e], newest[low] = low, high, newest[low], used
+            continue
+        a, b = ends[border, 0], ends[border, 1]
         for column in range(SIDES):
             new_borders[e, column] += borders[border, column]
         first, second = (SIDES, SIDES + SIDE_SUMS) if a < b else (SIDES + SIDE_SUMS, SIDES)
         for column in range(SIDE_SUMS):
             new_borders[e, first + column] += borders[border, SIDES + column]
             new_borders[e, second + column] += borders[border, SIDES + SIDE_SUMS + column]
-    return new_sums, new_extremes, new_pairs[:used], new_borders[:used]
+        before = sums[pairs[border, 0], COUNT] + sums[pairs[border, 1], COUNT]
+        grew = new_sums[a, COUNT] + new_sums[b, COUNT] > before
+        new_logits[e] = np.nan if grew else logits[border]
+    return new_sums, new_extremes, new_pairs, new_borders, new_logits

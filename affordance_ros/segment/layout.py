@@ -8,15 +8,9 @@ from affordance_ros.segment.cells import Cells, list_cells
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
 from affordance_ros.segment.grid import Grid, make_grid
-from affordance_ros.segment.patches import find_patches, joined_boxes
-from affordance_ros.segment.surfaces import (
-    LEVEL_COSINE,
-    Relief,
-    Surface,
-    choose_up,
-    find_surfaces,
-    measure_relief,
-)
+from affordance_ros.segment.patches import find_patches
+from affordance_ros.segment.relief import Relief, choose_up, measure_relief
+from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface, find_surfaces
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
 
@@ -36,14 +30,14 @@ class Layout:
     cells: Cells
     patch: Array
     """Each cell's patch, or -1."""
-    patch_box: Array
-    """In pixels."""
     graph: Graph
+
+    slopes: Array
+    """For each surface, the cosine between its normal and up."""
 
     @property
     def has_support(self) -> bool:
-        up = self.up or USUAL_UP
-        return any(np.dot(surface.plane.normal, up) > SLOPE_COSINE for surface in self.surfaces)
+        return bool((self.slopes > SLOPE_COSINE).any())
 
 
 def lay_out(frame: Frame, range_m: float) -> Layout:
@@ -51,11 +45,10 @@ def lay_out(frame: Frame, range_m: float) -> Layout:
     surfaces = find_surfaces(grid, frame.up)
     relief = measure_relief(grid, surfaces)
     foreground = find_foreground(grid, surfaces, relief)
-    up = frame.up or choose_up(surfaces, relief, foreground.depth_m > 0)
-    supports = [s.plane for s in surfaces if up and np.dot(s.plane.normal, up) > LEVEL_COSINE]
+    up = frame.up or choose_up(surfaces, relief, foreground.places)
+    slopes = np.reshape([surface.plane.normal for surface in surfaces], (-1, 3)) @ (up or USUAL_UP)
+    supports = [surfaces[index].plane for index in np.flatnonzero(slopes > LEVEL_COSINE)]
     cells = list_cells(grid, foreground, relief, supports, up or USUAL_UP)
     patch = find_patches(cells)
-    graph = build_graph(cells, patch, grid.depth_m)
-    corners = np.column_stack([cells.column, cells.row, cells.column + 1, cells.row + 1])
-    boxes = joined_boxes(corners * float(grid.stride), patch)
-    return Layout(grid, surfaces, relief, foreground, up, cells, patch, boxes, graph)
+    graph = build_graph(cells, patch, grid)
+    return Layout(grid, surfaces, relief, foreground, up, cells, patch, graph, slopes)

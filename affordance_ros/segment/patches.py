@@ -1,9 +1,9 @@
 """Small patches of like slope and colour, each of which should lie on a single object."""
 
 import numpy as np
-from numba import njit
 
 from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 MIN_CELLS = 10
@@ -11,109 +11,112 @@ MAX_CELLS = 260
 MAX_SPREAD = 2.2
 """The most squared error, in normals and tones, that joining two patches may add."""
 BUCKETS = 64
+TONE_WEIGHTS = np.array([0.55, 0.9, 0.9], np.float32)
+# Columns of the traits of a cell, and then of the patch that it heads.
+NORMAL, TONE, CENTRE, SIZE, TRAITS = 0, 3, 6, 9, 10
 
 
 def find_patches(cells: Cells) -> Array:
     """Each cell's patch, counted from 0; -1 for specks."""
-    traits = np.hstack([cells.normal, cells.tone * np.array([0.55, 0.9, 0.9], np.float32)])
-    pairs, ranks = _neighbours(cells.index, cells.depth_m, traits, cells.focal)
-    return _join(pairs, np.argsort(ranks, kind="stable"), traits, cells.level)
+    traits = _traits(cells)
+    pairs = _neighbours(cells, traits)
+    return _join(pairs, traits)
 
 
-@njit(cache=True, nogil=True)
-def _neighbours(index: Array, depth_m: Array, traits: Array, focal: float) -> tuple[Array, Array]:
-    """Adjacent cells with no jump between them, and a small number for how much they differ."""
-    pairs = np.empty((2 * len(depth_m), 2), np.int64)
-    ranks = np.empty(len(pairs), np.uint8)
-    count = 0
-    rows, columns = index.shape
-    for row in range(rows):
-        for column in range(columns):
-            a = index[row, column]
-            if a < 0:
+@kernel
+def _traits(cells: Cells) -> Array:
+    normal, tone, level = cells.normal, cells.tone, cells.level
+    traits = np.empty((len(level), TRAITS), np.float32)
+    for cell in range(len(level)):
+        for axis in range(3):
+            traits[cell, NORMAL + axis] = normal[cell, axis]
+            traits[cell, TONE + axis] = tone[cell, axis] * TONE_WEIGHTS[axis]
+            traits[cell, CENTRE + axis] = level[cell, axis]
+        traits[cell, SIZE] = 1
+    return traits
+
+
+@kernel
+def _neighbours(cells: Cells, traits: Array) -> Array:
+    """(n, 2) adjacent cells with no jump between them, those that differ least first."""
+    number, depth_m, per_focal = cells.number, cells.depth_m, np.float32(3 / cells.focal)
+    rows, columns, (last_row, last_column) = cells.row, cells.column, number.shape
+    pairs, ranks = np.empty((2 * len(rows), 2), np.uint32), np.empty(2 * len(rows), np.uint8)
+    starts, count = np.zeros(BUCKETS + 2, np.int64), 0
+    for a in range(len(rows)):
+        row, column = np.uint32(rows[a]), np.uint32(columns[a])
+        right = number[row, column + 1] if column + 1 < last_column else -1
+        below = number[row + 1, column] if row + 1 < last_row else -1
+        per_jump = np.float32(1) / (np.float32(0.004) + per_focal * depth_m[a])
+        for side in range(2):
+            if (below if side else right) < 0:
                 continue
-            for b in (
-                index[row, min(column + 1, columns - 1)],
-                index[min(row + 1, rows - 1), column],
-            ):
-                if b <= a:
-                    continue
-                step = abs(depth_m[a] - depth_m[b]) / (0.004 + 3 * depth_m[a] / focal)
-                if step < 1:
-                    difference = 0.1 * step * step
-                    for trait in range(6):
-                        difference += (traits[a, trait] - traits[b, trait]) ** 2
-                    pairs[count, 0], pairs[count, 1] = a, b
-                    ranks[count] = min(int(np.sqrt(difference) * 1.5 * BUCKETS), BUCKETS)
-                    count += 1
-    return pairs[:count], ranks[:count]
+            b = np.uint32(below if side else right)
+            step = abs(depth_m[a] - depth_m[b]) * per_jump
+            if step < 1:
+                difference = np.float32(0.1) * step * step
+                for trait in range(CENTRE):
+                    difference += (traits[a, trait] - traits[b, trait]) ** 2
+                rank = np.uint8(min(np.sqrt(difference) * 1.5 * BUCKETS, BUCKETS))
+                pairs[count, 0], pairs[count, 1], ranks[count] = a, b, rank
+                starts[rank + 1] += 1
+                count += 1
+    for rank in range(BUCKETS):
+        starts[rank + 1] += starts[rank]
+    ordered = np.empty((count, 2), np.uint32)
+    for pair in range(count):
+        place = starts[ranks[pair]]
+        ordered[place, 0], ordered[place, 1] = pairs[pair, 0], pairs[pair, 1]
+        starts[ranks[pair]] = place + 1
+    return ordered
 
 
-@njit(cache=True, nogil=True)
-def _root(parent: Array, item: int) -> int:
-    """The head of an item's set in a union-find forest."""
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
-
-
-@njit(cache=True, nogil=True)
-def _join(pairs: Array, order: Array, traits: Array, level: Array) -> Array:
+@kernel
+def _join(pairs: Array, traits: Array) -> Array:
     """Ward's criterion along the mildest borders first; then leftovers join a neighbour."""
-    parent = np.arange(len(traits))
-    size = np.ones(len(traits), np.float32)
-    mean, centre = traits.copy(), level.copy()
-    waiting = len(order)
+    parent = np.empty(len(traits), np.uint32)
+    for cell in range(len(parent)):
+        parent[cell] = cell
+
+    def root(item: np.uint32) -> np.uint32:
+        item = parent[parent[item]]
+        while parent[item] != item:
+            parent[item] = parent[parent[item]]
+            item = parent[item]
+        return item
+
+    waiting = len(pairs)
     for leftovers in range(2):
         count, waiting = waiting, 0
-        for place in range(count):
-            pair = order[place]
-            a, b = _root(parent, pairs[pair, 0]), _root(parent, pairs[pair, 1])
+        for pair in range(count):
+            a, b = root(pairs[pair, 0]), root(pairs[pair, 1])
+            parent[pairs[pair, 0]], parent[pairs[pair, 1]] = a, b
             if a == b:
                 continue
-            if size[a] < size[b]:
-                a, b = b, a
-            share = size[b] / (size[a] + size[b])
+            a, b = (b, a) if traits[a, SIZE] < traits[b, SIZE] else (a, b)
+            size = traits[a, SIZE] + traits[b, SIZE]
+            share = traits[b, SIZE] / size
             if leftovers:
-                if size[b] >= MIN_CELLS:
+                if traits[b, SIZE] >= MIN_CELLS:
                     continue
             else:
-                spread = step_m = 0.0
-                for trait in range(6):
-                    spread += (mean[a, trait] - mean[b, trait]) ** 2
+                spread = step_m = np.float32(0)
+                for trait in range(CENTRE):
+                    spread += (traits[a, trait] - traits[b, trait]) ** 2
                 for axis in range(3):
-                    step_m += mean[a, axis] * (centre[a, axis] - centre[b, axis])
-                spread = (spread + (25 * step_m) ** 2) * size[a] * share
-                if spread > MAX_SPREAD or size[a] + size[b] > MAX_CELLS:
-                    order[waiting], waiting = pair, waiting + 1
+                    along = traits[a, CENTRE + axis] - traits[b, CENTRE + axis]
+                    step_m += traits[a, NORMAL + axis] * along
+                spread = (spread + (np.float32(25) * step_m) ** 2) * traits[a, SIZE] * share
+                if (spread > MAX_SPREAD) | (size > MAX_CELLS):
+                    pairs[waiting, 0], pairs[waiting, 1], waiting = a, b, waiting + 1
                     continue
-            parent[b] = a
-            size[a] += size[b]
-            for trait in range(6):
-                mean[a, trait] += share * (mean[b, trait] - mean[a, trait])
-            for axis in range(3):
-                centre[a, axis] += share * (centre[b, axis] - centre[a, axis])
-    patch = np.empty(len(traits), np.int64)
-    count = 0
-    for cell in range(len(traits)):
-        patch[cell] = -1
-        if parent[cell] == cell and size[cell] >= 5:
-            patch[cell], count = count, count + 1
-    for cell in range(len(traits)):
-        patch[cell] = patch[_root(parent, cell)]
+            parent[b], traits[a, SIZE] = a, size
+            for trait in range(SIZE):
+                traits[a, trait] += share * (traits[b, trait] - traits[a, trait])
+    patch, count = np.empty(len(parent), np.int32), 0
+    for cell in range(len(parent)):
+        is_patch = (parent[cell] == cell) & (traits[cell, SIZE] >= 5)
+        patch[cell], count = count if is_patch else -1, count + is_patch
+    for cell in range(len(parent)):
+        patch[cell] = patch[root(np.uint32(cell))]
     return patch
-
-
-@njit(cache=True, nogil=True)
-def joined_boxes(boxes: Array, group: Array) -> Array:
-    """The box round each group's boxes, leaving out group -1."""
-    joined = np.zeros((group.max() + 1 if len(group) else 0, 4))
-    joined[:, :2] = np.inf
-    for item in range(len(group)):
-        if group[item] >= 0:
-            for axis in range(2):
-                joined[group[item], axis] = min(joined[group[item], axis], boxes[item, axis])
-                far = max(joined[group[item], axis + 2], boxes[item, axis + 2])
-                joined[group[item], axis + 2] = far
-    return joined

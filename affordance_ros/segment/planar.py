@@ -7,8 +7,8 @@ and structured-light cameras is about the same everywhere in w.
 import math
 
 import numpy as np
-from numba import njit
 
+from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 BLOCK = 8
@@ -18,27 +18,37 @@ WARP_PER_M = 0.005
 ROUGHNESS_M = 0.002
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def block_moments(depth_m: Array, ray_x: Array, ray_y: Array) -> Array:
     """Sums of 1, x, y, w, xx, xy, yy, xw, yw and ww over each block's measured cells."""
     rows, columns = depth_m.shape
     moments = np.zeros((-(-rows // BLOCK), -(-columns // BLOCK), 10))
-    for row in range(rows):
-        y = float(ray_y[row])
-        for block in range(moments.shape[1]):
-            n = sx = sw = sxx = sxw = sww = 0.0
-            for column in range(block * BLOCK, min(columns, (block + 1) * BLOCK)):
-                if depth_m[row, column] > 0:
-                    x, w = np.float64(ray_x[column]), 1.0 / depth_m[row, column]
-                    n, sx, sw = n + 1, sx + x, sw + w
-                    sxx, sxw, sww = sxx + x * x, sxw + x * w, sww + w * w
-            sums = (n, sx, n * y, sw, sxx, sx * y, n * y * y, sxw, sw * y, sww)
+    down = np.empty((6, columns))
+    for block in range(len(moments)):
+        down[:] = 0
+        for row in range(block * BLOCK, min(rows, (block + 1) * BLOCK)):
+            y = np.float64(ray_y[row])
+            for column in range(columns):
+                n = np.float64(depth_m[row, column] > 0)
+                w = n / max(depth_m[row, column], 1e-9)
+                terms = (n, n * y, n * y * y, w, w * y, w * w)
+                for index in range(6):
+                    down[index, column] += terms[index]
+        for column in range(columns):
+            x, n, y, w = (
+                np.float64(ray_x[column]),
+                down[0, column],
+                down[1, column],
+                down[3, column],
+            )
+            yy, yw, ww = down[2, column], down[4, column], down[5, column]
+            sums = (n, n * x, y, w, n * x * x, x * y, yy, x * w, yw, ww)
             for index in range(10):
-                moments[row // BLOCK, block, index] += sums[index]
+                moments[block, column // BLOCK, index] += sums[index]
     return moments
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fit(m: Array) -> tuple[float, float, float]:
     """The least-squares a, b and c for ten moments."""
     x, y, w = m[1] / m[0], m[2] / m[0], m[3] / m[0]
@@ -49,7 +59,7 @@ def fit(m: Array) -> tuple[float, float, float]:
     return a, b, w - a * x - b * y
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rms(m: Array, plane: tuple[float, float, float]) -> float:
     a, b, c = plane
     model = a * a * m[4] + b * b * m[6] + c * c * m[0] + 2 * (a * b * m[5] + a * c * m[1])
@@ -57,7 +67,7 @@ def _rms(m: Array, plane: tuple[float, float, float]) -> float:
     return math.sqrt(max(m[9] + model - 2 * cross, 0.0) / m[0])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def misfit(m: Array, plane: tuple[float, float, float], noise_per_m: float) -> float:
     """The cells' distance from a plane, as a share of what noise and warp explain."""
     a, b, c = plane
@@ -65,7 +75,7 @@ def misfit(m: Array, plane: tuple[float, float, float], noise_per_m: float) -> f
     return _rms(m, plane) / (roughness + WARP_PER_M + 2 * noise_per_m)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def block_scatter(moments: Array) -> Array:
     """Each block's scatter about its own plane; infinite if it is mostly missing."""
     scatter = np.empty(len(moments))
@@ -75,9 +85,12 @@ def block_scatter(moments: Array) -> Array:
     return scatter
 
 
-@njit(cache=True, nogil=True)
-def grow_regions(moments: Array, columns: int, seeds: Array, noise_per_m: float) -> Array:
-    """Give each block the index of the seed whose plane it lies on, or -1."""
+@kernel
+def grow_regions(
+    moments: Array, columns: int, seeds: Array, noise_per_m: float
+) -> tuple[Array, Array]:
+    """For each block, the seed whose plane it lies on, or -1; for each seed, the summed moments."""
+    totals = np.zeros_like(moments)
     region = np.empty(len(moments), np.int64)
     region[:] = -1
     tried = np.zeros(len(moments), np.bool_)
@@ -85,7 +98,9 @@ def grow_regions(moments: Array, columns: int, seeds: Array, noise_per_m: float)
     for seed in seeds:
         if tried[seed]:
             continue
-        total = moments[seed].copy()
+        total = totals[seed]
+        for index in range(10):
+            total[index] = moments[seed, index]
         members[0], region[seed], count, before = seed, seed, 1, 0
         # A block refused by an early, rough fit gets another chance.
         while count > before:
@@ -109,10 +124,10 @@ def grow_regions(moments: Array, columns: int, seeds: Array, noise_per_m: float)
         if count < MIN_BLOCKS:
             for index in range(count):
                 region[members[index]] = -1
-    return region
+    return region, totals
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def continues(moments: Array, blocks: Array, plane: tuple[float, float, float]) -> Array:
     """Which of these blocks lie near a plane and slope as it does."""
     a, b, c = plane
@@ -124,3 +139,19 @@ def continues(moments: Array, blocks: Array, plane: tuple[float, float, float]) 
             lengths = math.sqrt((a * a + b * b + c * c) * (x * x + y * y + z * z))
             near[index] = a * x + b * y + c * z > 0.95 * lengths
     return near
+
+
+@kernel
+def row_ends(blocks: Array) -> Array:
+    """(n, 2) the column and row of each row's first and last block, which span the convex hull."""
+    ends, count = np.empty((2 * len(blocks), 2), np.int32), 0
+    for row in range(len(blocks)):
+        first, last = blocks.shape[1], -1
+        for column in range(blocks.shape[1]):
+            if blocks[row, column]:
+                first, last = min(first, column), column
+        if last >= 0:
+            ends[count, 0], ends[count + 1, 0] = first, last
+            ends[count, 1] = ends[count + 1, 1] = row
+            count += 2
+    return ends[:count]

@@ -9,11 +9,9 @@ from affordance_ros.segment.cells import AT_RANGE, BLENDS, BY_EXCLUDED, PATTERNE
 from affordance_ros.segment.foreground import PLAIN_SHARE
 from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.layout import Layout
-from affordance_ros.segment.patches import joined_boxes
 from affordance_ros.segment.standing import find_supports
 from affordance_ros.types.basic import Array
 
-EDGE_CELLS = 4
 STARK_LOGIT = 6.0
 MIN_CONTACT_LINKS = 3
 STEP_M = 0.08
@@ -96,9 +94,8 @@ def _linked(pairs: Array, chosen: Array) -> Array:
 
 
 def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit: Array) -> Regions:
-    cells, grid, sums = layout.cells, layout.grid, graph.sums
-    of_cell, count = np.append(of_patch, -1)[layout.patch], sums[:, g.COUNT]
-    box = joined_boxes(layout.patch_box, of_patch)
+    cells, sums, box = layout.cells, graph.sums, graph.boxes
+    of_cell, count = np.append(of_patch, -1).take(layout.patch), sums[:, g.COUNT]
     products = sums[:, g.ROUND + np.array([[2, 4, 7], [4, 5, 8], [7, 8, 9]])] / count[:, None, None]
     centre = sums[:, g.ROUND + np.array([1, 3, 6])] / count[:, None]
     variance, axes = np.linalg.eigh(products - centre[:, :, None] * centre[:, None])
@@ -107,9 +104,7 @@ def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit:
     size_m, skin = np.sqrt(12 * variance[:, ::-1].clip(0)), graph.share(SKIN)
     # The workspace cuts an arm as the view does. What the robot holds is short, and not skin.
     cut = (graph.share(BY_EXCLUDED) * count >= 3) & ((skin > 0.4) | (size_m[:, 0] > 0.25))
-    rim = _at_edge(cells.row, cells.column, grid.depth_m) & (of_cell >= 0)
-    edge_m = np.full(len(count), np.inf)
-    np.minimum.at(edge_m, of_cell[rim], cells.level[rim, 2])
+    edge_m = -graph.extremes[:, g.EDGE_BOTTOM]
     at_edge = cut | np.isfinite(edge_m)
     curved = (np.linalg.norm(normal, axis=1) < 0.975) & (bulge > -0.001)
     for region in np.flatnonzero(
@@ -168,13 +163,3 @@ def _is_blemish(graph: Graph, logit: Array, size_m: Array) -> Array:
     stark &= (size_m[:, 0] > 0.06) & (size_m[:, 0] < 0.3) & (graph.share(RIM) < 0.8)
     shadow = (rise < -0.2) & (graph.share(BLENDS) > 0.5)
     return fringe | shadow | (logit > stark * STARK_LOGIT * (1 - 1.5 * graph.share(BLENDS)))
-
-
-def _at_edge(rows: Array, columns: Array, depth_m: Array) -> Array:
-    """Registered depth often stops short of the image's border; the view ends where it does."""
-    cut, measured = np.zeros(len(rows), bool), depth_m > 0
-    for places, sample in ((columns, measured[::4]), (rows, measured.T[::4])):
-        seen = sample.mean(axis=0) > 0.05
-        first, last = (min(side.argmax(), len(seen) // 8) for side in (seen, seen[::-1]))
-        cut |= (places < first + EDGE_CELLS) | (places >= len(seen) - last - EDGE_CELLS)
-    return cut

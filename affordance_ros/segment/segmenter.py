@@ -21,20 +21,18 @@ from affordance_ros.segment.boxes import (
     sort_boxes,
 )
 from affordance_ros.segment.cells import SKIN
-from affordance_ros.segment.features import border_features, region_features
+from affordance_ros.segment.features import region_features
 from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.layout import Layout, lay_out
 from affordance_ros.segment.merging import (
     LAST_ROUNDS,
+    NEVER_LOGIT,
     WEIGHTS,
     Perceptron,
+    judge_borders,
     merge_patches,
-    parted_by_surface,
     scrap_evidence,
-    stand_apart,
-    too_far_apart,
 )
-from affordance_ros.segment.patches import joined_boxes
 from affordance_ros.segment.regions import Regions, survey_regions
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
@@ -50,9 +48,7 @@ SAME_BOX_IOU = 0.85
 class Segmenter:
     def __init__(self, weights: Path = WEIGHTS) -> None:
         tensors = load_file(weights)
-        # One learnt that objects differ in colour, one that they need not; for two that
-        # stand apart, the second has the last word.
-        self._same = Perceptron(tensors, "same"), Perceptron(tensors, "same_alike")
+        self._same = Perceptron(tensors, "same", "same_alike")
         self._blemish = Perceptron(tensors, "blemish")
         self._classes = read_yaml(CLASSES, Classes)
 
@@ -76,11 +72,12 @@ class Segmenter:
             return Segmentation(_flat_segments(frame, things, config), empty, None, frame.up, fault)
 
         layout = lay_out(frame, config.max_range_m)
-        regions = self._merge(layout, things, np.zeros(len(layout.graph.sums), bool))
+        regions = self._merge(layout, things)
         body = _find_bodies(regions, layout, boxes)
-        if body.any():  # Again, so that no hand stays one with what it holds.
-            skin = layout.graph.share(SKIN) > 0.5
-            regions = self._merge(layout, things, skin & body[regions.of_patch])
+        hand = body[regions.of_patch] & (layout.graph.share(SKIN) > 0.5)
+        if hand.any() and np.isin(regions.of_patch[~hand], regions.of_patch[hand]).any():
+            # Again, so that no hand stays one with what it holds.
+            regions = self._merge(layout, things, hand)
             body = _find_bodies(regions, layout, boxes)
         found = assemble(frame, layout, regions, body, boxes, config)
         if found.segments or nearest_m < config.max_range_m:
@@ -88,30 +85,29 @@ class Segmenter:
         note = f"everything is {nearest_m:.1f} m away or more; move closer or raise max_range_m"
         return replace(found, note=note)
 
-    def _merge(self, layout: Layout, things: Sequence[Detection], apart: Array) -> Regions:
+    def _merge(
+        self, layout: Layout, things: Sequence[Detection], apart: Array | None = None
+    ) -> Regions:
         """Merge patches, never one of those `apart` with one of the rest; then heed the boxes."""
 
         def judge(graph: Graph, of_patch: Array) -> Array:
+            logits = judge_borders(graph, self._same)
+            if apart is None:
+                return logits
             side = np.zeros(len(graph.sums), bool)
             side[of_patch] = apart
-            crosses = side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]]
-            features = border_features(graph)
-            unlike, alike = (network(features) for network in self._same)
-            logits = (unlike + alike) / 2
-            logits = np.where(stand_apart(graph), np.minimum(alike, logits), logits)
-            return logits - 100 * (crosses | too_far_apart(graph)) - 5 * parted_by_surface(graph)
+            return logits - NEVER_LOGIT * (side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]])
 
         graph, of_patch = merge_patches(layout.graph, judge)
 
         def judge_with_hints(merged: Graph, of_region: Array) -> Array:
-            hints = scrap_evidence(merged, self._blemish(region_features(merged)) > 0)
+            hints = scrap_evidence(merged, self._blemish(region_features(merged))[0] > 0)
             if things:
-                boxes = joined_boxes(layout.patch_box, of_region[of_patch])
-                hints = hints + box_evidence(boxes, merged.pairs, things)
+                hints += box_evidence(merged.boxes, merged.pairs, things)
             return judge(merged, of_region[of_patch]) + hints
 
         graph, of_region = merge_patches(graph, judge_with_hints, LAST_ROUNDS)
-        blemish = self._blemish(region_features(graph))
+        blemish = self._blemish(region_features(graph))[0]
         return survey_regions(layout, graph, of_region[of_patch], blemish)
 
 

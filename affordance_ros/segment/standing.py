@@ -1,9 +1,11 @@
 """Which surface is under each region, and how the region stands on it."""
 
 import numpy as np
-from numba import njit
 
-from affordance_ros.segment.layout import SLOPE_COSINE, USUAL_UP, Layout
+from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.kernel import kernel
+from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.surfaces import Surface
 from affordance_ros.types.basic import Array
@@ -18,17 +20,16 @@ MIN_FLOOR_M = 0.85
 
 def find_supports(layout: Layout, of_cell: Array, count: Array, box: Array) -> dict[str, Array]:
     """The fields of `Regions` that concern the highest surface under each."""
-    cells, grid, up = layout.cells, layout.grid, layout.up or USUAL_UP
+    grid, slopes = layout.grid, layout.slopes
     support, footed = np.full(len(count), -1), np.zeros(len(count), bool)
     lowest_m, airborne = np.full(len(count), np.inf), np.zeros(len(count))
-    slopes = np.array([np.dot(surface.plane.normal, up) for surface in layout.surfaces])
     for index in np.flatnonzero(slopes > SLOPE_COSINE):
         surface = layout.surfaces[index]
+        plane = np.array([*surface.plane.normal, surface.plane.offset_m], np.float32)
+        maps = surface.reach, layout.relief.margin_m, layout.foreground.depth_m
         lowest, feet, over, bare, sunk = _stand(
-            (of_cell, len(count), cells.row, cells.column, cells.depth_m),
-            (grid.ray_x, grid.ray_y, grid.depth_m, layout.foreground.depth_m),
-            (surface.plane.normal, surface.plane.offset_m, surface.reach, layout.relief.margin_m),
-        ).T
+            layout.cells, of_cell, len(count), grid, plane, maps
+        )
         clear = sunk < 0.08 * count
         meets = (feet >= 3) & clear
         above = meets | (clear & (lowest < MAX_PILE_M) & (over > 0.3 * count))
@@ -65,35 +66,40 @@ def _is_floor(surface: Surface, level: list[Surface]) -> bool:
     )
 
 
-@njit(cache=True, nogil=True)
-def _stand(cells: tuple, view: tuple, surface: tuple) -> Array:
+@kernel
+def _stand(
+    cells: Cells, of_cell: Array, count: int, grid: Grid, plane: Array, maps: tuple
+) -> Array:
     """Each region's least height, and its cells: on the surface, over it, over bare parts of it,
     and below it."""
-    of_cell, count, rows, columns, cell_depth_m = cells
-    ray_x, ray_y, scene_m, foreground_m = view
-    (nx, ny, nz), offset_m, reach, margin_m = surface
-    per_x, per_y = 1 / (ray_x[1] - ray_x[0]), 1 / (ray_y[1] - ray_y[0])
-    out = np.zeros((count, 5))
-    out[:, 0] = np.inf
+    reach, margin_m, foreground_m = maps
+    rows, columns, depth_m = cells.row, cells.column, cells.depth_m
+    ray_x, ray_y, scene_m = grid.ray_x, grid.ray_y, grid.depth_m
+    nx, ny, nz, offset_m = plane[0], plane[1], plane[2], plane[3]
+    x0, per_x = ray_x[0], np.float32(1) / (ray_x[1] - ray_x[0])
+    y0, per_y = ray_y[0], np.float32(1) / (ray_y[1] - ray_y[0])
+    out = np.zeros((5, count))
+    out[0] = np.inf
     for cell in range(len(of_cell)):
-        r, row, column, z = of_cell[cell], rows[cell], columns[cell], cell_depth_m[cell]
-        if r < 0:
+        if of_cell[cell] < 0:
             continue
+        r, row, column = np.uint32(of_cell[cell]), np.uint32(rows[cell]), np.uint32(columns[cell])
+        z = depth_m[cell]
         x, y = ray_x[column] * z, ray_y[row] * z
         height = nx * x + ny * y + nz * z + offset_m
         if height < SUNK_M:
-            out[r, 4] += 1
+            out[4, r] += 1
             continue
-        out[r, 0] = min(out[r, 0], height)
-        z = max(z - height * nz, 1e-3)
-        u = int(((x - height * nx) / z - ray_x[0]) * per_x + 0.5)
-        v = int(((y - height * ny) / z - ray_y[0]) * per_y + 0.5)
-        inside = 0 <= u < len(ray_x) and 0 <= v < len(ray_y)
-        u, v = min(max(u, 0), len(ray_x) - 1), min(max(v, 0), len(ray_y) - 1)
-        past_edge = inside and scene_m[v, u] > z + 0.08
-        if reach[v // BLOCK, u // BLOCK] == 2 and not past_edge:
-            out[r, 1] += height < FOOT_M + min(margin_m[row, column], FOOT_M)
-            out[r, 2] += 1
-            bare = inside and foreground_m[v, u] == 0 and abs(scene_m[v, u] - z) < 0.05
-            out[r, 3] += bare and height > 0.025
+        out[0, r] = min(out[0, r], height)
+        z = max(z - height * nz, np.float32(1e-3))
+        u = int(((x - height * nx) / z - x0) * per_x + 0.5)
+        v = int(((y - height * ny) / z - y0) * per_y + 0.5)
+        inside = (u >= 0) & (u < len(ray_x)) & (v >= 0) & (v < len(ray_y))
+        at = np.uint32(min(max(v, 0), len(ray_y) - 1)), np.uint32(min(max(u, 0), len(ray_x) - 1))
+        past_edge = inside & (scene_m[at] > z + 0.08)
+        if (reach[at[0] // BLOCK, at[1] // BLOCK] == 2) & (not past_edge):
+            out[1, r] += height < FOOT_M + min(margin_m[row, column], FOOT_M)
+            out[2, r] += 1
+            bare = inside & (foreground_m[at] == 0) & (abs(scene_m[at] - z) < 0.05)
+            out[3, r] += bare & (height > 0.025)
     return out

@@ -71,7 +71,7 @@ def decisions(example: Example, same: Perceptron | None, rng: np.random.Generato
 
     def judge(graph: Graph, region: Array) -> Array:
         owner = owners(graph, region)[graph.pairs]
-        within, features = owner[:, 0] == owner[:, 1], border_features(graph)
+        within, features = owner[:, 0] == owner[:, 1], border_features(graph, np.arange(len(owner)))
         # Blemishes that joined across the table would swallow the faint things between them.
         within &= (owner[:, 0] > 0) | (graph.borders[:, DIRECT] > 0)
         # A wrong decision costs about as much as the smaller region is large.
@@ -79,7 +79,7 @@ def decisions(example: Example, same: Perceptron | None, rng: np.random.Generato
         kept = rng.random(len(within)) < 0.3 * (smaller / 400) ** 0.7
         rows.append(features[kept])
         targets.append(within[kept])
-        return same(features) if same else np.where(within, rng.uniform(1, 6, len(within)), -1)
+        return same(features)[0] if same else np.where(within, rng.uniform(1, 6, len(within)), -1)
 
     graph, region = merge_patches(example.graph, judge)
     blemish = owners(graph, region) == 0
