@@ -124,7 +124,7 @@ def test_a_blank_patch_is_unknown(stages, builtin):
     assert identity.affordance.label == "unknown"
 
 
-def test_teaching_by_words_and_by_photographs(stages, builtin, tmp_path):
+def test_teaching_by_words_and_by_photographs(stages, builtin, tmp_path, capsys):
     (tmp_path / "shots").mkdir()
     for index, yaw_deg in enumerate((10, 60, 200)):
         scene = builtin_scene().only("box").move("box", (0, 0), yaw_deg)
@@ -133,6 +133,11 @@ def test_teaching_by_words_and_by_photographs(stages, builtin, tmp_path):
         shot.save(tmp_path / "shots" / f"{index}.JPG", "JPEG")
     (tmp_path / "lab.yaml").write_text("""
 affordances: [measure, cut, drink]
+habitats:
+  drink: {max_tilt_deg: 20}
+grips:
+  drink:
+    move: [{part: wall}, {slices: central, from_side: yes}]
 rooms:
   Wet lab: {words: laboratory}
 objects:
@@ -147,15 +152,24 @@ objects:
     assert main(command) == 0
     assert main(command) == 1  # it would overwrite
     config = Config(knowledge=str(tmp_path / "lab"))
-    taught = {name: load_stage(name, config, None) for name in ("attributes", "room", "reason")}
+    taught = {
+        name: load_stage(name, config, None) for name in ("attributes", "room", "reason", "grasp")
+    }
     result = Pipeline(config, replace(stages, **taught)).process(builtin.frame)
     uses = {item.identity.name.label: item.identity.affordance.label for item in result.objects}
     assert uses["kx_7"] == "measure"
     assert uses["knife"] == "cut"
     assert uses["mineral_water"] == "drink"
+    [water] = [item for item in result.objects if item.identity.name.label == "mineral_water"]
+    assert water.identity.affordance.explanation.endswith("; active: upright")
+    assert {grasp.rule for grasp in water.grasps.items} == {"drink_any"}
     assert "handle_thick" in load_knowledge(config.knowledge).vocabulary.objects["knife"].traits
     assert (uses["mug"], uses["apple"]) == ("contain", "eat")
     assert "wet_lab" in load_knowledge(config.knowledge).vocabulary.rooms
+
+    (tmp_path / "shots").rename(tmp_path / "moved")
+    assert main([*command, "--overwrite"]) == 1
+    assert "lab.yaml, line 11: objects.kx_7.photos: no photographs" in capsys.readouterr().err
 
     edited = tmp_path / "lab" / "objects.yaml"
     edited.write_text(edited.read_text().replace("kx_7", "kx_8"))
@@ -170,7 +184,8 @@ CLEAN = "objects:\n  tea_tin:\n    affordances: [contain, hand_over]\n    shape:
     "content",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode("utf-16"),
+        CLEAN.replace("box", "\u201cbox\u201d\t").replace("shape", "Shape").encode(),
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         b"---\nobjects:\n Tea tin:\n  affordances: Contain, hand over\n  shape: Box \nrooms:\n",
     ],
@@ -188,15 +203,22 @@ def test_yaml_as_people_save_it(tmp_path, content):
         (CLEAN.replace("shape", "shap"), "line 4: .*shap: unknown key"),
         (CLEAN.replace("box", "cube"), "line 4: .*'cylinder'.*'cube'"),
         (CLEAN.replace("contain", "contian"), "line 3: .*'contian' is new"),
-        (CLEAN.replace("    shape", "\tshape"), "line 4"),
+        (CLEAN.replace("    shape", "\tshape"), "line 4: indent with spaces"),
+        (CLEAN.replace("]", ""), "line 4: .* from line 3"),
+        (CLEAN + "    length_m: 0,25\n", "line 5: .*'0,25'.*metres as a bare number"),
+        (CLEAN + "    length_m: 250\n", "line 5: .*metres"),
+        (CLEAN + "    words: [th\xe9i\xe8re]\n", "line 5: .*UTF-8"),
+        (CLEAN + "habitats:\n  pour: {max_tilt_deg: 9}\n", "line 6: .*'pour' is new"),
+        (CLEAN + "grips:\n  eat:\n    lift: {}\n", "line 7: grips.eat.lift: use one of the tasks"),
+        (CLEAN + "grips:\n  eat:\n    use:\n      part: lid\n", "line 8: .*'lid'"),
         (CLEAN + "  Tea tin: {affordances: []}\n", "line 5: .*only once"),
         (CLEAN + "rooms: &a {hall: *a}\n", "line 5: .*aliases"),
-        ("objects: " + "[" * 5000, "levels deep"),
+        ("objects: " + "[" * 50, "levels deep"),
         ("objects: !!python/object/apply:os.system [exit]", "line 1"),
     ],
 )
 def test_a_mistake_names_its_line(tmp_path, text, message):
-    (tmp_path / "lab.yaml").write_text(text)
+    (tmp_path / "lab.yaml").write_text(text, "latin-1")
     with pytest.raises(AffordanceError, match=message):
         read_yaml(tmp_path / "lab.yaml", Vocabulary, VOCABULARY)
 

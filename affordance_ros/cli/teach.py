@@ -10,7 +10,7 @@ from affordance_ros.yaml_file import read_yaml
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="YAML with objects, affordances and rooms")
+    parser.add_argument("file", type=Path, help="YAML in the form of objects.yaml")
     parser.add_argument("--out", type=Path, required=True, help="knowledge folder to write")
     parser.add_argument("--knowledge", default="", help="start from this folder, not the shipped")
     parser.add_argument("--overwrite", action="store_true", help="replace what --out holds")
@@ -27,13 +27,17 @@ def run(arguments: argparse.Namespace) -> None:
         raise AffordanceError(f"{file} adds nothing; list something under objects:")
     from affordance_ros.training.teach import teach  # slow, so only once the file is sound
 
-    knowledge = teach(base, lesson, file.parent)
+    knowledge = teach(base, lesson, file)
     save_knowledge(knowledge, out)
     for name in lesson.objects:
         entry = knowledge.vocabulary.objects[name]
-        uses = ", ".join(entry.affordances) or "not to be grasped"
+        uses = ", ".join(entry.affordances) or "no affordance"
         looks = ", ".join(map(str, (entry.shape, entry.texture, entry.category, *entry.traits)))
         print(f"{name} ({looks}): {uses}")
     for name in lesson.rooms:
         print(f"{name}: a room")
+    for name, habitat in lesson.habitats.items():
+        print(f"{name}: active within {habitat.max_tilt_deg:g} degrees of upright")
+    for name, by_task in lesson.grips.items():
+        print(f"{name}: its own grips for {', '.join(by_task)}")
     print(f"Wrote {out}. Use it with --knowledge {out}")

@@ -67,7 +67,7 @@ class Entry(Schema):
 
 class ObjectEntry(Entry):
     affordances: Names
-    """The main one first. Empty for what is not to be grasped."""
+    """The main one first."""
     shape: Annotated[Shape, Tidied] | None = None
     texture: Annotated[Texture, Tidied] | None = None
     category: Annotated[Category, Tidied] | None = None

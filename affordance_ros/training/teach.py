@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.io.pictures import SUFFIXES
-from affordance_ros.yaml_file import Location, mistake_in
 from affordance_ros.geometry.vectors import softmax
+from affordance_ros.io.pictures import SUFFIXES
 from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import (
     ATTRIBUTES,
@@ -24,6 +23,7 @@ from affordance_ros.training.knowledge.heads import ROOM_PROMPTS, name_covarianc
 from affordance_ros.training.knowledge.linear import fit_head, head_from_words
 from affordance_ros.training.knowledge.reasoning import fit_tree
 from affordance_ros.types.basic import Array
+from affordance_ros.yaml_file import Location, mistake_in
 
 MAX_PHOTOS = 200
 VIEWS = 6
@@ -52,7 +52,10 @@ def teach(base: Knowledge, lesson: Vocabulary, file: Path) -> Knowledge:
 
 
 def _teach_objects(
-    base: Knowledge, lesson: Mapping[str, ObjectEntry], photos: Mapping[str, Array], tensors: dict[str, Array]
+    base: Knowledge,
+    lesson: Mapping[str, ObjectEntry],
+    photos: Mapping[str, Array],
+    tensors: dict[str, Array],
 ) -> dict[str, ObjectEntry]:
     objects = dict(base.vocabulary.objects)
     new = {name: entry for name, entry in lesson.items() if name not in objects}
@@ -72,7 +75,10 @@ def _teach_objects(
 
 
 def _teach_rooms(
-    base: Knowledge, lesson: Mapping[str, Entry], photos: Mapping[str, Array], tensors: dict[str, Array]
+    base: Knowledge,
+    lesson: Mapping[str, Entry],
+    photos: Mapping[str, Array],
+    tensors: dict[str, Array],
 ) -> dict[str, Entry]:
     rooms = base.vocabulary.rooms
     if new := {name: entry for name, entry in lesson.items() if name not in rooms}:
