@@ -206,6 +206,13 @@ def test_self_filter_volumes_follow_their_link(tmp_path):
         view_of(self_filter=str(robot))
 
 
+@pytest.mark.parametrize("part", ["box: [70, 210, 130]", "sphere: {radius: 0.1}, rpy: [0, 90, 0]"])
+def test_a_self_filter_in_millimetres_or_degrees_is_refused(tmp_path, part):
+    (tmp_path / "robot.yaml").write_text(f"volumes:\n- {{link: hand, {part}}}")
+    with pytest.raises(AffordanceError, match=r"line 2: .*less than"):
+        view_of(self_filter=str(tmp_path / "robot.yaml"))
+
+
 def test_self_filter_mask_must_be_of_the_same_moment():
     mask = np.zeros((HEIGHT // 2, WIDTH // 2), np.uint8)
     mask[:10] = 255

@@ -43,6 +43,15 @@ def pose_matrix(position: Sequence[float] | Array, xyzw: Sequence[float] | Array
     return pose
 
 
+def pose_from_rpy(position: Sequence[float] | Array, rpy_rad: Sequence[float]) -> Array:
+    """A URDF origin: roll, pitch and yaw about the fixed x, y and z axes."""
+    halves = np.divide(rpy_rad, 2)
+    roll, pitch, yaw = map(matrix_from_xyzw, np.c_[np.diag(np.sin(halves)), np.cos(halves)])
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = yaw @ pitch @ roll, position
+    return pose
+
+
 def invert(a_from_b: Array) -> Array:
     b_from_a = np.eye(4)
     b_from_a[:3, :3] = a_from_b[:3, :3].T

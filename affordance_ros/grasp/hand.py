@@ -5,11 +5,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
-import cv2
-import numpy as np
 from pydantic import Field, model_validator
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.rigid import pose_from_rpy
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.yaml_file import Schema, read_yaml
 
@@ -77,11 +76,7 @@ class Hand(Schema):
     @property
     def grasp_from_link(self) -> Array:
         """4x4. The link's pose is the grasp's pose times this."""
-        roll, pitch, yaw = (cv2.Rodrigues(turn)[0] for turn in np.diag(self.link.rpy_rad))
-        pose = np.eye(4)
-        pose[:3, :3] = yaw @ pitch @ roll
-        pose[:3, 3] = self.link.xyz_m
-        return pose
+        return pose_from_rpy(self.link.xyz_m, self.link.rpy_rad)
 
     def posture(self, opening_m: float) -> dict[str, float]:
         """Joint positions for an opening, interpolated between closed and open."""

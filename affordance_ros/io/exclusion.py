@@ -5,13 +5,12 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated
 
-import cv2
 import numpy as np
 from numba import njit
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, model_validator
 
 from affordance_ros.geometry.pinhole import project
-from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.rigid import invert, pose_from_rpy, transform_points
 from affordance_ros.io.headers import frame_name
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.types.basic import Array, Vector
@@ -21,23 +20,28 @@ from affordance_ros.yaml_file import Schema, read_yaml
 BOX, CYLINDER, SPHERE = range(3)
 CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
+# The limits also catch millimetres and degrees.
+Length = Annotated[float, Field(gt=0, le=3)]
+Offset = Annotated[float, Field(ge=-3, le=3)]
+Angle = Annotated[float, Field(ge=-6.2832, le=6.2832)]
+
 
 class _Cylinder(Schema):
-    radius: PositiveFloat
-    length: PositiveFloat
+    radius: Length
+    length: Length
 
 
 class _Sphere(Schema):
-    radius: PositiveFloat
+    radius: Length
 
 
 class _Part(Schema):
     """As a URDF collision shape: centred on `xyz`, and a cylinder runs along z."""
 
     link: Annotated[str, Field(min_length=1)]
-    xyz: Vector = (0.0, 0.0, 0.0)
-    rpy: Vector = (0.0, 0.0, 0.0)
-    box: tuple[PositiveFloat, PositiveFloat, PositiveFloat] | None = None
+    xyz: tuple[Offset, Offset, Offset] = (0.0, 0.0, 0.0)
+    rpy: tuple[Angle, Angle, Angle] = (0.0, 0.0, 0.0)
+    box: tuple[Length, Length, Length] | None = None
     cylinder: _Cylinder | None = None
     sphere: _Sphere | None = None
 
@@ -68,12 +72,13 @@ def read_volumes(settings: InputConfig) -> tuple[Volume, ...]:
     if limits := settings.workspace_limits_m():
         low, high = np.reshape(limits, (2, 3))
         frame = frame_name(settings.workspace_frame or settings.target_frame)
-        volumes.append(Volume(frame, _origin((low + high) / 2), BOX, (high - low) / 2, True))
+        centre = pose_from_rpy((low + high) / 2, (0, 0, 0))
+        volumes.append(Volume(frame, centre, BOX, (high - low) / 2, is_workspace=True))
     if settings.self_filter:
         robot = read_yaml(Path(settings.self_filter).expanduser(), _SelfFilter)
         for part in robot.volumes:
             shape, size = _shape_and_size(part)
-            origin, half_m = _origin(part.xyz, part.rpy), np.array(size) / 2 + robot.padding
+            origin, half_m = pose_from_rpy(part.xyz, part.rpy), np.array(size) / 2 + robot.padding
             volumes.append(Volume(frame_name(part.link), origin, shape, half_m))
     return tuple(volumes)
 
@@ -102,13 +107,6 @@ def _shape_and_size(part: _Part) -> tuple[int, Vector]:
         return SPHERE, (2 * part.sphere.radius,) * 3
     assert part.box
     return BOX, part.box
-
-
-def _origin(xyz: Vector | Array, rpy: Vector = (0.0, 0.0, 0.0)) -> Array:
-    pose = np.eye(4)
-    roll, pitch, yaw = (cv2.Rodrigues(turn)[0] for turn in np.diag(rpy))
-    pose[:3, :3], pose[:3, 3] = yaw @ pitch @ roll, xyz
-    return pose
 
 
 def _window(volume: Volume, volume_from_camera: Array, camera: Intrinsics) -> Array:
