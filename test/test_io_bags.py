@@ -163,6 +163,7 @@ def test_discovery_in_a_full_realsense_recording(tmp_path):
         "/head/depth/color/points": cloud(rays()),
         "/head/aligned_depth_to_color/image_raw/compressedDepth": PACKED,
         "/head/aligned_depth_to_color/image_raw/compressed": compressed(b"", "16UC1; jpeg"),
+        "/head/aligned_depth_to_color/image_raw/zstd": compressed(b"", "zstd"),
         "/affordance/overlay": RGB,
     }
     assert discovered(tmp_path, messages) == {

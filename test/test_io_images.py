@@ -65,6 +65,11 @@ def test_compressed_colour_keeps_its_channel_order():
         assert np.array_equal(decode_color(compressed(stored_bgr, text)), COLOR)
     stored_rgb = compressed(encoded(COLOR), "rgb8; png compressed rgb8")
     assert np.array_equal(decode_color(stored_rgb), COLOR)
+    for text, pixels in ("rgb8", COLOR), ("bgr8", COLOR[..., ::-1]):
+        unconverted = compressed(encoded(pixels, ".tiff"), f"{text}; tiff compressed ")
+        assert np.array_equal(decode_color(unconverted), COLOR)
+    grey = compressed(encoded(COLOR[..., 0]), "bayer_rggb8; png compressed mono8")
+    assert np.array_equal(decode_color(grey)[..., 2], COLOR[..., 0])
     orange = encoded(np.full((16, 16, 3), (20, 120, 240), np.uint8), ".jpg")
     color = decode_color(compressed(orange, "rgb8; jpeg compressed bgr8"))
     np.testing.assert_allclose(color[8, 8], (240, 120, 20), atol=3)

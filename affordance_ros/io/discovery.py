@@ -28,6 +28,8 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
         [topic for topic in bag.topics(*kinds) if topic in firsts]
         for kinds in (IMAGES, [CLOUD], [INFO])
     )
+    # `ros2 bag record -a` also takes the copy that image_transport's zstd plugin makes.
+    images = [topic for topic in images if _encoding(firsts[topic]) != "zstd"]
     mask = _named(settings.mask_topic, images, "mask")
     color = _named(settings.color_topic, images, "color") or _find_color(
         bag, {topic: firsts[topic] for topic in images if topic != mask}, settings

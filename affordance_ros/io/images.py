@@ -12,8 +12,14 @@ from affordance_ros.io.rvl import decode_rvl
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import check_size, depth_to_metres
 
-# Encoding: sample type, channels, and OpenCV's conversion to RGB.
 # OpenCV names a Bayer pattern by its second row, ROS by its first.
+BAYER = {
+    "bayer_rggb8": cv2.COLOR_BayerBG2RGB,
+    "bayer_bggr8": cv2.COLOR_BayerRG2RGB,
+    "bayer_gbrg8": cv2.COLOR_BayerGR2RGB,
+    "bayer_grbg8": cv2.COLOR_BayerGB2RGB,
+}
+# Encoding: sample type, channels, and OpenCV's conversion to RGB.
 COLOR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
     "rgb8": ("u1", 3, None),
     "bgr8": ("u1", 3, cv2.COLOR_BGR2RGB),
@@ -32,10 +38,7 @@ COLOR_ENCODINGS: dict[str, tuple[str, int, int | None]] = {
     "uyvy": ("u1", 2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422_yuy2": ("u1", 2, cv2.COLOR_YUV2RGB_YUY2),
     "yuyv": ("u1", 2, cv2.COLOR_YUV2RGB_YUY2),
-    "bayer_rggb8": ("u1", 1, cv2.COLOR_BayerBG2RGB),
-    "bayer_bggr8": ("u1", 1, cv2.COLOR_BayerRG2RGB),
-    "bayer_gbrg8": ("u1", 1, cv2.COLOR_BayerGR2RGB),
-    "bayer_grbg8": ("u1", 1, cv2.COLOR_BayerGB2RGB),
+    **{name: ("u1", 1, conversion) for name, conversion in BAYER.items()},
 }
 DEPTH_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 MASK_ENCODINGS = {"mono8": "u1", "8UC1": "u1", "32SC1": "i4", **DEPTH_ENCODINGS}
@@ -107,13 +110,16 @@ def _check_encoding(what: str, message: Message, known: dict) -> None:
 
 
 def _decompress_color(message: Message) -> Array:
+    """The format reads `ENCODING; CODEC compressed [STORED]`, or else means plain BGR or grey."""
     picture = open_picture(memoryview(message.data))
-    encoding = message.format.partition(";")[0].strip()
-    if encoding.startswith("bayer") and encoding in COLOR_ENCODINGS and picture.mode == "L":
-        return cv2.cvtColor(np.asarray(picture), COLOR_ENCODINGS[encoding][2] or 0)
+    encoding, _, codec = message.format.partition(";")
+    _, is_standard, stored = codec.partition("compressed")
+    # What OpenCV, which expects BGR, was handed. TIFF gets the image unconverted.
+    stored = (stored.strip() or encoding.strip()) if is_standard else ""
+    if stored in BAYER and picture.mode == "L":
+        return cv2.cvtColor(np.asarray(picture), BAYER[stored])
     color = to_rgb(picture)
-    # The last word is the order in which OpenCV, which expects BGR, was handed the channels.
-    return color[..., ::-1].copy() if "compressed rgb" in message.format else color
+    return color[..., ::-1].copy() if stored.startswith("rgb") else color
 
 
 def _decompress_depth(message: Message) -> Array:

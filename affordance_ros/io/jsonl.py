@@ -106,13 +106,12 @@ def _scored(scored: Scored) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, float):  # the commonest, so it goes first
+        if not math.isfinite(value):
+            raise AffordanceError(f"a result holds {value}; please report this, with the frame")
+        return round(value, DECIMALS)
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_plain(item) for item in value]
-    value = value.item() if hasattr(value, "dtype") else value
-    if not isinstance(value, float):
-        return value
-    if not math.isfinite(value):
-        raise AffordanceError(f"a result holds {value}; please report this, with the frame")
-    return round(value, DECIMALS)
+    return _plain(value.item()) if hasattr(value, "dtype") else value

@@ -65,7 +65,10 @@ class TransformBuffer:
             if shared is None:
                 known = sorted({*self._links, *(link.parent for link in self._links.values())})
                 heard = f"it has {', '.join(known[:12])}" if known else "none has arrived"
-                raise TransformError(f"TF does not join {source!r} to {target!r} ({heard})")
+                raise TransformError(
+                    f"TF does not join {source!r} to {target!r} ({heard}); "
+                    "publish the camera's mounting on /tf_static, or name another frame"
+                )
             shared_from_source = self._compose(up[: up.index(shared)], stamp_ns)
             return invert(self._compose(down[: down.index(shared)], stamp_ns)) @ shared_from_source
 
