@@ -120,12 +120,17 @@ def test_a_detector_folder_is_checked(tmp_path):
 
 
 def test_average_precision_of_known_rankings():
-    truth = [[{"label": "cup", "box": (0, 0, 10, 10), "crowd": 0}]]
-    hit, miss = (0, 0, 10, 10), (20, 20, 30, 30)
+    note = {"id": 1, "image_id": 7, "category_id": 3, "bbox": [5, 5, 10, 10], "area": 100}
+    coco = {
+        "images": [{"id": 7}],
+        "categories": [{"id": 3, "name": "cup"}],
+        "annotations": [{**note, "iscrowd": 0}],
+    }
+    hit, miss = (5, 5, 15, 15), (20, 20, 30, 30)
 
     def score(*boxes):
         found = [Detection("cup", 1 - rank / 10, box) for rank, box in enumerate(boxes)]
-        return average_precision([found], truth)
+        return average_precision(coco, {7: found})
 
-    assert (score(hit, miss), score(miss, hit), score(miss), score()) == (1, 0.5, 0, 0)
-    assert score((0, 0, 10, 7.2)) == 0.5  # an IoU of 0.72 passes five of the ten thresholds
+    assert [score(hit, miss), score(miss, hit), score(miss)] == pytest.approx([1, 0.5, 0])
+    assert score((5, 5, 15, 12.2)) == pytest.approx(0.5)  # IoU 0.72 passes five of ten thresholds

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.boxes import as_boxes
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detection, Detections
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = Config.detector
 INT8_RANGES = HEADS / "detector_int8.safetensors"
-INPUT_PIXELS = 640 * 480
+INPUT_PIXELS = 768 * 576  # half of what stock DETR sees
 STRIDE_PX = 32
 MIN_SCORE = 0.05
 NMS_IOU = 0.5
@@ -37,24 +39,32 @@ class Detector:
         self._network = runtime.load(detector_spec(folder, calibrated=model == DEFAULT_MODEL))
 
     def __call__(self, color: Array) -> Detections:
-        """Every box that scores at least MIN_SCORE, after NMS within each class."""
+        return without_doubles(self.queries(color))
+
+    def queries(self, color: Array) -> Detections:
+        """The best class and the box of each of DETR's queries, however faint."""
         probabilities, boxes, tokens, scene_feature = self._network(network_input(color))
         height, width = color.shape[:2]
         scores, classes = probabilities[:, :-1].max(1), probabilities[:, :-1].argmax(1)
         corners = np.hstack([boxes[:, :2] - boxes[:, 2:] / 2, boxes[:, :2] + boxes[:, 2:] / 2])
         corners = corners.clip(0, 1).astype(np.float64) * (width, height, width, height)
-        sizes = corners[:, 2:] - corners[:, :2]
-        scores = np.where(sizes.min(1) >= 1, scores, 0)
-        xywh = np.hstack([corners[:, :2], sizes])
-        survivors = cv2.dnn.NMSBoxesBatched(
-            xywh.tolist(), scores.tolist(), classes.tolist(), MIN_SCORE, NMS_IOU
-        )
-        kept = sorted(map(int, survivors), key=lambda query: (-scores[query], query))
-        items = tuple(
-            Detection(self._names[classes[query]], float(scores[query]), (x1, y1, x2, y2))
-            for query, (x1, y1, x2, y2) in zip(kept, corners[kept].tolist(), strict=True)
-        )
-        return Detections(items, tokens[kept], scene_feature)
+        names = (self._names[index] for index in classes.tolist())
+        items = map(Detection, names, scores.tolist(), map(tuple, corners.tolist()))
+        return Detections(tuple(items), tokens, scene_feature)
+
+
+def without_doubles(queries: Detections) -> Detections:
+    """The boxes that score at least MIN_SCORE, after NMS within each class, best first."""
+    items = queries.items
+    xywh = as_boxes([item.box for item in items]).copy()
+    xywh[:, 2:] -= xywh[:, :2]
+    scores = np.where(xywh[:, 2:].min(1) >= 1, [item.score for item in items], 0)
+    classes = np.unique([item.label for item in items], return_inverse=True)[1]
+    survivors = cv2.dnn.NMSBoxesBatched(
+        xywh.tolist(), scores.tolist(), classes.tolist(), MIN_SCORE, NMS_IOU
+    )
+    kept = sorted(map(int, survivors), key=lambda query: (-scores[query], query))
+    return replace(queries, items=tuple(items[i] for i in kept), tokens=queries.tokens[kept])
 
 
 def network_input(color: Array) -> Array:

@@ -4,7 +4,7 @@ The usual calibration tools need those photographs on the user's machine. We may
 the package holds only each layer's ranges, and this module marks the layers for OpenVINO.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -41,15 +41,31 @@ def measure_ranges(
 @torch.no_grad()
 def quantize(module: nn.Module, ranges: Path) -> None:
     for name, low_high in load_file(ranges).items():
-        module.set_submodule(name, Int8Layer(module.get_submodule(name), low_high))
+        part = module.get_submodule(name)
+        if isinstance(part, nn.Linear | nn.Conv2d):
+            module.set_submodule(name, Int8Layer(part, low_high))
+        else:  # a residual block: with its shortcut in bytes too, the sum fuses into a convolution
+            rounded = _rounding(low_high)
+            part.register_forward_pre_hook(lambda _, inputs, rounded=rounded: rounded(*inputs))
+
+
+def _rounding(low_high: torch.Tensor) -> Callable[..., torch.Tensor]:
+    low, high = min(float(low_high.min()), 0.0), float(low_high.max())
+    step = (high - low) / 255
+    return partial(
+        torch.fake_quantize_per_tensor_affine,
+        scale=step,
+        zero_point=round(-low / step),
+        quant_min=0,
+        quant_max=255,
+    )
 
 
 class Int8Layer(nn.Module):
     """A linear or convolutional layer with rounded inputs and weights."""
 
-    def __init__(self, layer: nn.Module, low_high: torch.Tensor) -> None:
+    def __init__(self, layer: nn.Linear | nn.Conv2d, low_high: torch.Tensor) -> None:
         super().__init__()
-        assert isinstance(layer, nn.Linear | nn.Conv2d)
         self.layer = layer
         weight = layer.weight
         if isinstance(layer, nn.Linear):
@@ -57,9 +73,7 @@ class Int8Layer(nn.Module):
             weight_reach = weight.abs().amax(0).clamp(min=1e-5)
             self.equalizer = weight_reach ** (1 - SMOOTHING) / reach**SMOOTHING
             weight, low_high = weight / self.equalizer, low_high * self.equalizer
-        low, high = min(float(low_high.min()), 0.0), float(low_high.max())
-        self.step = (high - low) / 255
-        self.zero = round(-low / self.step)
+        self._rounded = _rounding(low_high)
         largest = weight.abs().amax(tuple(range(1, weight.ndim)), keepdim=True)
         self.weight_steps = nn.Buffer(largest.clamp(min=1e-12) / WEIGHT_LIMIT)
         self.weight_int8 = nn.Buffer((weight / self.weight_steps).round().to(torch.int8))
@@ -70,6 +84,3 @@ class Int8Layer(nn.Module):
             return functional.linear(self._rounded(values * self.equalizer), weight, layer.bias)
         values = self._rounded(values)
         return functional.conv2d(values, weight, layer.bias, layer.stride, layer.padding)
-
-    def _rounded(self, values: torch.Tensor) -> torch.Tensor:
-        return torch.fake_quantize_per_tensor_affine(values, self.step, self.zero, 0, 255)

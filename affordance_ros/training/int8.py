@@ -13,18 +13,18 @@ from torch import nn
 from affordance_ros.detect import detector
 from affordance_ros.encode import encoder
 from affordance_ros.encode.crops import fit
-from affordance_ros.runtime import HEADS, model_folder
+from affordance_ros.runtime import model_folder
 from affordance_ros.runtime.int8 import measure_ranges
 from affordance_ros.training.datasets import object_photos, read_rgb
 
 # DETR's transformer stays in floating point, as do the encoder's fc2 layers, which see outliers.
-DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*convolution"
+DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*(convolution|layers\.\d+)"
 ENCODER_LAYERS = r"tower\.encoder.*(_proj|fc1)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="folder with coco/ and objects/")
-    parser.add_argument("--out", type=Path, default=HEADS, help="folder for the range files")
+    parser.add_argument("--out", type=Path, required=True, help="folder for the range files")
 
 
 def run(arguments: argparse.Namespace) -> None:

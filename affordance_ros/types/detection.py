@@ -17,7 +17,7 @@ class Detection:
 
 @dataclass(frozen=True, eq=False)
 class Detections:
-    """Boxes after NMS, best first, with the features that AffordanceUPT reuses."""
+    """Boxes, with the features that AffordanceUPT reuses."""
 
     items: tuple[Detection, ...]
     tokens: Array

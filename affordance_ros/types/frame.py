@@ -11,6 +11,7 @@ from affordance_ros.types.basic import Array, Vector
 MIN_SIDE_PX = 8
 MAX_SIDE_PX = 8192
 MAX_PIXELS = 4096 * 3072
+TENTHS_OF_MM = np.float32(10_000)
 
 
 def check_size(width: int, height: int) -> None:
@@ -97,11 +98,12 @@ def depth_to_metres(depth: Array) -> Array:
     Both are rounded to 0.1 mm, so that either unit gives the same bits and the same grasp.
     """
     if depth.dtype.kind == "u" and depth.dtype.itemsize == 2:
-        tenths = depth.astype(np.float32) * np.float32(10)
+        metres = depth / np.float32(1000)
     elif depth.dtype.kind == "f":
         with np.errstate(over="ignore", invalid="ignore"):
-            tenths = np.rint(depth.astype(np.float32) * np.float32(10_000))
+            metres = np.rint(depth.astype(np.float32) * TENTHS_OF_MM) / TENTHS_OF_MM
+        metres[~(metres < np.inf)] = 0
     else:
         raise AffordanceError(f"depth is {depth.dtype}; give uint16 millimetres or float metres")
-    valid = (tenths > 0) & (tenths < np.inf)
-    return np.where(valid, tenths / np.float32(10_000), np.float32(np.nan))
+    metres[metres <= 0] = np.nan
+    return metres
