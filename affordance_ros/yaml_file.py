@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -44,8 +45,9 @@ def read_yaml(path: Path, schema: type[Parsed], context: object = None) -> Parse
     text = _read_text(path)
     try:
         _check_events(text)
-        root = yaml.compose(text, yaml.CBaseLoader)
-        return schema.model_validate({} if root is None else _plain(root), context=context)
+        if (root := yaml.compose(text, yaml.CBaseLoader)) is None:
+            raise AffordanceError(f"{path} is empty; give {', '.join(schema.model_fields)}")
+        return schema.model_validate(_plain(root), context=context)
     except yaml.MarkedYAMLError as error:
         raise AffordanceError(f"{path}, {_syntax_problem(error, text)}") from None
     except ValidationError as error:
@@ -76,7 +78,9 @@ def mistake_in(path: Path, location: Location, problem: str) -> AffordanceError:
 
 def as_name(text: object) -> object:
     """`Living room` and `living_room` are one name."""
-    return "_".join(text.lower().replace("-", " ").split()) if isinstance(text, str) else text
+    if not isinstance(text, str):
+        return text
+    return "_".join(unicodedata.normalize("NFKC", text).lower().replace("-", " ").split())
 
 
 def _read_text(path: Path) -> str:
@@ -122,11 +126,12 @@ def _plain(node: yaml.Node) -> Any:
 
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
     line = error.problem_mark.line if error.problem_mark else 0
-    if re.match(" *\t", "".join(text.splitlines()[line : line + 1])):
+    written = "".join(text.splitlines()[line : line + 1])
+    if re.match(" *\t", written):
         return f"line {line + 1}: indent with spaces, not tabs"
     start = error.context_mark
     within = f" ({error.context} from line {start.line + 1})" if start and start.line < line else ""
-    return f"line {line + 1}: {error.problem}{within}"
+    return f"line {line + 1}: {error.problem}{within}: {written.strip()[:60]!r}"
 
 
 def _value_problem(error: ErrorDetails) -> str:

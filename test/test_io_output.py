@@ -120,7 +120,9 @@ def test_report_compares_two_runs_and_never_overwrites_unasked(tmp_path, capsys)
     assert report(first, second, "--out", out, "--overwrite") == 0
     page = out.read_text("utf-8")
     assert "<td>hand</td><td>icub</td><td>franka</td>" in page and "<td>task" not in page
-    assert page.count("no best grasp") == 1
+    assert page.count("no best grasp") == 1 and page.count("<image ") == 2
+    assert report(second, first, "--out", out, "--overwrite") == 0
+    assert out.read_text("utf-8").count("gains a best grasp") == 1
 
 
 def test_report_takes_pictures_from_the_cameras_bag(tmp_path):

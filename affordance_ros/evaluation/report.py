@@ -7,15 +7,9 @@ from pathlib import Path
 from PIL import Image
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.report_page import page
+from affordance_ros.evaluation.report_page import WorstFrame, page
 from affordance_ros.evaluation.report_runs import Run, read_run
-from affordance_ros.evaluation.report_scores import (
-    FrameScore,
-    Score,
-    figures,
-    own_figures,
-    score_run,
-)
+from affordance_ros.evaluation.report_scores import Score, figures, own_figures, score_run
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.pictures import open_picture
 from affordance_ros.io.settings import OFF, InputConfig
@@ -52,7 +46,11 @@ def run(arguments: argparse.Namespace) -> None:
     paths = {"A": arguments.first, "B": arguments.second}
     runs = {letter: read_run(path, arguments.topic) for letter, path in paths.items() if path}
     reference = read_run(arguments.labels, arguments.topic) if arguments.labels else runs["A"]
-    scores = {k: score_run(run, reference) for k, run in runs.items() if run is not reference}
+    scores = {
+        k: score_run(run, reference, bool(arguments.labels))
+        for k, run in runs.items()
+        if run is not reference
+    }
     worst = {letter: _worst(score, arguments) for letter, score in scores.items()}
     rows = _rows(runs, scores)
     text = page(runs, scores, rows, worst)
@@ -72,19 +70,25 @@ def _rows(runs: dict[str, Run], scores: dict[str, Score]) -> list[list[str]]:
     return [["", *runs], *([title, *(c.get(title, "") for c in columns)] for title in titles)]
 
 
-def _worst(
-    score: Score, arguments: argparse.Namespace
-) -> list[tuple[FrameScore, Image.Image | None]]:
+def _worst(score: Score, arguments: argparse.Namespace) -> list[WorstFrame]:
     differing = [frame for frame in score.frames if frame.differences]
     frames = sorted(differing, key=lambda frame: -len(frame.differences))[:WORST_FRAMES]
-    pictures = {}
-    for name in (frame.result.frame for frame in frames):
-        if name in score.run.overlays:
-            with suppress(AffordanceError):
-                pictures[name] = open_picture(score.run.overlays[name])
+    pictures = _overlays(score.run, [frame.result.frame for frame in frames])
     if arguments.images and (wanted := {frame.result.frame for frame in frames} - pictures.keys()):
         pictures |= _camera_pictures(arguments.images, arguments.color_topic, wanted)
-    return [(frame, pictures.get(frame.result.frame)) for frame in frames]
+    references = _overlays(score.reference, [frame.reference.frame for frame in frames])
+    return [
+        WorstFrame(frame, pictures.get(frame.result.frame), references.get(frame.reference.frame))
+        for frame in frames
+    ]
+
+
+def _overlays(run: Run, names: list[str]) -> dict[str, Image.Image]:
+    pictures = {}
+    for name in run.overlays.keys() & names:
+        with suppress(AffordanceError):
+            pictures[name] = open_picture(run.overlays[name])
+    return pictures
 
 
 def _camera_pictures(path: Path, color_topic: str, wanted: set[str]) -> dict[str, Image.Image]:

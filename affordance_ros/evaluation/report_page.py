@@ -2,15 +2,17 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from html import escape
 from io import BytesIO
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from affordance_ros.evaluation.report_runs import ObjectRecord, Run
-from affordance_ros.evaluation.report_scores import FAR_MM, MIN_IOU, FrameScore, Score
+from affordance_ros.evaluation.report_scores import DISTANCES, FAR_MM, MIN_IOU, FrameScore, Score
 
 PICTURE_PX = 800
 REFERENCE_COLOR, RESULT_COLOR = "#ffd400", "#00b7ff"
@@ -27,40 +29,44 @@ img { max-width: 100% }
 </style>"""
 
 
+@dataclass(frozen=True)
+class WorstFrame:
+    score: FrameScore
+    picture: Image.Image | None
+    reference_picture: Image.Image | None
+
+
 def page(
     runs: dict[str, Run],
     scores: dict[str, Score],
     rows: list[list[str]],
-    worst: dict[str, list[tuple[FrameScore, Image.Image | None]]],
+    worst: dict[str, list[WorstFrame]],
 ) -> str:
     """Runs are keyed by their letters. `rows` is the table of figures."""
-    reference = next(iter(scores.values())).reference
+    first = next(iter(scores.values()))
+    role = str(first.reference.path) if first.against_labels else "A"
     parts = [
         HEAD,
         "<h1>Affordance report</h1>",
-        _table(
-            [
-                ["", "Path"],
-                *([k, run.path] for k, run in runs.items()),
-                ["Reference", reference.path],
-            ]
-        ),
-        f"<p>Objects are matched one to one where their boxes overlap by an IoU of {MIN_IOU} or "
-        "more. Affordance, name, state and distances are scored on matched objects.</p>",
-        _table(rows),
+        _table([["", *runs], ["Path", *(run.path for run in runs.values())]]),
         _settings(runs),
+        f"<h2>Figures</h2><p>{escape(role)} is the reference. Objects are matched one to one where "
+        f"their boxes overlap by an IoU of {MIN_IOU} or more. Affordance, name, state and "
+        "distances are scored on matched objects.</p>",
+        _table(rows),
         "<h2>Plots</h2>",
         _plots(runs, scores),
     ]
     for letter, score in scores.items():
         parts += [_confusion(letter, score), f"<h2>Worst frames of {letter}</h2>"]
         parts.append(
-            "<p>Dashed yellow boxes are the reference's, blue ones the run's. "
+            "<p>Dashed yellow boxes are the reference's, blue ones the run's. Of two pictures, "
+            "the first is the reference's. "
             f"A distance over {FAR_MM:.0f} mm counts as a difference.</p>"
             if worst[letter]
             else "<p>No frame differs from the reference.</p>"
         )
-        parts += [_frame(frame, picture) for frame, picture in worst[letter]]
+        parts += map(_frame, worst[letter])
     return "\n".join([*parts, "</html>\n"])
 
 
@@ -89,16 +95,19 @@ def _plots(runs: dict[str, Run], scores: dict[str, Score]) -> str:
         times.plot([frame.timing_ms.get("total") or None for frame in run.frames], **style)
         if score := scores.get(letter):
             differences.plot([len(frame.differences) for frame in score.frames], **style)
-            millimetres = sorted(score.distances_mm["position"])
-            shares = [100 * (rank + 1) / len(millimetres) for rank in range(len(millimetres))]
-            distances.plot(millimetres, shares, drawstyle="steps-post", **style)
+            for (key, title), dashes in zip(DISTANCES.items(), ("-", "--"), strict=True):
+                if mm := sorted(score.distances_mm[key]):
+                    label = f"{letter}: {title.lower()}"
+                    shares = np.linspace(0, 100, len(mm) + 1)
+                    distances.step([0, *mm], shares, f"C{index}{dashes}", where="post", label=label)
     differences.set(title="Differences from the reference", xlabel="shared frame", ylim=(0, None))
-    distances.set(title="Positions within a distance", xlabel="mm", ylabel="%", xlim=(0, None))
+    distances.set(title="Within a distance of the reference", xlabel="mm", ylabel="%")
+    distances.set_xlim(-1, max(FAR_MM, distances.get_xlim()[1]))
     times.set(title="Time for a frame", xlabel="frame", ylabel="ms", ylim=(0, None))
     for axis in (differences.xaxis, differences.yaxis, times.xaxis):
         axis.set_major_locator(MaxNLocator("auto", integer=True))
-    if not any(score.distances_mm["position"] for score in scores.values()):
-        distances.set(title="No positions to compare", xticks=[], yticks=[])
+    if distances.lines:
+        distances.legend(loc="lower right")
     times.legend()
     file = BytesIO()
     figure.savefig(file, format="png", dpi=130)
@@ -116,25 +125,27 @@ def _confusion(letter: str, score: Score) -> str:
     )
 
 
-def _frame(frame: FrameScore, picture: Image.Image | None) -> str:
+def _frame(worst: WorstFrame) -> str:
+    frame = worst.score
     expected, found = frame.reference.objects or [], frame.result.objects or []
-    corners = [item.box[2:] for item in expected + found]
-    width, height = (
-        picture.size if picture else map(max, zip((640, 480), (0, 0), *corners, strict=True))
-    )
-    drawing = ""
-    if picture:
-        small, file = picture.convert("RGB"), BytesIO()
-        small.thumbnail((PICTURE_PX, PICTURE_PX))
-        small.save(file, "JPEG", quality=85)
-        drawing = f'<image width="{width}" height="{height}" href="{_embedded(file, "jpeg")}"/>'
-    drawing += _boxes(found, f'stroke="{RESULT_COLOR}"')
-    drawing += _boxes(expected, f'stroke="{REFERENCE_COLOR}" stroke-dasharray="6 4"')
+    boxes = _boxes(found, f'stroke="{RESULT_COLOR}"')
+    boxes += _boxes(expected, f'stroke="{REFERENCE_COLOR}" stroke-dasharray="6 4"')
+    pictures = [_picture(one, boxes) for one in (worst.reference_picture, worst.picture) if one]
+    if not pictures:
+        corners = [(640, 480), *(item.box[2:] for item in expected + found)]
+        width, height = map(max, zip(*corners, strict=True))
+        pictures = [f'<svg viewBox="0 0 {width} {height}">{boxes}</svg>']
     items = "".join(f"<li>{escape(text)}</li>" for text in frame.differences)
-    return (
-        f"<section><h3>{escape(frame.result.frame)}</h3>"
-        f'<svg viewBox="0 0 {width} {height}">{drawing}</svg><ul>{items}</ul></section>'
-    )
+    title = escape(frame.result.frame)
+    return f"<section><h3>{title}</h3>{''.join(pictures)}<ul>{items}</ul></section>"
+
+
+def _picture(picture: Image.Image, boxes: str) -> str:
+    (width, height), small, file = picture.size, picture.convert("RGB"), BytesIO()
+    small.thumbnail((PICTURE_PX, PICTURE_PX))
+    small.save(file, "JPEG", quality=85)
+    image = f'<image width="{width}" height="{height}" href="{_embedded(file, "jpeg")}"/>'
+    return f'<svg viewBox="0 0 {width} {height}">{image}{boxes}</svg>'
 
 
 def _boxes(objects: list[ObjectRecord], style: str) -> str:

@@ -4,6 +4,7 @@ import json
 import logging
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,20 +27,26 @@ from affordance_ros.io.messages import RESULT_TYPE
 from affordance_ros.io.output import RESULTS, SETTINGS
 from affordance_ros.io.source import StampNames
 from affordance_ros.types.basic import BoxXyxy, Vector
+from affordance_ros.yaml_file import as_name
 
 log = logging.getLogger(__name__)
 
 
 def _word(value: Any) -> Any:
     """`"Living room"` and `{"label": "living_room"}` say the same."""
-    value = value.get("label", value) if isinstance(value, dict) else value
-    return "_".join(value.casefold().split()) if isinstance(value, str) else value
+    word = as_name(value.get("label", value) if isinstance(value, dict) else value)
+    return None if word == "" else word
 
 
 def _ordered(box: BoxXyxy) -> BoxXyxy:
     if box[0] > box[2] or box[1] > box[3]:
         raise ValueError("give [x1, y1, x2, y2], not a width and a height")
     return box
+
+
+@lru_cache(256)  # every object of a long run has the same keys
+def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
+    return get_close_matches(key.casefold(), known, 1, 0.8)
 
 
 Word = Annotated[str | None, BeforeValidator(_word)]
@@ -56,7 +63,7 @@ class _Record(BaseModel):
     @classmethod
     def _no_typos(cls, data: Any) -> Any:
         for key in data.keys() - cls.model_fields.keys() if isinstance(data, dict) else ():
-            if close := get_close_matches(key.casefold(), cls.model_fields, 1, 0.8):
+            if close := _near_misses(key, tuple(cls.model_fields)):
                 raise ValueError(f"unknown key {key!r}; write {close[0]!r}")
         return data
 

@@ -28,6 +28,8 @@ class FrameScore:
 class Score:
     run: Run
     reference: Run
+    against_labels: bool
+    """Labels may leave things out, whereas what another run lacks is a difference."""
     frames: list[FrameScore] = field(default_factory=list)
     objects: Counter[str] = field(default_factory=Counter)
     """How many were `expected`, `reported` and `matched`."""
@@ -36,8 +38,8 @@ class Score:
     distances_mm: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
 
-def score_run(run: Run, reference: Run) -> Score:
-    score = Score(run, reference)
+def score_run(run: Run, reference: Run, against_labels: bool) -> Score:
+    score = Score(run, reference, against_labels)
     for result, expected in _shared_frames(run, reference):
         frame = FrameScore(result, expected)
         score.frames.append(frame)
@@ -61,6 +63,7 @@ def figures(score: Score) -> dict[str, str]:
         if pairs := score.words[key]:
             agreed = sum(count for (expected, found), count in pairs.items() if expected == found)
             rows[f"{title} agrees"] = _share(agreed, pairs.total())
+        if pairs and score.against_labels:
             commonest = Counter(expected for expected, _ in pairs.elements()).most_common(1)[0]
             rows[f"{title}, always giving the commonest"] = _share(commonest[1], pairs.total())
     for key, title in DISTANCES.items():
@@ -119,6 +122,8 @@ def _compare_objects(
                     frame.differences.append(f"{_name(item)}: {title.lower()} is {mm:.0f} mm away")
             elif here:
                 frame.differences.append(f"{_name(item)}: no {title.lower()}")
+            elif there and not score.against_labels:
+                frame.differences.append(f"{_name(item)}: gains a {title.lower()}")
     extra = (item for column, item in enumerate(found) if column not in matches.values())
     frame.differences += [f"extra: {_name(item)}" for item in extra]
 
