@@ -28,7 +28,7 @@ class Labels:
         self._cell = max(text_px // 2, 1)
         rows, columns = (side // self._cell for side in busy.shape)
         coarse = busy[:: self._cell, :: self._cell][:rows, :columns]
-        self._busy_sums = cv2.integral(np.ascontiguousarray(coarse)) / 255
+        self._busy_sums = cv2.integral(np.ascontiguousarray(coarse), sdepth=cv2.CV_32F)
         self._taken = np.zeros((rows, columns), np.uint8)
         self._cards: list[tuple[int, int, Array]] = []
 
@@ -40,11 +40,11 @@ class Labels:
         rows, columns = (side // self._cell + 1 for side in card.shape[:2])
         if rows > self._taken.shape[0] or columns > self._taken.shape[1]:
             return False
-        covered = _window_sums(self._busy_sums, rows, columns) / (rows * columns)
-        tops, lefts = (np.arange(count) * self._cell for count in covered.shape)
+        covered = _window_sums(self._busy_sums, rows, columns) / (255 * rows * columns)
+        tops, lefts = (np.arange(count, dtype="f4") * self._cell for count in covered.shape)
         gap_x, off_x = _distances(lefts, card.shape[1], near[0], near[2])
         gap_y, off_y = _distances(tops, card.shape[0], near[1], near[3])
-        distance = np.hypot(gap_x, gap_y[:, None]) + 0.25 * np.hypot(off_x, off_y[:, None])
+        distance = _lengths(gap_x, gap_y) + 0.25 * _lengths(off_x, off_y)
         cost = distance + COVER_COST * self._text_px * covered
         cost[_window_sums(cv2.integral(self._taken), rows, columns) > 0] = np.inf
         row, column = np.unravel_index(cost.argmin(), cost.shape)
@@ -82,14 +82,20 @@ def _distances(starts: Array, length: int, low: float, high: float) -> tuple[Arr
     return gap, starts + (length - low - high) / 2
 
 
+def _lengths(xs: Array, ys: Array) -> Array:
+    """(len(ys), len(xs)). np.hypot is several times slower."""
+    return np.sqrt(xs * xs + (ys * ys)[:, None])
+
+
 def _window_sums(sums: Array, rows: int, columns: int) -> Array:
     below, above = sums[rows:], sums[:-rows]
     return below[:, columns:] - below[:, :-columns] - above[:, columns:] + above[:, :-columns]
 
 
+@lru_cache(maxsize=256)
 def _card(lines: tuple[Line, ...], color: Color, text_px: int) -> Array:
     strips = [_strip(text, ink, text_px) for text, ink in lines]
-    bar, pad = max(text_px // 4, 2), max(text_px // 4, 2)
+    bar = pad = max(text_px // 4, 2)
     height = sum(strip.shape[0] for strip in strips)
     card = np.empty((height + pad, max(s.shape[1] for s in strips) + bar + 2 * pad, 3), np.uint8)
     card[:], card[:, :bar] = BACKGROUND, color

@@ -24,6 +24,7 @@ CROWD = 8
 SHOWN_PAIR_SCORE = 0.5
 FINGER_M, WRIST_M, AXIS_M = 0.05, 0.03, 0.07
 NEAR_M = 0.02
+CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 33)).view(float).reshape(-1, 2)
 
 
 def object_color(object_id: int) -> Color:
@@ -75,7 +76,7 @@ class _Pen:
         self.touched = np.zeros(image.shape[:2], np.uint8)
 
     def lines(self, paths: list[Array], color: Color) -> None:
-        points = [np.rint(np.clip(path, -30_000, 30_000)).astype(np.int32) for path in paths]
+        points = [path.clip(-30_000, 30_000).round().astype(np.int32) for path in paths]
         width_px = self.width_px + 1
         cv2.polylines(self.image, points, False, BACKGROUND, width_px + 1, cv2.LINE_AA)
         cv2.polylines(self.image, points, False, color, width_px, cv2.LINE_AA)
@@ -103,12 +104,13 @@ def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None)
         busy[window] = np.maximum(busy[window], 160)
         return item.box
     patch = pen.image[window]
-    tint = np.c_[np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)]
+    tint = np.column_stack([np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)])
     cv2.copyTo(cv2.transform(patch, tint), inside, patch)
     outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
     busy[window] |= inside * np.uint8(255)
-    x, y = cv2.minMaxLoc(cv2.distanceTransform(np.pad(inside, 1), cv2.DIST_L1, 3))[3]
+    framed = cv2.copyMakeBorder(inside, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    x, y = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L1, 3))[3]
     return (left + x - 1, top + y - 1) * 2
 
 
@@ -124,8 +126,7 @@ def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
     # The ellipsoid's outline has the principal axes of its three projected semi-axes.
     middle = project(centre, camera)
     turn, radii, _ = np.linalg.svd((project(tips, camera) - middle).T)
-    angles = np.linspace(0, 2 * np.pi, 41)
-    pen.lines([(np.c_[np.cos(angles), np.sin(angles)] * radii) @ turn.T + middle], REGION)
+    pen.lines([(CIRCLE * radii) @ turn.T + middle], REGION)
     pixels = project(hand, camera)
     pen.lines([pixels[:4], pixels[4:]], WHITE)
 
