@@ -1,10 +1,13 @@
 """The shipped head and the real encoder, on drawings, since no photograph may be shipped."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
-from affordance_ros.interact import propose_pairs
+from affordance_ros.interact import encode_pairs, propose_pairs
+from affordance_ros.pipeline import Pipeline
 from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segment, Segmentation
@@ -49,17 +52,21 @@ def drawing(cup_centre, tilt_deg=0, held=True):
     return cv2.GaussianBlur(image, (3, 3), 0), box
 
 
+def detections_of(items):
+    return Detections(items, np.zeros((len(items), 256), np.float32), np.zeros(2048))
+
+
 def look(stages, situation, cup):
     """`cup` is "named" by the detector, a segment that is "unnamed", or "missed"."""
     image, box = drawing(*SITUATIONS[situation])
     items = (Detection("person", 0.99, PERSON_BOX), Detection("cup", 0.97, box))
     items = items if cup == "named" else items[:1]
     frame = Frame(image)
-    detections = Detections(items, np.zeros((len(items), 256), np.float32), np.zeros(2048))
+    detections = detections_of(items)
     segment = Segment(box, np.empty((0, 3)), None, None, 0.0, items[1] if cup == "named" else None)
     segmentation = Segmentation(() if cup == "missed" else (segment,), None, None, None)
     pairs = propose_pairs(frame, detections, segmentation)
-    embeddings = stages.encode(image, (), pairs.crop_boxes, False)
+    embeddings = encode_pairs(frame, pairs, stages.encode)
     return stages.interact(frame, detections, segmentation, pairs, embeddings)
 
 
@@ -80,3 +87,35 @@ def test_the_persons_crop_tells_when_the_cup_is_missed(stages):
     assert drinking.object_id is None
     assert drinking.telic > 0.5 > holding.telic
     assert holding.gibsonian > max(holding.telic, idle.gibsonian + idle.telic)
+
+
+def still(stages, situation, *items):
+    """The pipeline's result for these boxes beside the person's, and each box that it encoded."""
+    encoded = []
+
+    def encode(color, object_boxes, pair_boxes, with_scene):
+        encoded.extend([*object_boxes, *pair_boxes])
+        return stages.encode(color, object_boxes, pair_boxes, with_scene)
+
+    found = detections_of((Detection("person", 0.99, PERSON_BOX), *items))
+    pipeline = Pipeline(stages=replace(stages, detect=lambda color: found, encode=encode))
+    return pipeline.process(Frame(drawing(*SITUATIONS[situation])[0])), encoded
+
+
+def test_a_low_score_box_is_an_object_only_if_it_is_handled(stages):
+    cup = Detection("cup", 0.6, drawing(*SITUATIONS["drinking"])[1])
+    wall = Detection("clock", 0.3, (430.0, 40.0, 480.0, 90.0))
+    result, encoded = still(stages, "drinking", cup, wall)
+    (thing,) = result.objects
+    assert (thing.box, thing.state) == (cup.box, "in_use")
+    assert sorted(pair.object_id or 0 for pair in result.interactions) == [0, thing.id]
+    assert wall.box not in encoded
+    assert len(set(encoded)) == len(encoded)
+
+
+def test_without_depth_nothing_is_called_background_and_a_table_is_not_what_stands_on_it(stages):
+    table = Detection("dining table", 0.9, (390.0, 360.0, 500.0, 460.0))
+    bare = Detection("book", 0.9, (520.0, 420.0, 620.0, 470.0))
+    identities = [thing.identity for thing in still(stages, "standing", table, bare)[0].objects]
+    assert [own.name.label for own in identities] == ["dining_table", "book"]
+    assert identities[0].affordance.label == "unknown"

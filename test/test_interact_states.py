@@ -170,8 +170,22 @@ def test_what_a_person_handles_unseen_has_no_object_id():
     assert rest_of_it.telic < 0.1
 
 
+def test_with_depth_the_crops_go_to_whoever_is_at_an_object():
+    frame, boxes = view(-0.56, lifted=True)
+    # More prominent than the holder, and with boxes that depth gives no segment.
+    bystanders = [Detection("person", 1.0, (x, 0, x + 25, 240)) for x in (0, 10, 20, 285, 295)]
+    far_cups = [Detection("cup", 0.99, (0, y, 20, y + 20)) for y in (0, 25, 50)]
+    cup, holder = Detection("cup", 0.9, boxes["cup"]), Detection("person", 0.8, boxes["person"])
+    segmentation, pairs, _ = look(frame, [*bystanders, *far_cups, cup, holder])
+    assert pairs.people[-1].box == holder.box
+    assert holder.box in pairs.crop_boxes
+    mug = pairs.objects[0]
+    assert segmentation.segments[mug.segment_index].touched_by_body
+    assert (mug.crop_index, len(pairs.crop_boxes)) == (3, 6)
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_a_crowd_costs_at_most_eight_crops(seed):
+def test_a_crowd_without_depth_costs_at_most_eight_crops(seed):
     random = np.random.default_rng(seed)
     corners = random.uniform(0, 400, (100, 2))
     boxes = np.hstack([corners, corners + random.uniform(1, 80, (100, 2))]).tolist()

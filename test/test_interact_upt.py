@@ -155,7 +155,9 @@ def test_a_released_checkpoint_scores_as_the_paper_describes(tmp_path, monkeypat
     crops = np.zeros((len(pairs.crop_boxes), 768), np.float32)
     scorer = InteractionScorer(Runtime(), Config(interact_checkpoint=str(path)))
 
-    found = scorer(frame, detections, segmentation, pairs, Embeddings(crops, crops, crops, None))
+    found = scorer(
+        frame, detections, segmentation, pairs, Embeddings(crops[:0], crops, crops, None)
+    )
 
     expected, boxes = loop_scores(state, detections), [item.box for item in ITEMS]
     assert len(found.pairs) == 4

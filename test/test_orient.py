@@ -165,21 +165,20 @@ def test_a_cup_tipped_towards_a_person_points_back_at_them_from_any_side():
     assert relative_to_person(cup, replace(person, confidence=0.2), UP) is None
 
 
-def test_only_people_who_interact_cost_a_crop():
+def test_only_pairs_that_interact_get_relative_axes():
     frame, cup = Frame(np.zeros((64, 64, 3), np.uint8)), make_orientation(np.array(UP), None, 1)
     drinker, bystander = (
         Interaction((0, 0, 30, 60), 0, 0.1, 0.8),
         Interaction((30, 0, 60, 60), 0, 0.05, 0),
     )
-    encoded = []
     related = relate_to_people(
         frame,
         (drinker, bystander),
         (cup,),
         UP,
-        lambda color, boxes, *_: encoded.extend(boxes),
-        lambda *_: (make_orientation(None, np.array([1.0, 0, 0]), 0.9),),
+        (drinker.person_box, bystander.person_box),
+        None,
+        lambda *_: (make_orientation(None, np.array([1.0, 0, 0]), 0.9),) * 2,
     )
-    assert encoded == [drinker.person_box]
     assert related[0].relative.up == pytest.approx((0, 0, 1))
     assert related[1] == bystander

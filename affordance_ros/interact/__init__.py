@@ -1,7 +1,16 @@
 """What people do with objects: AffordanceUPT, and each object's state in one frame."""
 
 from affordance_ros.interact.candidates import pick_detections
-from affordance_ros.interact.pairs import propose_pairs
+from affordance_ros.interact.listing import is_doubtful, name_without_depth, phantoms
+from affordance_ros.interact.pairs import encode_pairs, propose_pairs
 from affordance_ros.interact.scorer import InteractionScorer
 
-__all__ = ["InteractionScorer", "pick_detections", "propose_pairs"]
+__all__ = [
+    "InteractionScorer",
+    "encode_pairs",
+    "is_doubtful",
+    "name_without_depth",
+    "phantoms",
+    "pick_detections",
+    "propose_pairs",
+]

@@ -1,76 +1,92 @@
 """Proposing the pairs to score, and the few crops to encode for them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.geometry.boxes import box_areas, box_iou
 from affordance_ros.interact.actions import in_hand
-from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness, pick_doubtful, pick_people
+from affordance_ros.interact.candidates import (
+    CONFIDENT_SCORE,
+    label_of,
+    nearness,
+    pick_doubtful,
+    pick_people,
+    score_of,
+)
 from affordance_ros.interact.reach import body_points, gap_m
-from affordance_ros.types.basic import BoxXyxy
+from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Pair, Pairs, Party
 from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import Embeddings
 
 REACH_M = 0.7  # an arm's length, for an arm that is hidden
 MAX_OBJECTS = 16
 MAX_PERSON_CROPS = 5
+# Depth tells who is at an object, and its lane needs the processor too.
+MAX_PERSON_CROPS_WITH_DEPTH = 3
 MAX_OBJECT_CROPS = 3
+PROMISE_FADE_M = 0.15
+LEAST_PROMISE = 0.2  # about 20 cm, where scores have faded too far to change a state
 SAME_OBJECT_IOU = 0.4
+NO_CROPS = Embeddings(
+    np.empty((0, CHANNELS), np.float32), np.empty(0), np.empty((0, CHANNELS), np.float32), None
+)
 
 
 def propose_pairs(frame: Frame, detections: Detections, segmentation: Segmentation) -> Pairs:
+    """Keep the objects nearest to people, and spend the crops on the likeliest pairs."""
     people = [Party(detections.items[i].box, i) for i in pick_people(detections.items)]
     if not people:
         return Pairs()
     objects = _objects(detections, segmentation)
-    bodies = [body_points(frame, segmentation, person.box) for person in people]
-    gaps = [
-        [
-            None if (at := thing.segment_index) is None else gap_m(segmentation.segments[at], body)
-            for thing in objects
-        ]
-        for body in bodies
-    ]
-    return arrange_pairs(detections, people, objects, gaps)
+    measured_m = _gaps_m(frame, segmentation, people, objects)
+    gaps_m = np.nan_to_num(measured_m)
+    in_reach = gaps_m <= REACH_M
+    near = nearness([p.box for p in people], [o.box for o in objects]) * in_reach
+    certainty = np.sqrt([score_of(thing, detections) for thing in objects])
+    promise = near * np.exp(-gaps_m / PROMISE_FADE_M) * certainty
+    # A state hangs on a segment's pairs, and most urgently on those of one that is touched.
+    stakes = np.array([_stake(thing, segmentation) for thing in objects])
+    worth = (promise > LEAST_PROMISE) * stakes + promise
 
+    if frame.depth_m is None:
+        shown = list(range(len(people)))[:MAX_PERSON_CROPS]
+    else:
+        shown = sorted(_best_first(worth.max(1, initial=0))[:MAX_PERSON_CROPS_WITH_DEPTH])
+    kept = [i for i in _best_first(worth.max(0)) if in_reach[:, i].any()][:MAX_OBJECTS]
+    close_ups = [
+        index
+        for index in kept
+        if promise[:, index].max() > LEAST_PROMISE and in_hand(label_of(objects[index], detections))
+    ][:MAX_OBJECT_CROPS]
 
-def arrange_pairs(
-    detections: Detections,
-    people: list[Party],
-    objects: list[Party],
-    gaps_m: list[list[float | None]],
-) -> Pairs:
-    """Keep the objects nearest to people, and spend the crops on the likeliest of them."""
-    gaps = np.array([[gap or 0.0 for gap in row] for row in gaps_m]).reshape(len(people), -1)
-    near = nearness([p.box for p in people], [o.box for o in objects]) * (gaps <= REACH_M)
-    found = [
-        None if o.detection_index is None else detections.items[o.detection_index] for o in objects
-    ]
-    scores = [item.score if item else 0.5 for item in found]
-    promise = (near * np.exp(-gaps / 0.15)).max(0) * np.sqrt(scores)
-    in_reach = gaps.min(0) <= REACH_M
-    kept = [int(i) for i in np.argsort(-promise, kind="stable") if in_reach[i]][:MAX_OBJECTS]
-    crops = [person.box for person in people[:MAX_PERSON_CROPS]]
-    people = [replace(p, crop_index=i if i < len(crops) else None) for i, p in enumerate(people)]
-    most = len(crops) + MAX_OBJECT_CROPS
-    chosen = []
-    for index in kept:
-        thing = objects[index]
-        item = found[index]
-        if len(crops) < most and promise[index] > 0.2 and in_hand(item.label if item else None):
-            thing = replace(thing, crop_index=len(crops))
-            crops.append(object_crop(thing.box, people[near[:, index].argmax()].box))
-        chosen.append(thing)
+    crops: list[BoxXyxy] = []
+    for index in shown:
+        people[index] = replace(people[index], crop_index=len(crops))
+        crops.append(people[index].box)
+    for index in close_ups:
+        objects[index] = replace(objects[index], crop_index=len(crops))
+        crops.append(object_crop(objects[index].box, people[near[:, index].argmax()].box))
     items = tuple(
-        Pair(person, rank, gaps_m[person][index])
+        Pair(person, rank, None if np.isnan(gap := measured_m[person, index]) else float(gap))
         for person in range(len(people))
         for rank, index in enumerate(kept)
-        if gaps[person, index] <= REACH_M
+        if in_reach[person, index]
     )
-    return Pairs(tuple(crops), tuple(people), tuple(chosen), items)
+    return Pairs(tuple(crops), tuple(people), tuple(objects[i] for i in kept), items)
+
+
+def encode_pairs(frame: Frame, pairs: Pairs, encode: Callable[..., Embeddings]) -> Embeddings:
+    """The people go in as `objects`, so that their grids can also tell which way they face."""
+    if not pairs.crop_boxes:
+        return NO_CROPS
+    count = sum(person.crop_index is not None for person in pairs.people)
+    return encode(frame.color, pairs.crop_boxes[:count], pairs.crop_boxes[count:], False)
 
 
 def object_crop(thing: BoxXyxy, person: BoxXyxy) -> BoxXyxy:
@@ -78,6 +94,29 @@ def object_crop(thing: BoxXyxy, person: BoxXyxy) -> BoxXyxy:
     x1, y1, x2, y2 = thing
     margin = 0.2 * float(np.sqrt(box_areas(person)[0]))
     return x1 - margin, y1 - margin, x2 + margin, y2 + margin
+
+
+def _gaps_m(
+    frame: Frame, segmentation: Segmentation, people: list[Party], objects: list[Party]
+) -> Array:
+    """(people, objects), NaN where depth does not tell."""
+    gaps_m = np.full((len(people), len(objects)), np.nan)
+    for row, person in enumerate(people):
+        if (body := body_points(frame, segmentation, person.box)) is not None:
+            # The segments come first among the objects.
+            gaps_m[row, : len(segmentation.segments)] = [
+                gap_m(s, body) for s in segmentation.segments
+            ]
+    return gaps_m
+
+
+def _stake(thing: Party, segmentation: Segmentation) -> int:
+    at = thing.segment_index
+    return 0 if at is None else 1 + segmentation.segments[at].touched_by_body
+
+
+def _best_first(values: Array) -> list[int]:
+    return np.argsort(-values, kind="stable").tolist()
 
 
 def _objects(detections: Detections, segmentation: Segmentation) -> list[Party]:

@@ -35,9 +35,10 @@ def body_points(frame: Frame, segmentation: Segmentation, box: BoxXyxy) -> Array
     return back_project(columns[usable], rows[usable], depth_m[usable], frame.intrinsics)
 
 
-def gap_m(segment: Segment, body: Array | None) -> float | None:
-    if body is None or not len(segment.points):
-        return None
+def gap_m(segment: Segment, body: Array) -> float:
+    """NaN for an object without depth."""
+    if not len(segment.points):
+        return math.nan
     points = segment.points[:: len(segment.points) // OBJECT_SAMPLES + 1]
     squares = (body**2).sum(1)[:, None] + (points**2).sum(1) - 2 * body @ points.T
     return math.sqrt(max(0.0, np.partition(squares.min(1), STRAY_SAMPLES)[STRAY_SAMPLES]))

@@ -32,8 +32,10 @@ class InteractionScorer:
         pairs: Pairs,
         embeddings: Embeddings,
     ) -> Interactions:
+        """`embeddings` are those of `encode_pairs`."""
         height, width = frame.color.shape[:2]
-        scores = self.head((width, height), detections, pairs, embeddings.pairs)
+        crops = np.concatenate([embeddings.objects, embeddings.pairs])
+        scores = self.head((width, height), detections, pairs, crops)
         return join_scores(detections, segmentation, pairs, scores)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from affordance_ros.orient.axes import make_orientation, perpendicular, rotation_from_axes
 from affordance_ros.orient.habitats import SURE_POSE
-from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
@@ -15,8 +15,6 @@ from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Embeddings, Identity, Scored
 
 MIN_PAIR_SCORE = 0.3
-MAX_PEOPLE = 2
-"""Each costs one more crop."""
 FACING_ONLY = Identity(traits=(Scored("has_front", 1.0),))
 
 
@@ -43,28 +41,31 @@ def relate_to_people(
     pairs: Sequence[Interaction],
     orientations: Sequence[Orientation],
     up: Vector | None,
-    encode: Callable[..., Embeddings],
+    boxes: Sequence[BoxXyxy],
+    embeddings: Embeddings,
     orient: Callable[..., tuple[Orientation, ...]],
 ) -> tuple[Interaction, ...]:
-    """Fill in `relative` for the pairs that interact. `object_id` indexes `orientations`."""
+    """Fill in `relative` for the pairs that interact. `object_id` indexes `orientations`.
+
+    `boxes` are the people whose crops are the `objects` of `embeddings`.
+    """
     handled = {
         pair: orientations[pair.object_id]
-        for pair in sorted(pairs, key=lambda pair: -max(pair.gibsonian, pair.telic))
+        for pair in pairs
         if pair.object_id is not None
+        and pair.person_box in boxes
         and orientations[pair.object_id].orientation_xyzw
         and max(pair.gibsonian, pair.telic) >= MIN_PAIR_SCORE
     }
-    boxes = tuple(dict.fromkeys(pair.person_box for pair in handled))[:MAX_PEOPLE]
-    if not boxes:
+    if not handled:
         return tuple(pairs)
     people = tuple(Segment(b, np.empty((0, 3), np.float32), None, None, 0.0, None) for b in boxes)
-    embeddings = encode(frame.color, boxes, (), False)
     identities = (FACING_ONLY,) * len(boxes)
     found = orient(frame, Segmentation(people, None, None, up), embeddings, identities)
     facing = dict(zip(boxes, found, strict=True))
     return tuple(
         replace(pair, relative=relative_to_person(handled[pair], facing[pair.person_box], up))
-        if pair in handled and pair.person_box in facing
+        if pair in handled
         else pair
         for pair in pairs
     )

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from affordance_ros.config import Config
 from affordance_ros.geometry.planes import height_above
+from affordance_ros.interact import is_doubtful, name_without_depth
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.track import Track, TrackStore
 from affordance_ros.track.appearance import has_the_bodys_colors
@@ -29,10 +31,13 @@ def join(
     tracks: Sequence[Track],
     store: TrackStore,
     habitats: Habitats,
+    config: Config,
 ) -> list[ObjectResult]:
     """Every object, as yet without grasps."""
-    objects = []
+    objects, paired = [], {pair.object_id for pair in store.interactions}
     for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
+        if is_doubtful(segment, config.detection_threshold) and track.id not in paired:
+            continue
         if (identity := _checked_identity(track, segment)) is None:
             continue
         remembered = store.orientation(track)
@@ -72,8 +77,10 @@ def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
 def _checked_identity(track: Track, segment: Segment) -> Identity | None:
     """None for a hand, furniture or a patch of table that geometry took for a thing to grasp."""
     identity, size_m = track.identity, track.appearance.size_m
+    if size_m == 0 and segment.detection:
+        return name_without_depth(identity, segment.detection)
     if size_m == 0:
-        return identity
+        return None if identity.name.label == "background" else identity
     if identity.trait("body_part") > SURELY:
         return None
     if identity.trait("fixture") <= MAYBE:

@@ -106,7 +106,7 @@ class Pipeline:
         if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and any(t.urgent for t in tracks)):
             self._look(frame, segmentation, tracks, detections, in_step, ms)
         with timed(ms, "track"):
-            objects = join(frame, segmentation, tracks, store, self._habitats)
+            objects = join(frame, segmentation, tracks, store, self._habitats, config)
         with timed(ms, "grasp"):
             targets = tuple(grasp_target(item, segmentation) for item in objects)
             request = GraspRequest(config.hand, config.task)

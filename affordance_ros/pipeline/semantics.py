@@ -7,7 +7,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
-from affordance_ros.interact import pick_detections, propose_pairs
+from affordance_ros.interact import encode_pairs, phantoms, pick_detections, propose_pairs
 from affordance_ros.orient import relate_to_people
 from affordance_ros.pipeline.stages import Stages, timed
 from affordance_ros.track.appearance import length_m
@@ -30,13 +30,21 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
     with timed(ms, "segment"):
         # The other lane had older boxes, and may not have known of a person.
         segmentation = key.segmentation if key.detections else stages.segment(frame, boxes, config)
+    with timed(ms, "interact"):
+        pairs = propose_pairs(frame, detections, segmentation)
+    with timed(ms, "encode"):
+        people = encode_pairs(frame, pairs, stages.encode)
+    with timed(ms, "interact"):
+        interactions = stages.interact(frame, detections, segmentation, pairs, people)
+        unreal = phantoms(segmentation.segments, interactions.pairs, config.detection_threshold)
+        scored = [pair for pair in interactions.pairs if pair.object_id not in unreal]
     questions = _questions_by_segment(key, segmentation)
-    chosen = [index for index, question in questions.items() if question.describe]
+    # A phantom that is due for a refresh gets it, or it would stay first in the queue.
+    chosen = [i for i, q in questions.items() if q.describe and (q.earlier or i not in unreal)]
     subjects = _select(segmentation, chosen)
     with timed(ms, "encode"):
-        pairs = propose_pairs(frame, detections, segmentation)
         object_boxes = tuple(segment.box for segment in subjects.segments)
-        embeddings = stages.encode(frame.color, object_boxes, pairs.crop_boxes, key.look_at_room)
+        embeddings = stages.encode(frame.color, object_boxes, (), key.look_at_room)
     with timed(ms, "attributes"):
         labels = tuple(s.detection.label if s.detection else "" for s in subjects.segments)
         lengths_m = tuple(length_m(segment.points) for segment in subjects.segments)
@@ -55,12 +63,12 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
         zip(chosen, map(Description, attributes, identities, orientations), strict=True)
     )
     with timed(ms, "interact"):
-        interactions = stages.interact(frame, detections, segmentation, pairs, embeddings)
         axes = [Orientation()] * len(segmentation.segments)
         for index, question in questions.items():
             axes[index] = described.get(index, question).orientation
+        shown = pairs.crop_boxes[: len(people.objects)]
         related = relate_to_people(
-            frame, interactions.pairs, axes, segmentation.up, stages.encode, stages.orient
+            frame, scored, axes, segmentation.up, shown, people, stages.orient
         )
     ids: dict[int | None, int] = {index: asked.track_id for index, asked in questions.items()}
     return Findings(

@@ -86,7 +86,7 @@ def _report_paper_head(
         pairs, scores = head.own_pairs(photo.size, detections)
         answers.append(Answer(photo, detections, pairs, scores.pairs))
         points += _points(photo, pairs, scores)
-    figures.print_figures(title, figures.precision_figures(answers, prior))
+    figures.print_figures(title, figures.precision_figures(answers, answers, prior))
     return points
 
 

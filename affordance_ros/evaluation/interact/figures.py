@@ -2,17 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from sklearn.metrics import recall_score
 
+from affordance_ros.config import Config
 from affordance_ros.evaluation.interact.precision import Answer, average_precisions
 from affordance_ros.geometry.boxes import box_gaps, box_iou
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness
 from affordance_ros.interact.graph import pair_certainty
 from affordance_ros.interact.heads import Scores
+from affordance_ros.interact.listing import phantoms
 from affordance_ros.interact.scorer import join_scores
 from affordance_ros.table import print_table
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, NEITHER, TELIC, Photo
@@ -74,14 +77,24 @@ def all_figures(given: Scored, found: Scored, prior: ClassPrior) -> Iterator[Fig
     """For one source's photographs, scored with true boxes (`given`) and from the bare image."""
     yield from true_box_figures(given, prior)
     if found[0][0].photo.has_object_boxes:
-        yield from precision_figures([listed_answer(*each) for each in found], prior)
+        yield from precision_figures(
+            [listed_answer(*each) for each in found], [_answer(*each) for each in found], prior
+        )
         yield from small_object_figures(found)
     else:
         yield from bare_image_figures(found)
 
 
+def _answer(scene: Scene, scores: Scores) -> Answer:
+    return Answer(scene.photo, scene.detections, scene.pairs, scores.pairs)
+
+
 def listed_answer(scene: Scene, scores: Scores) -> Answer:
-    return Answer(scene.photo, scene.detections, scene.pairs, scores.pairs * scores.accuracy)
+    """The pairs and scores that the pipeline publishes."""
+    unreal, pairs = _phantoms(scene, scores), scene.pairs
+    listed = [pairs.objects[pair.object_index].segment_index not in unreal for pair in pairs.items]
+    pairs = replace(pairs, items=tuple(compress(pairs.items, listed)))
+    return Answer(scene.photo, scene.detections, pairs, (scores.pairs * scores.accuracy)[listed])
 
 
 def true_box_figures(scored: Scored, prior: ClassPrior) -> Iterator[Figure]:
@@ -107,7 +120,7 @@ def true_box_figures(scored: Scored, prior: ClassPrior) -> Iterator[Figure]:
 def bare_image_figures(scored: Scored) -> Iterator[Figure]:
     """For sets with one labelled person: that person's strongest pair decides; none is wrong."""
     truth = np.array([scene.photo.pairs[0].role for scene, _ in scored])
-    best = [_strongest(_join(*item), item[0].photo.pairs[0].person_box) for item in scored]
+    best = [_strongest(*item) for item in scored]
     ours = np.array([_role((b.gibsonian, b.telic)) if b else NEITHER for b in best])
     yield Figure("Gibsonian or telic, bare image, balanced", len(ours), _balanced(truth, ours), 0.5)
     if (kitchen := np.isin([s.photo.action for s, _ in scored], KITCHEN_ACTIONS)).any():
@@ -118,8 +131,11 @@ def bare_image_figures(scored: Scored) -> Iterator[Figure]:
         yield Figure(name, int(kitchen.sum()), float(np.mean(without, where=kitchen)))
 
 
-def precision_figures(answers: Sequence[Answer], prior: ClassPrior) -> Iterator[Figure]:
-    guesses = [_prior_times_nearness(answer, prior) for answer in answers]
+def precision_figures(
+    answers: Sequence[Answer], proposed: Sequence[Answer], prior: ClassPrior
+) -> Iterator[Figure]:
+    """The baseline scores all `proposed` pairs, so that it gains nothing from the head's choice."""
+    guesses = [_prior_times_nearness(answer, prior) for answer in proposed]
     ours, baseline = (np.array(average_precisions(each)) for each in (answers, guesses))
     yield Figure("Pair mAP, each class and role", len(ours), ours.mean(), baseline.mean())
     found = (each.sum() / max(np.count_nonzero(each), 1) for each in (ours, baseline))
@@ -133,7 +149,8 @@ def small_object_figures(scored: Scored) -> Iterator[Figure]:
     for scene, scores in scored:
         things = [item for item in scene.detections.items if item.label != PERSON]
         confident = [item.box for item in things if item.score >= CONFIDENT_SCORE]
-        picked = [party.box for party in scene.pairs.objects]
+        unreal = _phantoms(scene, scores)
+        picked = [party.box for party in scene.pairs.objects if party.segment_index not in unreal]
         for pair in labelled(scene.photo):
             if pair.object_box and pair.classes[0] in SMALL:
                 boxed = [
@@ -158,10 +175,10 @@ def state_rows(scored: Scored, drinkware_only: bool) -> list[tuple[object, ...]]
         assert scene.segmentation
         truths = labelled(scene.photo)
         people = [pair.person_box for pair in scene.photo.pairs]
-        states = _join(scene, scores).states
-        for segment, state in zip(scene.segmentation.segments, states, strict=True):
+        states, unreal = _join(scene, scores).states, _phantoms(scene, scores)
+        for index, segment in enumerate(scene.segmentation.segments):
             label = segment.detection.label if segment.detection else ""
-            if not in_hand(label) or (drinkware_only and label not in DRINKWARE):
+            if index in unreal or not in_hand(label) or (drinkware_only and label not in DRINKWARE):
                 continue
             overlap = box_iou(segment.box, [t.object_box or (0, 0, 0, 0) for t in truths])[0]
             roles = [
@@ -169,7 +186,7 @@ def state_rows(scored: Scored, drinkware_only: bool) -> list[tuple[object, ...]]
             ]
             near = (box_gaps(segment.box, people) == 0).any() and not (overlap >= LOOSE_IOU).any()
             if roles or near:
-                table[max(roles, default=NEITHER)][state] += 1
+                table[max(roles, default=NEITHER)][states[index]] += 1
     truths_named = enumerate(("merely near", "Gibsonian", "telic"))
     return [(name, *(table[role][state] for state in STATES)) for role, name in truths_named]
 
@@ -191,12 +208,21 @@ def _join(scene: Scene, scores: Scores) -> Interactions:
     return join_scores(scene.detections, scene.segmentation, scene.pairs, scores)
 
 
+def _phantoms(scene: Scene, scores: Scores) -> set[int]:
+    assert scene.segmentation
+    pairs = _join(scene, scores).pairs
+    return phantoms(scene.segmentation.segments, pairs, Config.detection_threshold)
+
+
 def _of_person(found: Interactions, box: BoxXyxy) -> list[Interaction]:
     return [item for item in found.pairs if box_iou(item.person_box, box)[0, 0] >= MATCH_IOU]
 
 
-def _strongest(found: Interactions, box: BoxXyxy) -> Interaction | None:
-    return max(_of_person(found, box), key=lambda i: max(i.gibsonian, i.telic), default=None)
+def _strongest(scene: Scene, scores: Scores) -> Interaction | None:
+    own = _of_person(_join(scene, scores), scene.photo.pairs[0].person_box)
+    unreal = _phantoms(scene, scores)
+    listed = (pair for pair in own if pair.object_id not in unreal)
+    return max(listed, key=lambda pair: max(pair.gibsonian, pair.telic), default=None)
 
 
 def _class(classes: tuple[str, ...]) -> str:
