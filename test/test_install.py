@@ -16,8 +16,8 @@ from affordance_ros.ros.layout import executables
 
 ROOT = Path(__file__).parents[1]
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
-# Imported only by what the user opts into: the physics extra, `make sim` and the adapters.
-OPTIONAL = {"mujoco", "vhacdx", "gz", "moveit_msgs", "shape_msgs", "trajectory_msgs", "vision_msgs"}
+# Imported only by what the user opts into: the evaluation extra, `make sim` and the adapters.
+OPTIONAL = "mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
 
 
 def lines_of(name):
@@ -81,7 +81,7 @@ def test_every_import_is_declared():
     for module, owners in packages_distributions().items():
         if libraries & set(map(canonicalize_name, owners)):
             declared.add(module)
-    assert imported - declared - OPTIONAL == set()
+    assert imported - declared - set(OPTIONAL.split()) == set()
 
 
 def test_the_two_routes_give_one_version():
