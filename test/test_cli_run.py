@@ -94,6 +94,13 @@ def test_an_interrupted_bag_run_keeps_whole_results_in_the_target_frame(tmp_path
     assert min(np.linalg.norm(item["position"] - apple) for item in found[0]["objects"]) < 0.02
 
 
+def test_a_missing_library_is_one_line(monkeypatch, capsys):
+    monkeypatch.delitem(sys.modules, "affordance_ros.cli.run", raising=False)
+    monkeypatch.setitem(sys.modules, "tqdm", None)
+    assert main(["run", "frames", "--out", "results"]) == 1
+    assert capsys.readouterr().err.startswith("affordance: tqdm is not installed; ")
+
+
 def test_refusals_are_one_line_and_touch_nothing(tmp_path, capsys):
     good, wrong = write_folder(tmp_path / "good", "a"), write_folder(tmp_path / "wrong", "abc")
     camera = wrong / "camera.json"

@@ -1,5 +1,6 @@
 """Pairing, TF and time."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -113,8 +114,7 @@ def test_live_keeps_only_the_newest_and_decodes_nothing_early():
 def test_diagnosis(color_s, depth_s, words):
     door = calibrated_door(live=True)
     play(door, color_s, depth_s)
-    with pytest.raises(AffordanceError, match=words):
-        raise AffordanceError(door.diagnose())
+    assert re.search(words, door.diagnose())
 
 
 def test_late_calibration_is_waited_for():

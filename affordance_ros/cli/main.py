@@ -15,11 +15,12 @@ COMMANDS = {
     "up": ("cli.up", "start the ROS 2 nodes"),
     "replay": ("cli.replay", "publish a bag, a frame folder or the built-in scene as a camera"),
     "demo": ("cli.demo", "run on the built-in scene"),
-    "teach": ("cli.teach", "add objects, affordances or rooms from a YAML file"),
+    "teach": ("cli.teach", "add objects, affordances, grips or rooms from a YAML file"),
     "doctor": ("cli.doctor", "check the installation, the models and the camera's topics"),
     "download": ("cli.download", "prepare the models for a robot with no network"),
     "bench": ("benchmark.command", "time every stage beside the stock pipeline"),
     "stream": ("benchmark.stream", "time the running nodes on a 30 Hz camera in another process"),
+    "reaction": ("benchmark.reaction", "time how soon the running nodes follow a change"),
     "train knowledge": ("training.knowledge.command", "attribute and room heads, graph and tree"),
     "train int8": ("training.int8", "the ranges of the eight-bit layers"),
     "train segment": ("training.segment", "the network that merges patches into objects"),
@@ -34,7 +35,10 @@ COMMANDS = {
     "eval interact": ("evaluation.interact.command", "Gibsonian and telic pairs"),
     "eval orient": ("evaluation.orient.command", "orientation and habitats"),
     "eval gazebo": ("evaluation.gazebo", "the built-in scene in Gazebo, through the nodes"),
-    "eval report": ("evaluation.report", "score results against labels, or compare two runs"),
+    "eval report": (
+        "evaluation.report.command",
+        "score results against labels, or compare two runs",
+    ),
 }
 GROUPS = {"train": "train a head from a data folder", "eval": "measure accuracy"}
 
@@ -65,6 +69,10 @@ def main(words: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments) or 0)
     except (AffordanceError, OSError) as error:
         print(f"affordance: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        needs = "`eval` needs pip install '.[evaluation]', and the nodes need ROS 2"
+        print(f"affordance: {error.name} is not installed; {needs}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -7,9 +7,9 @@ from pathlib import Path
 from PIL import Image
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.report_page import WorstFrame, page
-from affordance_ros.evaluation.report_runs import Run, read_run
-from affordance_ros.evaluation.report_scores import Score, figures, own_figures, score_run
+from affordance_ros.evaluation.report.page import WorstFrame, page
+from affordance_ros.evaluation.report.runs import Run, read_run
+from affordance_ros.evaluation.report.scores import Score, figures, own_figures, score_run
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.pictures import open_picture
 from affordance_ros.io.settings import OFF, InputConfig

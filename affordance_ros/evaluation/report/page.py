@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
-from affordance_ros.evaluation.report_runs import ObjectRecord, Run
-from affordance_ros.evaluation.report_scores import DISTANCES, FAR_MM, MIN_IOU, FrameScore, Score
+from affordance_ros.evaluation.report.runs import ObjectRecord, Run
+from affordance_ros.evaluation.report.scores import DISTANCES, FAR_MM, MIN_IOU, FrameScore, Score
 
 PICTURE_PX = 800
 REFERENCE_COLOR, RESULT_COLOR = "#ffd400", "#00b7ff"

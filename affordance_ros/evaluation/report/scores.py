@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.report_runs import FrameRecord, ObjectRecord, Run
+from affordance_ros.evaluation.report.runs import FrameRecord, ObjectRecord, Run
 from affordance_ros.geometry.boxes import box_iou
 
 MIN_IOU = 0.5
