@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import open3d as o3d
 import torch
 
 from affordance_ros.detect import DEFAULT_MODEL
@@ -52,8 +53,8 @@ class StockDetector:
 class StockPipeline:
     """For timing only: apart from DETR, the networks have random weights."""
 
-    def __init__(self, device: str, with_open3d: bool) -> None:
-        self._device, self._with_open3d = device, with_open3d
+    def __init__(self, device: str) -> None:
+        self._device = device
         self._detect = StockDetector(device)
         self._classifiers = [ResNet50().eval().to(device) for _ in range(4)]
         self._pose = PoseContrast().eval().to(device)
@@ -67,7 +68,7 @@ class StockPipeline:
         with timed(ms, "total"):
             with timed(ms, "detect"):
                 detections = self._detect(frame.color)
-            if self._with_open3d:
+            if frame.depth_m is not None:
                 with timed(ms, "segment"):
                     _segment(frame)
             with timed(ms, "room"):
@@ -102,8 +103,6 @@ class StockPipeline:
 
 
 def _segment(frame: Frame) -> None:
-    import open3d as o3d
-
     camera = o3d.camera.PinholeCameraIntrinsic(*vars(frame.intrinsics).values())
     image = o3d.geometry.Image(np.nan_to_num(np.asarray(frame.depth_m)))
     cloud = o3d.geometry.PointCloud.create_from_depth_image(image, camera, depth_scale=1.0)

@@ -1,26 +1,21 @@
-"""The running nodes, timed on a moving 30 Hz camera in another process."""
+"""`affordance stream`: the running nodes, timed on a moving 30 Hz camera in another process."""
 
 import argparse
 import json
-import os
-import shlex
-import subprocess
-import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from affordance_ros.benchmark.processes import Processes, add_node_arguments, memory_mb, wait_for
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.cameras import topics_for
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.settings import InputConfig
-from affordance_ros.ros.layout import NAME, require_ros
+from affordance_ros.ros.layout import NAME
 from affordance_ros.types.basic import SECOND_NS
 
-START_TIMEOUT_S = 600.0
 SERVICE_PERIOD_S = 1.0
 
 
@@ -28,27 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--frames", type=Path, help="a frame folder (default: the built-in scene)")
     parser.add_argument("--seconds", type=float, default=30.0, help="measured after the warm-up")
     parser.add_argument("--warm-up", type=float, default=10.0, help="seconds that do not count")
-    parser.add_argument("--rate", type=float, default=30.0, help="the camera's frames a second")
-    parser.add_argument("--up", default="", help="options for the nodes, as in --up=--separate")
-    parser.add_argument("--domain", type=int, default=87, help="an unused ROS domain id")
+    add_node_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    require_ros()
-    os.environ.update(
-        ROS_DOMAIN_ID=str(arguments.domain), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST"
-    )
-    print(json.dumps(measure(arguments), indent=2))
+    with Processes(arguments) as processes:
+        print(json.dumps(measure(arguments, processes), indent=2))
 
 
-def measure(arguments: argparse.Namespace) -> dict[str, Any]:
+def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, Any]:
     from sensor_msgs.msg import CameraInfo
 
     from affordance_ros.msg import ObjectAffordanceArray
     from affordance_ros.ros.peer import Peer
     from affordance_ros.srv import PlanGrasps
 
-    environment = dict(os.environ)  # before this process changes its own DDS settings
     frames: list[float] = []
     results: list[tuple[float, float, int, bool]] = []
 
@@ -63,13 +52,13 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
         )
         peer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
         source = [str(arguments.frames)] if arguments.frames else []
-        camera = _start(peer, environment, "replay", *source, "--loop", f"--rate={arguments.rate}")
-        _wait_for(frames, camera)
+        camera = processes.start("replay", *source, "--loop", f"--rate={arguments.rate}")
+        wait_for(frames, camera)
         started_s = time.monotonic()
-        nodes = _start(peer, environment, "up", *shlex.split(arguments.up))
-        _wait_for(results, nodes)
+        nodes = processes.start_nodes()
+        wait_for(results, nodes)
         time.sleep(arguments.warm_up)
-        begin_s, memory_mb, refused = time.monotonic(), [], 0
+        begin_s, sizes_mb, refused = time.monotonic(), [], 0
         service_ms: list[float] = []
         while not service_ms or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
@@ -77,7 +66,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
             reply = peer.call(PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request())
             service_ms.append((time.monotonic() - asked_s) * 1000)
             refused += reply.code != reply.OK
-            memory_mb.append(_memory_mb(nodes.pid))
+            sizes_mb.append(memory_mb(nodes.pid))
         seconds = time.monotonic() - begin_s
         table, camera_count = np.array(results), sum(at >= begin_s for at in frames)
 
@@ -97,34 +86,12 @@ def measure(arguments: argparse.Namespace) -> dict[str, Any]:
         "start_to_first_grasp_s": grasped[0, 0] - started_s if len(grasped) else None,
         "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)),
         "service_refusals": refused,
-        "memory_peak_mb": max(memory_mb),
-        "memory_first_and_last_tenth_mb": [np.median(part) for part in _ends(memory_mb)],
+        "memory_peak_mb": max(sizes_mb),
+        "memory_first_and_last_tenth_mb": [np.median(part) for part in _ends(sizes_mb)],
     }
     return {name: v if v is None else np.round(v, 1).tolist() for name, v in figures.items()}
-
-
-def _start(stack: ExitStack, environment: dict[str, str], *words: str) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-m", "affordance_ros", *words]
-    process = stack.enter_context(subprocess.Popen(command, env=environment, stdout=sys.stderr))
-    stack.callback(process.terminate)
-    return process
-
-
-def _wait_for(arrivals: list[Any], process: subprocess.Popen[bytes]) -> None:
-    deadline = time.monotonic() + START_TIMEOUT_S
-    while not arrivals:
-        if process.poll() is not None or time.monotonic() > deadline:
-            raise AffordanceError(f"{process.args!r} published nothing; see its log above")
-        time.sleep(0.01)
 
 
 def _ends(values: Any) -> tuple[Any, Any]:
     count = max(len(values) // 10, 1)
     return values[:count], values[-count:]
-
-
-def _memory_mb(pid: int) -> float:
-    """Resident memory of a process and its children. Pages that they share count for each."""
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6 + sum(_memory_mb(int(c)) for c in children)

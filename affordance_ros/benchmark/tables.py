@@ -1,37 +1,67 @@
-"""Generated tables with any number of objects."""
+"""Generated tables with any number of objects and reaching arms."""
 
 import math
 from dataclasses import replace
 
+import numpy as np
+
 from affordance_ros.errors import AffordanceError
-from affordance_ros.simulation.render import look_at, render
-from affordance_ros.simulation.scene import builtin_scene, empty_table, rest
+from affordance_ros.simulation import shapes
+from affordance_ros.simulation.render import Rendering, look_at, render
+from affordance_ros.simulation.scene import Body, Scene, builtin_scene, empty_table, pose, rest
 from affordance_ros.types.frame import Frame
 
 MAX_OBJECTS = 54
 SPACING_M = 0.135
 VIEWS = 6
+TRUE_AFFORDANCES = {
+    "mug": "contain",
+    "bowl": "contain",
+    "bottle": "contain",
+    "box": "contain",
+    "knife": "hand_over",
+    "apple": "eat",
+}
 
 
-def table_frames(count: int, width: int, height: int) -> list[Frame]:
-    """Noisy frames from a camera that moves sideways by 15 cm a second."""
+def table_scene(count: int, arms: int = 0) -> Scene:
+    """Objects are named KIND or KIND-NUMBER. Arms reach for the first of them."""
     if not 1 <= count <= MAX_OBJECTS:
         raise AffordanceError(f"--objects is {count}; use 1 to {MAX_OBJECTS}")
-    scene, (x, z) = builtin_scene(), (0.56, 0.44)
+    if not 0 <= arms <= count:
+        raise AffordanceError(f"--arms is {arms}; use 0 to {count}, one for each object")
+    scene = builtin_scene()
     if count <= len(scene.objects):
         scene = replace(scene, objects=scene.objects[:count])
     else:
-        meshes = [scene[name].mesh for name in ("mug", "apple", "bottle")]
-        columns = math.ceil(math.sqrt(1.5 * count))
-        rows = math.ceil(count / columns)
-        places = [
-            (
-                (i // columns - (rows - 1) / 2) * SPACING_M,
-                (i % columns - (columns - 1) / 2) * SPACING_M,
-            )
-            for i in range(count)
-        ]
-        scene = empty_table().add(*(rest(str(i), meshes[i % 3], xy) for i, xy in enumerate(places)))
-        x, z = 0.4, 0.16 * columns
+        kinds = np.resize(["mug", "apple", "bottle"], count)
+        places = np.column_stack(np.divmod(np.arange(count), _columns(count)))
+        places_m = (places - places.max(0) / 2) * SPACING_M
+        scene = empty_table().add(
+            *(rest(f"{kind}-{i}", scene[kind].mesh, places_m[i]) for i, kind in enumerate(kinds))
+        )
+    return replace(scene, furniture=(*scene.furniture, *map(_arm_at, scene.objects[:arms])))
+
+
+def table_views(scene: Scene, width: int = 640, height: int = 480) -> list[Rendering]:
+    """Noisy frames from a camera that moves sideways by 15 cm a second."""
+    count = len(scene.objects)
+    x, z = (0.56, 0.44) if count <= len(TRUE_AFFORDANCES) else (0.4, 0.16 * _columns(count))
     cameras = [look_at((x, 0.005 * view, z), width=width, height=height) for view in range(VIEWS)]
-    return [render(scene, camera, noise_seed=seed).frame for seed, camera in enumerate(cameras)]
+    return [render(scene, camera, noise_seed=seed) for seed, camera in enumerate(cameras)]
+
+
+def table_frames(count: int, width: int, height: int) -> list[Frame]:
+    return [view.frame for view in table_views(table_scene(count), width, height)]
+
+
+def _columns(count: int) -> int:
+    return math.ceil(math.sqrt(1.5 * count))
+
+
+def _arm_at(body: Body) -> Body:
+    """From the nearer side of the table, with its fingers on the object's top."""
+    x, y, _ = body.world_from_object[:3, 3]
+    side = 1 if y > 0 else -1
+    palm = (x - 0.02, y + side * 0.08, body.world_mesh.vertices[:, 2].max() + 0.02)
+    return Body("arm", shapes.arm(0.2), pose(palm, yaw_deg=-90 * side))
