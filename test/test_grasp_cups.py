@@ -10,6 +10,7 @@ from grasp_scenes import Seen, gap_to_hand
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.grasp import load_hand
 from affordance_ros.grasp.obstacles import map_obstacles
+from affordance_ros.grasp.view import depth_map
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, plain
 from affordance_ros.simulation.render import look_at
@@ -95,7 +96,7 @@ def test_the_ramp_at_an_edge_is_the_objects_but_an_unlabelled_neighbour_is_not()
     seen = smeared(HIGH, cup(0.034, 0.036), block)
     truth = seen.rendering.labels
     segmentation = replace(seen.segmentation, labels=np.where(truth == 1, truth, 0))
-    owner = map_obstacles(seen.frame, segmentation).owner
+    owner = map_obstacles(depth_map(seen.frame, segmentation), None).image.labels
     table = segmentation.segments[0].support
     cloud = organised_cloud(seen.frame.depth_m, seen.frame.intrinsics)
     raised = (cloud @ table.normal + table.offset_m > 0.012) & (truth == 0)

@@ -1,7 +1,10 @@
 """Grasps against the true meshes of rendered scenes."""
 
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -312,3 +315,33 @@ def test_scraps_of_depth_give_finite_answers():
         grasps = seen.plan("mug", traits=traits, task=rng.choice(["move", "use", "handover"]))
         assert bool(grasps.items) == (grasps.reason is None)
         assert "nan" not in repr(grasps) and "inf" not in repr(grasps)
+
+
+def test_nothing_compiles_after_the_warm_up():
+    script = """
+import sys
+from dataclasses import replace
+from grasp_scenes import Seen
+from affordance_ros.config import Config
+from affordance_ros.grasp import GraspPlanner
+from affordance_ros.pipeline.warm_up import warm_up
+from affordance_ros.simulation.scene import builtin_scene
+
+def compiled():
+    modules = [m for name, m in sys.modules.items() if name.startswith("affordance_ros.grasp.")]
+    found = [k for m in modules for k in vars(m).values() if hasattr(k, "py_func")]
+    return {k.__name__: len(k.signatures) for k in found}
+
+warm_up(GraspPlanner(), Config())
+assert set(compiled().values()) == {1}, compiled()
+seen = Seen(builtin_scene())
+seen.frame.depth_m.flags.writeable = False
+for body in seen.scene.objects:
+    for traits in (None, ["open"], ["handle_pistol"]):
+        seen.plan(body.name, traits, task="handover", approach=(0, 0, 1))
+assert set(compiled().values()) == {1}, compiled()
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(__file__).parent, capture_output=True
+    )
+    assert run.returncode == 0, run.stderr.decode()

@@ -24,3 +24,14 @@ def level_axes(up: Vector | Array) -> Array:
     length = math.hypot(a, b, c)
     a, b, c = a / length, b / length, c / length
     return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
+
+
+def heading_axes(up: Array, ahead: Array) -> Array:
+    """3x3 rotation whose rows are the level direction nearest to `ahead`, its left, and `up`."""
+    (x, y, z), (a, b, c) = up.tolist(), ahead.tolist()
+    rise = a * x + b * y + c * z
+    a, b, c = a - rise * x, b - rise * y, c - rise * z
+    if (length := math.hypot(a, b, c)) < 1e-4:
+        return level_axes(up)
+    a, b, c = a / length, b / length, c / length
+    return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])

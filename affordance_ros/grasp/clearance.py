@@ -1,19 +1,20 @@
 """Whether the hand at one pose clears the target, the support, the rest and people.
 
-A pose is 4x3, in the level frame: the hand's x, y, z and origin in its rows.
+A pose is 4x3, in the level frame: the hand's x, y, z and origin in its rows. Points are
+(3, n) float32, so that the loops over them take many at a time.
 """
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.jit import inner, vectorised
 from affordance_ros.grasp.obstacles import Obstacles
 from affordance_ros.grasp.reconstruct import Solid
-from affordance_ros.grasp.view import View
+from affordance_ros.grasp.view import Projection, View, clamp, project
 from affordance_ros.types.basic import Array
 
 FILTERS = ("support", "collision", "too_wide", "no_room", "near_person")
@@ -30,6 +31,10 @@ MAX_RETREAT_M = 0.012
 FINGER_GAPS_M = (0.016, 0.009, 0.004)
 """Between each open finger and the object; the widest that is clear is used."""
 SUPPORT_NOISE_M = 0.007
+ROUGH_SAMPLES = 250
+NEARBY_M = 0.35
+UM = 1_000_000
+f32 = np.float32
 
 
 class HandShape(NamedTuple):
@@ -51,8 +56,7 @@ class Surroundings(NamedTuple):
 
     depth_m: Array
     owner: Array
-    pinhole: Array
-    level_from_camera: Array
+    projection: Projection
     camera_height_m: float
     supported: bool
     label: int
@@ -62,15 +66,18 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(obstacles: Obstacles, view: View, solid: Solid) -> Surroundings:
-    edges = view.from_camera(obstacles.edge_points)
-    matters = obstacles.edge_owners != view.label
-    matters &= np.hypot(*(edges[:, :2] - solid.centroid[:2]).T) < 0.35 + solid.box_size_m[0] / 2
+    image, label, height_m = obstacles.image, view.label, view.camera_height_m
+    rotation, shift = view.level_from_camera.astype(f32), np.array([[0], [0], [height_m]], f32)
+    edges = rotation @ obstacles.edge_points + shift
+    x, y = edges[0] - solid.centroid[0], edges[1] - solid.centroid[1]
+    matters = obstacles.edge_owners != label
+    matters &= x * x + y * y < (NEARBY_M + float(solid.box_size_m[0]) / 2) ** 2
     if view.supported:
-        matters &= edges[:, 2] > SUPPORT_NOISE_M
+        matters &= edges[2] > SUPPORT_NOISE_M
     return Surroundings(
-        *(obstacles.depth_m, obstacles.owner, obstacles.pinhole, view.level_from_camera),
-        *(float(view.camera_height_m), view.supported, view.label),
-        *(view.from_camera(obstacles.body_points), edges.compress(matters, 0)),
+        *(image.depth_m, image.labels, image.projection(view.camera_from_level)),
+        *(height_m, view.supported, label),
+        *(rotation @ obstacles.body_points + shift, edges.compress(matters, 1)),
     )
 
 
@@ -106,63 +113,62 @@ def surface_samples(shape: HandShape) -> Array:
     return rows[np.argsort(np.arange(len(rows)) * 0.618034 % 1)]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def blocked(
-    pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: np.bool_
+    pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: bool
 ) -> bool:
     """Whether the hand enters space not seen to be free. Fingers may be in the target's shadow.
 
-    A `rough` test ignores the target.
+    A `rough` test takes a few of the samples, and ignores the target.
     """
-    rotation, (fx, fy, cx, cy) = around.level_from_camera, around.pinhole
-    seen = np.empty((4, 3))
-    for row in range(4):
-        z = pose[row, 2] - (around.camera_height_m if row == 3 else 0.0)
-        for axis in range(3):
-            level = pose[row, 0] * rotation[0, axis] + pose[row, 1] * rotation[1, axis]
-            seen[row, axis] = level + z * rotation[2, axis]
     height, width = around.depth_m.shape
-    for n in range(len(samples)):
+    for n in range(min(len(samples), ROUGH_SAMPLES) if rough else len(samples)):
         a, b, c, part = samples[n, 0], samples[n, 1], samples[n, 2], samples[n, 3]
-        if part == FINGER:
-            b += math.copysign(half_opening, b)
-        x = seen[3, 0] + a * seen[0, 0] + b * seen[1, 0] + c * seen[2, 0]
-        y = seen[3, 1] + a * seen[0, 1] + b * seen[1, 1] + c * seen[2, 1]
-        z = max(seen[3, 2] + a * seen[0, 2] + b * seen[1, 2] + c * seen[2, 2], 1e-3)
-        u, v = int(fx * x / z + cx + 0.5), int(fy * y / z + cy + 0.5)
+        b += math.copysign(half_opening if part == FINGER else 0.0, b)
+        x = pose[3, 0] + a * pose[0, 0] + b * pose[1, 0] + c * pose[2, 0]
+        y = pose[3, 1] + a * pose[0, 1] + b * pose[1, 1] + c * pose[2, 1]
+        z = pose[3, 2] + a * pose[0, 2] + b * pose[1, 2] + c * pose[2, 2]
+        v, u, depth_m = project(around.projection, x, y, z)
         if not (0 <= u < width and 0 <= v < height):
             if part == FINGER:
                 return True
-            u, v = min(max(u, 0), width - 1), min(max(v, 0), height - 1)
+            v, u = clamp(v, height), clamp(u, width)
         surface = around.depth_m[v, u]
-        if surface > z + OBSTACLE_GAP_M:
+        if surface > depth_m + OBSTACLE_GAP_M:
             continue
         if around.owner[v, u] == around.label and (rough or part == FINGER):
             continue
         # The support's plane is more exact than its pixels, and has been tested already.
-        rise = (rotation[2, 0] * x + rotation[2, 1] * y + rotation[2, 2] * z) * surface / z
+        rise = (z - around.camera_height_m) * surface / depth_m
         if not (around.supported and abs(rise + around.camera_height_m) < SUPPORT_NOISE_M):
             return True
     return False
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _to_hand(points: Array, pose: Array, n: int) -> tuple[float, float, float]:
-    x, y, z = points[n, 0] - pose[3, 0], points[n, 1] - pose[3, 1], points[n, 2] - pose[3, 2]
+@vectorised
+def _to_hand(points: Array, pose: Array, n: int) -> tuple[Any, Any, Any]:
+    x, y = points[0, n] - f32(pose[3, 0]), points[1, n] - f32(pose[3, 1])
+    z = points[2, n] - f32(pose[3, 2])
     return (
-        x * pose[0, 0] + y * pose[0, 1] + z * pose[0, 2],
-        x * pose[1, 0] + y * pose[1, 1] + z * pose[1, 2],
-        x * pose[2, 0] + y * pose[2, 1] + z * pose[2, 2],
+        x * f32(pose[0, 0]) + y * f32(pose[0, 1]) + z * f32(pose[0, 2]),
+        x * f32(pose[1, 0]) + y * f32(pose[1, 1]) + z * f32(pose[1, 2]),
+        x * f32(pose[2, 0]) + y * f32(pose[2, 1]) + z * f32(pose[2, 2]),
     )
 
 
-@njit(cache=True, nogil=True)
+@vectorised
+def _least(least_um: Any, value_m: Any, counts: Any) -> Any:
+    """A step of a masked minimum, in whole micrometres: LLVM does not vectorise that of floats."""
+    return min(least_um, np.int32((value_m if counts else f32(1)) * f32(UM)))
+
+
+@inner
 def _move(pose: Array, row: int, distance: float) -> None:
     for axis in range(3):
         pose[3, axis] += distance * pose[row, axis]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def fit(
     pose: Array, width: float, shell: Array, hand: HandShape
 ) -> tuple[int, float, float, float]:
@@ -171,61 +177,60 @@ def fit(
     Gives the verdict, the true width, the widest gap that the target leaves each finger, and how
     firm the grip is, from 0 to 1.
     """
-    between = np.empty((len(shell), 2))
-    count, retreat = 0, 0.0
-    for n in range(len(shell)):
+    palm_x, palm_y = f32(hand.palm_x + PALM_GAP_M), f32(hand.palm_y + PALM_GAP_M)
+    behind = np.int32(UM)
+    for n in range(shell.shape[1]):
         x, y, z = _to_hand(shell, pose, n)
-        if abs(x) < hand.palm_x + PALM_GAP_M and abs(y) < hand.palm_y + PALM_GAP_M:
-            retreat = max(retreat, PALM_GAP_M - hand.reach - z)
-            if retreat > MAX_RETREAT_M:
-                return NO_ROOM, 0.0, 0.0, 0.0
-            if abs(x) < hand.finger_x + 0.001 and z < hand.tip + 0.001:
-                between[count, 0], between[count, 1] = y, z
-                count += 1
-    tip, limit = hand.tip - retreat + 0.001, width / 2 + 0.009
-    low, high, before, after, nearest = 1.0, -1.0, -1.0, 1.0, 1.0
-    inner_low, inner_high = 1.0, -1.0
-    for n in range(count):
-        y, z = between[n, 0], between[n, 1]
-        if z > tip:
-            continue
-        if y < -limit:
-            before = max(before, y)
-        elif y > limit:
-            after = min(after, y)
-        else:
-            low, high, nearest = min(low, y), max(high, y), min(nearest, z)
-            if z < tip - TIP_ZONE_M:
-                inner_low, inner_high = min(inner_low, y), max(inner_high, y)
-    gap = min(low - before, after - high) - hand.finger_thickness - 0.001
-    if nearest > tip - 0.0015 or gap < FINGER_GAPS_M[-1]:
+        behind = _least(behind, z, (abs(x) < palm_x) & (abs(y) < palm_y))
+    retreat = max(PALM_GAP_M - hand.reach - behind / UM, 0.0)
+    if retreat > MAX_RETREAT_M:
         return NO_ROOM, 0.0, 0.0, 0.0
-    if high - low > 2 * hand.opening - 0.001:
+    pad_x, tip = f32(hand.finger_x + 0.001), f32(hand.tip - retreat + 0.001)
+    limit, tip_zone = f32(width / 2 + 0.009), f32(tip - TIP_ZONE_M)
+    # The least y and -y of what is gripped, of the same above the tips, and of what lies outside.
+    low = high = inner_low = inner_high = before = after = nearest = np.int32(UM)
+    for n in range(shell.shape[1]):
+        x, y, z = _to_hand(shell, pose, n)
+        at_pads = (abs(x) < pad_x) & (abs(y) < palm_y) & (z <= tip)
+        gripped = at_pads & (abs(y) <= limit)
+        low, high = _least(low, y, gripped), _least(high, -y, gripped)
+        inner_low = _least(inner_low, y, gripped & (z < tip_zone))
+        inner_high = _least(inner_high, -y, gripped & (z < tip_zone))
+        before = _least(before, -y, at_pads & (y < -limit))
+        after = _least(after, y, at_pads & (y > limit))
+        nearest = _least(nearest, z, gripped)
+    span, inner_span = -(low + high) / UM, max(-(inner_low + inner_high) / UM, 0.0)
+    gap = min(low + before, after + high) / UM - hand.finger_thickness - 0.001
+    if nearest / UM > tip - 0.0015 or gap < FINGER_GAPS_M[-1]:
+        return NO_ROOM, 0.0, 0.0, 0.0
+    if span > 2 * hand.opening - 0.001:
         return TOO_WIDE, 0.0, 0.0, 0.0
-    _move(pose, 1, (low + high) / 2)
+    _move(pose, 1, (low - high) / (2 * UM))
     _move(pose, 2, -retreat)
     # Pads that meet something wider than the two contacts are on a step or a corner. Where only
     # their tips touch, the object is a wedge that squeezes out.
-    wider = max(high - low - width - 0.002, 0.0)
-    wedge = min(max(high - low - max(inner_high - inner_low, 0.0) - 0.003, 0.0), 0.012)
-    return CLEAR, max(high - low, 0.002), gap, 1 / (1 + (wider / 0.012) ** 2 + (wedge / 0.01) ** 2)
+    wider = max(span - width - 0.002, 0.0)
+    wedge = min(max(span - inner_span - 0.003, 0.0), 0.012)
+    firmness = 1 / (1 + wider * wider / 0.012**2 + wedge * wedge / 0.01**2)
+    return CLEAR, max(span, 0.002), gap, firmness
 
 
-@njit(cache=True, nogil=True)
+@vectorised
 def _within(pose: Array, half_opening: float, hand: HandShape, points: Array, gap: float) -> bool:
     """Whether a point is within `gap` of the hand on its way in, or between its fingers."""
-    back = -hand.reach - hand.palm_length - hand.approach
-    for n in range(len(points)):
+    back, tip = f32(-hand.reach - hand.palm_length - hand.approach - gap), f32(hand.tip + gap)
+    finger_x, finger_y = f32(hand.finger_x + gap), f32(half_opening + hand.finger_thickness + gap)
+    palm_x, palm_y, palm_z = f32(hand.palm_x + gap), f32(hand.palm_y + gap), f32(gap - hand.reach)
+    within = False
+    for n in range(points.shape[1]):
         x, y, z = _to_hand(points, pose, n)
-        x, y = abs(x) - gap, abs(y) - gap
-        at_fingers = x < hand.finger_x and y < half_opening + hand.finger_thickness
-        at_palm = x < hand.palm_x and y < hand.palm_y and z - gap < -hand.reach
-        if back - gap < z < hand.tip + gap and (at_fingers or at_palm):
-            return True
-    return False
+        at_fingers = (abs(x) < finger_x) & (abs(y) < finger_y) & (z < tip)
+        at_palm = (abs(x) < palm_x) & (abs(y) < palm_y) & (z < palm_z)
+        within |= (z > back) & (at_fingers | at_palm)
+    return within
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _retreat_from_support(pose: Array, half_opening: float, hand: HandShape) -> float:
     """How far back along the approach the hand must move to clear the support."""
     x, y, down = abs(pose[0, 2]), abs(pose[1, 2]), -pose[2, 2]
@@ -235,7 +240,7 @@ def _retreat_from_support(pose: Array, half_opening: float, hand: HandShape) -> 
     return max(lacking, 0.0) / max(down, 1e-6)
 
 
-@njit(cache=True, nogil=True)
+@inner
 def clear_support(pose: Array, half_opening: float, hand: HandShape) -> bool:
     """Back the hand off the support, if the fingertips then still reach the contacts."""
     retreat = _retreat_from_support(pose, half_opening, hand)
@@ -243,7 +248,7 @@ def clear_support(pose: Array, half_opening: float, hand: HandShape) -> bool:
     return retreat <= hand.tip + 2 * TIP_GAP_M
 
 
-@njit(cache=True, nogil=True)
+@inner
 def clear_opening(
     pose: Array, width: float, room: float, hand: HandShape, samples: Array, around: Surroundings
 ) -> tuple[int, float]:
@@ -256,6 +261,6 @@ def clear_opening(
             continue
         if _within(pose, half, hand, around.edge_points, 0.0):
             continue
-        if not blocked(pose, half, samples, around, np.bool_(False)):
+        if not blocked(pose, half, samples, around, False):
             return CLEAR, 2 * half
     return COLLISION, 0.0

@@ -1,15 +1,15 @@
 """Grasp points: places where two fingers can pinch the reconstruction."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from affordance_ros.grasp.cup import Cup
+from affordance_ros.grasp.fitting import least_squares
+from affordance_ros.grasp.jit import inner, kernel
 from affordance_ros.grasp.reconstruct import Solid
-from affordance_ros.grasp.rim import Rim
-from affordance_ros.types.basic import Array
+from affordance_ros.grasp.rim import SPOKES, Rim
+from affordance_ros.types.basic import Array, Vector
 
 MAX_SLICES = 14
 MIN_SLICE_M = 0.006
@@ -21,115 +21,105 @@ ACROSS_GAP = 0.75
 CHORD_QUALITY = 0.6
 WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.04])
 WALL_WIDTH_M = 0.008
+FOLLOWED_LEAN = np.array([1, 0.5, 0])
+"""A hand that follows the wall's lean keeps the container level, but may not have the room."""
+
+# Contacts are an (n, 8) array in the level frame, with a row for each pair and these columns.
+POSITION, CLOSING = slice(0, 3), slice(3, 6)
+HEIGHT, WIDTH, QUALITY = 2, 6, 7
+"""The quality is 1 for flat, parallel faces."""
 
 
-@dataclass(frozen=True, eq=False)
-class Contacts:
-    """One row for each pair of contacts, in the level frame."""
-
-    position: Array
-    closing: Array
-    width_m: Array
-    quality: Array
-    """1 for flat, parallel faces."""
-
-    def __len__(self) -> int:
-        return len(self.quality)
-
-    def __getitem__(self, rows: Array) -> "Contacts":
-        return Contacts(
-            self.position[rows], self.closing[rows], self.width_m[rows], self.quality[rows]
-        )
-
-
-def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Contacts, int]:
+def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Array, int]:
     """Opposite faces in each level slice, and how many more were too far apart for the hand."""
     cell_m, layers = solid.cell_m, solid.occupied.shape[2]
     step = max(round(MIN_SLICE_M / cell_m), math.ceil(layers / MAX_SLICES)) if layers > 4 else 1
-    rows, too_wide = _pairs(solid.occupied, step, max_opening_m / cell_m + 1.5, solid.box_axes[0])
-    closing = np.zeros((len(rows), 3))
-    closing[:, :2] = rows[:, 3:5]
-    # The voxels that hold a surface stand out from it by half a cell on average.
-    width_m = np.maximum(rows[:, 5] - 1, 0.5) * cell_m
-    return Contacts(solid.origin + rows[:, :3] * cell_m, closing, width_m, rows[:, 6]), too_wide
+    last = layers - 1 - min(layers // 4, 2)  # The top layers are ragged with noise.
+    heights = np.arange(last % step, last + 1, step)
+    longest = max_opening_m / cell_m + 1.5
+    return _pairs(solid.occupied, heights, longest, solid.box_axes, solid.origin, cell_m)
 
 
-def with_diameters(chords: Contacts, cup: Cup, max_opening_m: float) -> Contacts:
+def with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
     """Add a cup's exact diameters, which hold better than the chords that its voxels give."""
     top_m, rim_radius_m = cup.rim.height_m, cup.rim.radii_m[0]
-    shares, angles = np.meshgrid(np.linspace(0.14, 0.86, 13), np.arange(0, np.pi, np.pi / 12))
-    heights_m, angles = top_m * shares.ravel(), angles.ravel()
-    width_m = 2 * (rim_radius_m - cup.lean * (top_m - heights_m))
-    position = np.column_stack([np.tile(cup.rim.center, (len(angles), 1)), heights_m])
-    closing = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))])
-    fits = width_m < max_opening_m
-    # Fingers slip off a chord that is far from the axis. Those on the handle stay.
-    off_axis_m = np.hypot(*(chords.position[:, :2] - cup.rim.center).T)
-    chords = chords[(off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m)]
-    return Contacts(
-        np.concatenate([position[fits], chords.position]),
-        np.concatenate([closing[fits], chords.closing]),
-        np.concatenate([width_m[fits], chords.width_m]),
-        np.concatenate([np.ones(np.count_nonzero(fits)), CHORD_QUALITY * chords.quality]),
+    heights_m, angles = top_m * np.linspace(0.14, 0.86, 13), np.arange(12)[:, None] * np.pi / 12
+    diameters = _contacts(
+        *(*cup.rim.center, heights_m, np.cos(angles), np.sin(angles), 0),
+        *(2 * (rim_radius_m - cup.lean * (top_m - heights_m)), 1),
     )
+    # Fingers slip off a chord that is far from the axis. Those on the handle stay.
+    off_axis_m = np.hypot(*(chords[:, :2] - cup.rim.center).T)
+    chords = chords[(off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m)]
+    chords[:, QUALITY] *= CHORD_QUALITY
+    return np.concatenate([diameters[diameters[:, WIDTH] < max_opening_m], chords])
 
 
-def wall_contacts(solid: Solid, rim: Rim) -> Contacts:
+def wall_contacts(solid: Solid, rim: Rim) -> Array:
     """Pinches of a container's wall, all round and at several depths, closing across the wall."""
     height_m = solid.box_size_m[2]
     below_m, inset_m = rim.height_m - solid.shell[:, 2], rim.inset_m(solid.shell)
     on_wall = (below_m < min(0.7 * height_m, 0.06)) & (inset_m > -0.008)
     on_wall &= inset_m < 1.5 * below_m + 0.008
-    terms = np.vander(below_m[on_wall], 3)
-    profile = np.linalg.solve(terms.T @ terms + 1e-9 * np.eye(3), terms.T @ inset_m[on_wall])
+    below_m = below_m[on_wall]
+    terms = np.array([below_m * below_m, below_m, np.ones(len(below_m))])
+    a, b, c = least_squares(terms, inset_m[on_wall], np.ones(len(below_m)), 1e-9).tolist()
     # The very edge of a tall container is too little to hold it by.
     depths_m = WALL_DEPTHS_M[int(height_m > 0.06) :]
-    depths_m = depths_m[: max(np.count_nonzero(depths_m < 0.6 * height_m), 1)]
-    lean_rad = np.arctan(np.clip(2 * profile[0] * depths_m + profile[1], -0.3, 1.2))
+    depths_m = depths_m[: max(np.count_nonzero(depths_m < 0.6 * height_m), 1), None]
+    lean_rad = np.arctan((2 * a * depths_m + b).clip(-0.3, 1.2))
+    tilt_rad = lean_rad * FOLLOWED_LEAN
 
-    outline = rim.outline()
-    tangent = np.roll(outline, -1, 0) - np.roll(outline, 1, 0)
-    outward = tangent[:, ::-1] * (1, -1) / np.hypot(*tangent.T)[:, None]
+    # Level places are complex numbers here.
+    outline = complex(*rim.center) + rim.radii_m * SPOKES
+    closed = np.concatenate([outline[-1:], outline, outline[:1]])
+    outward = -1j * (closed[2:] - closed[:-2])
+    outward = (outward / np.abs(outward))[:, None, None]
     # A handle or a spout is in the outer finger's way.
-    sticking_out = solid.shell[inset_m < -0.01, :2]
-    apart = (outline @ (1, 1j))[:, None] - sticking_out @ (1, 1j)
-    gap_m = np.abs(apart).min(1, initial=1.0)
+    sticking_out = solid.shell.compress(inset_m < -0.01, 0) @ (1, 1j, 0)
+    gap_m = np.abs(outline[:, None] - sticking_out).min(1, initial=0.04)
+    room = np.maximum(gap_m / 0.04, 0.3)[:, None, None]
 
-    # A hand that follows the wall's lean keeps the container level, but may not have the room.
-    sector, depth, follow = np.indices((len(outline), len(depths_m), 3)).reshape(3, -1)
-    tilt_rad = lean_rad[depth] * (1 - follow / 2)
-    level = outline[sector] - outward[sector] * np.polyval(profile, depths_m)[depth, None]
-    return Contacts(
-        np.column_stack([level, rim.height_m - depths_m[depth]]),
-        np.column_stack([outward[sector] * np.cos(tilt_rad)[:, None], -np.sin(tilt_rad)]),
-        np.full(len(sector), WALL_WIDTH_M),
-        np.exp(-(((lean_rad[depth] - tilt_rad) / 0.35) ** 2))
-        * np.clip(gap_m[sector] / 0.04, 0.3, 1),
+    place = outline[:, None, None] - outward * ((a * depths_m + b) * depths_m + c)
+    closing = outward * np.cos(tilt_rad)
+    return _contacts(
+        *(place.real, place.imag, rim.height_m - depths_m),
+        *(closing.real, closing.imag, -np.sin(tilt_rad)),
+        *(WALL_WIDTH_M, np.exp(-(((lean_rad - tilt_rad) / 0.35) ** 2)) * room),
     )
 
 
-@njit(cache=True, nogil=True)
+def _contacts(*columns: Array | float) -> Array:
+    contacts = np.empty((*np.broadcast(*columns).shape, len(columns)))
+    for index, column in enumerate(columns):
+        contacts[..., index] = column
+    return contacts.reshape(-1, len(columns))
+
+
+@inner
 def _inward(occupied: Array, i: int, j: int, k: int) -> tuple[float, float, float]:
     """From an empty cell: the direction of the solid nearby, and 1 if that is a flat face."""
     x = y = 0
     for di in range(-NORMAL_RADIUS, NORMAL_RADIUS + 1):
         for dj in range(-NORMAL_RADIUS, NORMAL_RADIUS + 1):
-            if di * di + dj * dj <= 10 and occupied[i + di, j + dj, k]:
-                x += di
-                y += dj
+            if di * di + dj * dj <= 10:
+                x += di * occupied[i + di, j + dj, k]
+                y += dj * occupied[i + di, j + dj, k]
     length = math.sqrt(x * x + y * y) + 1e-9
     return x / length, y / length, min(length / 24, 1.0)
 
 
-@njit(cache=True, nogil=True)
-def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple[Array, int]:
-    """Rows of (i, j, k, closing x, closing y, width, quality), in cells."""
-    nx, ny, nz = occupied.shape
-    edge = NORMAL_RADIUS
-    rows = np.empty((nx * ny * (nz // step + 1), 7))
+@kernel
+def _pairs(
+    occupied: Array, layers: Array, longest: float, box_axes: Array, origin: Vector, cell_m: float
+) -> tuple[Array, int]:
+    """March inwards from every other cell beside the solid. `longest` is in cells."""
+    nx, ny, _ = occupied.shape
+    edge, box_x, box_y = NORMAL_RADIUS, box_axes[0, 0], box_axes[0, 1]
+    rows = np.empty((nx * ny * len(layers), 8))
     count = too_wide = 0
-    last = nz - 1 - min(nz // 4, 2)  # The top layers are ragged with noise.
-    for k in range(last % step, last + 1, step):
+    for layer in range(len(layers)):
+        k = layers[layer]
         for i in range(edge, nx - edge):
             for j in range(edge + i % 2, ny - edge, 2):
                 beside = occupied[i - 1, j, k] | occupied[i + 1, j, k]
@@ -153,24 +143,26 @@ def _pairs(occupied: Array, step: int, longest: float, box_axis: Array) -> tuple
                     skew = math.acos(min(max(-dx * ex - dy * ey, -1.0), 1.0))
                     if skew > MAX_SKEW_RAD:
                         continue
-                    length = math.hypot(dx - ex, dy - ey)
+                    length = math.sqrt((dx - ex) * (dx - ex) + (dy - ey) * (dy - ey))
                     cx, cy = (dx - ex) / length, (dy - ey) / length
                     # The box's sides are measured over the whole object, so they are more exact.
                     near = 0.965 if t - entry > longest / 2 else 0.99
-                    if abs(cx * box_axis[0] + cy * box_axis[1]) > near:
-                        cx, cy = box_axis[0], box_axis[1]
-                    elif abs(cy * box_axis[0] - cx * box_axis[1]) > near:
-                        cx, cy = -box_axis[1], box_axis[0]
+                    if abs(cx * box_x + cy * box_y) > near:
+                        cx, cy = box_x, box_y
+                    elif abs(cy * box_x - cx * box_y) > near:
+                        cx, cy = -box_y, box_x
                     # Fingers slide off a solid that widens below them.
                     lower = max(k - 2, 0)
                     widens = int(occupied[i, j, lower]) + int(occupied[a, b, lower])
                     middle = (entry + t - 0.5) / 2
-                    rows[count, 0] = i + 0.5 + middle * dx
-                    rows[count, 1] = j + 0.5 + middle * dy
-                    rows[count, 2] = k + 0.5
-                    rows[count, 3], rows[count, 4], rows[count, 5] = cx, cy, t - entry
-                    rows[count, 6] = (
-                        math.exp(-((skew / 0.7) ** 2))
+                    rows[count, 0] = origin[0] + (i + 0.5 + middle * dx) * cell_m
+                    rows[count, 1] = origin[1] + (j + 0.5 + middle * dy) * cell_m
+                    rows[count, HEIGHT] = origin[2] + (k + 0.5) * cell_m
+                    rows[count, 3], rows[count, 4], rows[count, 5] = cx, cy, 0.0
+                    # The voxels that hold a surface stand out from it by half a cell on average.
+                    rows[count, WIDTH] = max(t - entry - 1, 0.5) * cell_m
+                    rows[count, QUALITY] = (
+                        math.exp(-skew * skew / 0.49)
                         * math.sqrt(math.sqrt(flat * far_flat))
                         * (1 - 0.08 * widens * widens)
                         * (1.0 if exits == 1 else ACROSS_GAP)

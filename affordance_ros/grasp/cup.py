@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.grasp.fitting import least_squares
 from affordance_ros.grasp.rim import PROBES, SECTORS, Rim
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -69,11 +70,11 @@ def without_halo(view: View) -> Array:
     around = around[view.sees_past(np.add(around, (0, 0, SMEAR_M)))]
     if not len(around):
         return seen
-    own, support = np.median(view.colors(middle[::4]), 0), np.median(view.colors(around), 0)
+    own, support = _median(view.colors(middle[::4].copy())), _median(view.colors(around))
 
     def unlike_support(colors: Array) -> Array:
         shades = np.clip(colors @ support / (support @ support + 1), *SHADES)
-        return np.linalg.norm(colors - shades[:, None] * support, axis=1)
+        return np.sqrt((colors - np.outer(shades, support)) ** 2 @ np.ones(3))
 
     (contrast,) = unlike_support(own[None])
     if contrast < MIN_CONTRAST:
@@ -92,19 +93,18 @@ def fit_cup(view: View, seen: Array, top_m: float) -> Cup | None:
     right_m, left_m = _extremes(middle[middle[:, 0] < front_m + RADII_M[1], 1])
     radius_m = (left_m - right_m) / 2
     center = np.array([front_m + radius_m, right_m + radius_m])
-    above_m, lean = middle[:, 2] - top_m / 2, 0.0
+    terms, lean = np.ones((4, len(middle))), 0.0
+    terms[3] = middle[:, 2] - top_m / 2
     for scale_m in (0.012, 0.008, 0.005, 0.004, 0.004):
-        offset = middle[:, :2] - center
-        distance_m = np.hypot(*offset.T) + 1e-9
-        error_m = distance_m - radius_m - lean * above_m
-        terms = np.column_stack([offset / distance_m[:, None], np.ones(len(middle)), above_m])
-        weighted = terms.T / (1 + (error_m / scale_m) ** 2) ** 2
-        step = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(4), weighted @ error_m)
+        offset = (middle[:, :2] - center).T
+        distance_m = np.hypot(*offset) + 1e-9
+        error_m, terms[:2] = distance_m - radius_m - lean * terms[3], offset / distance_m
+        step = least_squares(terms, error_m, 1 / (1 + (error_m / scale_m) ** 2) ** 2, 1e-6)
         center, radius_m = center + step[:2], radius_m + step[2]
         lean = min(max(lean + step[3], LEANS[0]), LEANS[1])
     # A filled opening and its tail hide the far wall, and so say nothing against the cone.
     on_wall = np.abs(error_m) < ON_WALL_M
-    on_wall = on_wall[on_wall | (offset[:, 0] < 0)]
+    on_wall = on_wall[on_wall | (offset[0] < 0)]
     if on_wall.sum() <= MIN_ON_WALL_SHARE * len(on_wall):
         return None
 
@@ -134,7 +134,7 @@ def _front_is_seen(view: View, seen: Array, cup: Cup) -> bool:
         radius_m = cup.rim.radii_m[0] - cup.lean * (1 - share) * top_m - ON_WALL_M
         rings.append(FRONT * radius_m + (*cup.rim.center, share * top_m))
     front = np.concatenate(rings)
-    gaps_m = np.linalg.norm(front[:, None] - seen, axis=2).min(1)
+    gaps_m = np.sqrt(((front[..., None] - seen.T.copy()) ** 2).sum(1).min(1))
     return bool(view.sees_past(front).mean() < 0.5 and np.mean(gaps_m < SMEAR_M + ON_WALL_M) > 0.7)
 
 
@@ -151,13 +151,17 @@ def without_ramp(view: View, seen: Array, rim: Rim) -> Array:
     if over_m <= 0 or deepest_m < MIN_SEEN_DEPTH_M:
         return seen
     inside = np.flatnonzero((below_m > SMEAR_M / 2) & (inset_m > ON_WALL_M + 0.1 * below_m))
-    crossing = seen[inside, :2] * (over_m / (over_m + below_m[inside, None]))
-    nearer = crossing - (SMEAR_M * math.hypot(over_m, rim.center[0]) / over_m, 0)
+    crossing = seen[inside] * (over_m / (over_m + below_m[inside, None]))
+    nearer = crossing - (SMEAR_M * math.hypot(over_m, rim.center[0]) / over_m, 0, 0)
     return np.delete(seen, inside[rim.inset_m(nearer) < 0], 0)
 
 
 def _is_cup_shaped(radius_m: float, height_m: float) -> bool:
     return RADII_M[0] < radius_m < min(RADII_M[1], height_m / 1.3)
+
+
+def _median(colors: Array) -> Array:
+    return np.sort(colors, 0, kind="stable")[len(colors) // 2].astype(float)
 
 
 def _extremes(values: Array) -> Array:

@@ -13,6 +13,7 @@ from affordance_ros.types.basic import Array, Vector
 from affordance_ros.yaml_file import Schema, read_yaml
 
 HANDS = Path(__file__).parents[1] / "data" / "hands"
+SHIPPED = {path.stem: path for path in sorted(HANDS.glob("*.yaml"))}
 
 # The upper limit also catches a file written in millimetres.
 Length = Annotated[float, Field(ge=0.001, le=0.5)]
@@ -97,11 +98,10 @@ class Hand(Schema):
 
 def load_hand(name_or_file: str) -> Hand:
     """A shipped hand by its name, or the hand in a YAML file. An edited file is read again."""
-    shipped = {path.stem: path for path in sorted(HANDS.glob("*.yaml"))}
-    path = shipped.get(name_or_file, Path(name_or_file))
+    path = SHIPPED.get(name_or_file) or Path(name_or_file)
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         raise AffordanceError(
-            f"hand is {name_or_file!r}; use {', '.join(shipped)} or the path of a YAML file"
+            f"hand is {name_or_file!r}; use {', '.join(SHIPPED)} or the path of a YAML file"
         )
     return _read(path.absolute(), path.stat().st_mtime_ns)
 

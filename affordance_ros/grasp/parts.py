@@ -22,8 +22,6 @@ class Parts:
     handle: Array
     working_end: Array
     body: Array
-    handle_center: Array | None = None
-    """Of a handle at the side, which a hand on the body could still cover."""
 
 
 def find_parts(solid: Solid, kind: HandleKind | None, positions: Array) -> Parts:
@@ -43,28 +41,29 @@ def _along(solid: Solid, axis: int, points: Array) -> Array:
 
 
 def _bins(shares: Array) -> Array:
-    return np.clip((shares * BINS).astype(int), 0, BINS - 1)
+    return (shares * BINS).clip(0, BINS - 1).astype(np.int64)
+
+
+def _spans(bins: Array, shares: Array) -> Array:
+    low, high = np.ones(BINS), np.zeros(BINS)
+    np.minimum.at(low, bins, shares)
+    np.maximum.at(high, bins, shares)
+    return np.maximum(high - low, 0)
 
 
 def _end_handle(solid: Solid, kind: HandleKind, positions: Array) -> Parts:
     axis = int(np.argmax(solid.box_size_m))
     across, through = (other for other in range(3) if other != axis)
-    bins = _bins(_along(solid, axis, solid.shell))
-
-    def spans(side: int) -> Array:
-        shares = _along(solid, side, solid.shell)
-        low, high = np.ones(BINS), np.zeros(BINS)
-        np.minimum.at(low, bins, shares)
-        np.maximum.at(high, bins, shares)
-        return np.maximum(high - low, 0)
-
+    scaled_axes = solid.box_axes / solid.box_size_m[:, None]
+    shares = scaled_axes @ solid.shell.T + (0.5 - scaled_axes @ solid.box_center)[:, None]
+    bins = _bins(shares[axis])
+    width, height = _spans(bins, shares[across]), _spans(bins, shares[through])
     end = BINS * 2 // 5
     if kind == "thick_end":
         # A blade may be wider than its handle, but it is never as high.
-        bulk = np.sqrt(spans(across)) * spans(through)
+        bulk = np.sqrt(width) * height
         at_start = bulk[:end].sum() > bulk[-end:].sum()
     else:
-        width = spans(across)
         start_is_wider = np.sort(width[:end])[-3:].sum() > np.sort(width[-end:])[-3:].sum()
         at_start = start_is_wider == (kind == "wide_end")
     share = _along(solid, axis, positions)
@@ -89,20 +88,19 @@ def _waist_handle(solid: Solid, positions: Array) -> Parts:
     return Parts(at > max(0.7 * hollow.max(), 0.1), body, body)
 
 
+def side_handle_center(solid: Solid) -> Array | None:
+    """Where a person's hand needs room."""
+    on_handle = _side_handle(solid, solid.shell).handle
+    return solid.shell[on_handle].mean(0) if np.count_nonzero(on_handle) >= 5 else None
+
+
 def _side_handle(solid: Solid, positions: Array) -> Parts:
     """The handle is what a disc nearly as wide as the body cannot reach from inside."""
-    footprint = solid.occupied.max(2)
-    inside = cv2.distanceTransform(footprint, cv2.DIST_L2, 5)
+    inside = cv2.distanceTransform(solid.footprint, cv2.DIST_L2, 5)
     radius = 0.7 * float(inside.max())
-    from_core = cv2.distanceTransform((inside < radius).astype(np.uint8), cv2.DIST_L2, 5)
-    beyond_m = (from_core - radius) * solid.cell_m
-
-    def cells(points: Array) -> tuple[Array, Array]:
-        i, j = ((points[:, :2] - solid.origin[:2]) / solid.cell_m).astype(int).T
-        return i.clip(0, footprint.shape[0] - 1), j.clip(0, footprint.shape[1] - 1)
-
-    handle_points = solid.shell[beyond_m[cells(solid.shell)] > 0.012]
-    center = handle_points.mean(0) if len(handle_points) >= 5 else None
-    at = cells(positions)
+    from_core = cv2.distanceTransform((inside < radius).view(np.uint8), cv2.DIST_L2, 5)
+    i, j = (((positions[:, n] - solid.origin[n]) / solid.cell_m).astype(int) for n in range(2))
+    at = np.ravel_multi_index((i, j), inside.shape, mode="clip")
+    handle = (from_core.take(at) - radius) * solid.cell_m > 0.012
     # The body is spanned through its middle or not at all.
-    return Parts(beyond_m[at] > 0.012, np.zeros(len(positions), bool), inside[at] > radius, center)
+    return Parts(handle, np.zeros(len(positions), bool), inside.take(at) > radius)

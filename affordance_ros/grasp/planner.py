@@ -11,15 +11,21 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.grasp import clearance, rank
-from affordance_ros.grasp.contacts import Contacts, opposed_contacts, wall_contacts, with_diameters
+from affordance_ros.grasp.contacts import (
+    CLOSING,
+    POSITION,
+    opposed_contacts,
+    wall_contacts,
+    with_diameters,
+)
 from affordance_ros.grasp.hand import Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
-from affordance_ros.grasp.parts import find_parts
+from affordance_ros.grasp.parts import find_parts, side_handle_center
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rule, load_rules
 from affordance_ros.grasp.search import MAX_GRASPS, search
 from affordance_ros.grasp.stacks import carries_another
-from affordance_ros.grasp.view import View, view_of
+from affordance_ros.grasp.view import DepthMap, View, depth_map, view_of
 from affordance_ros.knowledge.vocabulary import GripsByTask, Vocabulary
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
@@ -65,7 +71,10 @@ class GraspPlanner:
         targets: tuple[GraspTarget, ...],
         request: GraspRequest,
     ) -> tuple[Grasps, ...]:
-        job = _Job(frame, segmentation, request, check_request(request), self._grips)
+        hand, image = check_request(request), depth_map(frame, segmentation)
+        if image is None:
+            return (Grasps(reason="no_depth"),) * len(targets)
+        job = _Job(frame.color, image, segmentation, request, hand, self._grips)
         return tuple(job.plan(target) for target in targets)
 
 
@@ -73,7 +82,8 @@ class GraspPlanner:
 class _Job:
     """One request on one frame."""
 
-    frame: Frame
+    color: Array
+    image: DepthMap
     segmentation: Segmentation
     request: GraspRequest
     hand: Hand
@@ -81,34 +91,33 @@ class _Job:
 
     @cached_property
     def obstacles(self) -> Obstacles:
-        return map_obstacles(self.frame, self.segmentation)
+        return map_obstacles(self.image, self.segmentation.bodies)
 
     def plan(self, target: GraspTarget) -> Grasps:
-        if self.frame.depth_m is None or self.segmentation.labels is None:
-            return Grasps(reason="no_depth")
         refusal = self.refusal(target)
-        view = view_of(self.frame, self.segmentation, target.segment_index)
+        view = view_of(self.color, self.image, self.segmentation, target.segment_index)
         if view is None:
             return Grasps(reason=refusal or "no_depth")
         prior = Prior(
             resting=target.state not in ("held", "in_use"),
             may_be_open=_may_be_open(target, view),
-            has_waist=_handle_kind(target) == "waist",
+            handle=_handle_kind(target),
         )
         solid = reconstruct(view, prior)
         if refusal is None and target.state == "held":
             # A hand that was not told from the object cannot be avoided.
-            gap_m = solid.gap_m(view.from_camera(self.obstacles.body_points))
+            gap_m = solid.gap_m(view.from_camera(self.obstacles.body_points.T))
             refusal = "holder_not_seen" if gap_m > HOLDER_GAP_M else None
         if refusal is None and view.flat:
             refusal = "too_flat"
         if refusal is None and carries_another(self.segmentation, view, solid):
             refusal = "carries_another"
-        grasps = Grasps(reason=refusal) if refusal else self.follow_rules(target, view, solid)
         rotation = (solid.box_axes @ view.level_from_camera).T
         center = as_vector(view.to_camera(solid.box_center))
         bounds = OrientedBox(center, xyzw_from_matrix(rotation), as_vector(solid.box_size_m))
-        return replace(grasps, bounds=bounds)
+        if refusal:
+            return Grasps(reason=refusal, bounds=bounds)
+        return replace(self.follow_rules(target, prior, view, solid), bounds=bounds)
 
     def refusal(self, target: GraspTarget) -> str | None:
         book = load_rules()
@@ -125,9 +134,8 @@ class _Job:
             return [(f"{use}_{grip.part}", Rule.of_grip(grip, spills)) for grip in grips]
         return [(name, book.rules[name]) for name in book.tasks[task].rules]
 
-    def follow_rules(self, target: GraspTarget, view: View, solid: Solid) -> Grasps:
-        spills = solid.rim is not None or _may_be_open(target, view)
-        kind = _handle_kind(target)
+    def follow_rules(self, target: GraspTarget, prior: Prior, view: View, solid: Solid) -> Grasps:
+        spills, kind = solid.rim is not None or prior.may_be_open, prior.handle
         opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
         if solid.cup is not None:
             opposed = with_diameters(opposed, solid.cup, self.hand.max_opening_m)
@@ -159,39 +167,42 @@ class _Job:
         view: View,
         solid: Solid,
         kind: HandleKind | None,
-        contacts: Contacts,
+        contacts: Array,
         removed: Counter[str],
     ) -> rank.Candidates | None:
-        """The poses that the rule and the request allow, best first."""
+        """The poses that the rule and the request allow."""
 
         def passing(name: str, keep: Array) -> Array:
             removed[name] += len(keep) - int(np.count_nonzero(keep))
             return keep
 
-        if rule.part in ("any", "wall") and not rule.leave_handle:
-            kind = None
-        elif rule.spills:
+        if rule.spills:
             kind = "side"  # A container's handle is avoided even where none is expected.
-        parts = find_parts(solid, kind, contacts.position)
         if rule.part not in ("any", "wall"):
-            contacts = contacts[passing("part", getattr(parts, rule.part))]
-        contacts = contacts[passing("slice", rank.in_slices(solid, contacts, rule.slices))]
-        if not len(contacts):
-            return None
-        axis = None
+            parts = find_parts(solid, kind, contacts[:, POSITION])
+            contacts = contacts.compress(passing("part", getattr(parts, rule.part)), 0)
+        in_slices = rank.in_slices(solid, contacts, rule.slices)
+        contacts = contacts.compress(passing("slice", in_slices), 0)
+        axis, tolerance_rad = None, self.request.approach_tolerance_rad
         if self.request.approach is not None:
             axis = view.level_from_camera @ self.request.approach
             axis /= math.hypot(*axis)
+            # Only the best contacts get poses, so those that cannot face this way go first.
+            across = np.abs(contacts[:, CLOSING] @ axis) <= math.sin(min(tolerance_rad, np.pi / 2))
+            contacts = contacts.compress(passing("approach_cone", across), 0)
+        if not len(contacts):
+            return None
         if rule.part == "wall":
             found = rank.along_wall(solid, contacts, self.hand)
         else:
             found = rank.around_contacts(solid, contacts, self.hand, rule.from_side, axis)
-        if rule.leave_handle and parts.handle_center is not None:
-            clear = rank.clear_of_handle(found, parts.handle_center, self.hand)
-            found = found[passing("handle_covered", clear)]
+        handle = side_handle_center(solid) if rule.leave_handle and kind == "side" else None
+        if handle is not None:
+            found = found[passing("handle_covered", rank.clear_of_handle(found, handle, self.hand))]
         if axis is not None:
-            cosine = math.cos(self.request.approach_tolerance_rad)
-            found = found[passing("approach_cone", found.approach @ axis >= cosine)]
+            found = found[
+                passing("approach_cone", found.approach @ axis >= math.cos(tolerance_rad))
+            ]
         return found
 
     def clear_grasps(
@@ -203,28 +214,25 @@ class _Job:
         found: rank.Candidates,
         removed: Counter[str],
     ) -> tuple[Grasp, ...]:
-        contacts, shape = found.contacts, clearance.shape_of(self.hand)
-        around = clearance.surroundings(self.obstacles, view, solid)
+        shape, counts = clearance.shape_of(self.hand), np.zeros(len(clearance.FILTERS), np.int64)
         shell = solid.shell_with_headroom() if rule.from_side else solid.shell
-        poses, facts, counts = search(
-            (contacts.position, contacts.closing, contacts.width_m),
+        poses, facts = search(
+            found.contacts,
             (found.contact, found.approach, found.score),
-            shell,
+            rank.best_first(found.score),
+            np.ascontiguousarray(shell.T, np.float32),
             shape,
             clearance.surface_samples(shape),
-            around,
+            clearance.surroundings(self.obstacles, view, solid),
+            counts,
         )
         removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
-        grasps = []
-        order = np.argsort(-facts[:, 0], kind="stable")[: np.count_nonzero(facts[:, 0])]
-        for row in order[:MAX_GRASPS]:
-            pose, (score, width_m, opening_m) = poses[row], facts[row].tolist()
-            # Half a turn about z is the same grasp. Always give the one with x up or away.
-            if pose[0] @ (1.0, 0.1, 2.0) < 0:
-                pose[:2] *= -1
-            grasp = Grasp(
-                position=as_vector(view.to_camera(pose[3])),
-                orientation_xyzw=xyzw_from_matrix((pose[:3] @ view.level_from_camera).T),
+        axes, origins = poses[:, :3] @ view.level_from_camera, view.to_camera(poses[:, 3]).tolist()
+        ranked = sorted(enumerate(facts.tolist()), key=lambda row: -row[1][0])[:MAX_GRASPS]
+        return tuple(
+            Grasp(
+                position=tuple(origins[n]),
+                orientation_xyzw=xyzw_from_matrix(axes[n].T),
                 width_m=width_m,
                 score=score,
                 semi_axes_m=self.hand.semi_axes_m,
@@ -232,8 +240,9 @@ class _Job:
                 wall_grasp=rule.part == "wall",
                 opening_m=opening_m,
             )
-            grasps.append(grasp)
-        return tuple(grasps)
+            for n, (score, width_m, opening_m) in ranked
+            if score
+        )
 
 
 def _may_be_open(target: GraspTarget, view: View) -> bool:
@@ -249,5 +258,6 @@ def _may_be_open(target: GraspTarget, view: View) -> bool:
 
 def _handle_kind(target: GraspTarget) -> HandleKind | None:
     book = load_rules()
-    trait = max(book.handles, key=target.identity.trait)
-    return book.handles[trait] if target.identity.trait(trait) >= book.handle_above else None
+    traits = (trait for trait in target.identity.traits if trait.label in book.handles)
+    best = max(traits, key=lambda trait: trait.score, default=None)
+    return book.handles[best.label] if best and best.score >= book.handle_above else None

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
 
+from affordance_ros.geometry.planes import heading_axes
+from affordance_ros.grasp.jit import inner, kernel
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segmentation
@@ -19,6 +21,21 @@ MIN_RAISED_SHARE = 0.02
 SMALL_AREA_M2 = 0.006
 RAMP_SLOPE = 4.0
 IMAGE_UP = (0.0, -1.0, 0.0)
+
+Projection: TypeAlias = tuple[float, ...]
+"""3x4 by rows, from the level frame to an image in which pixels begin at whole numbers."""
+
+
+class DepthMap(NamedTuple):
+    depth_m: Array
+    labels: Array
+    pinhole: tuple[float, float, float, float]
+    """fx, fy, cx, cy."""
+
+    def projection(self, camera_from_level: Array) -> Projection:
+        fx, fy, cx, cy = self.pinhole
+        matrix = np.array([[fx, 0, cx + 0.5], [0, fy, cy + 0.5], [0, 0, 1]]) @ camera_from_level
+        return tuple(matrix.ravel().tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,151 +53,168 @@ class View:
     """Between neighbouring points."""
     label: int
     color: Array
-    depth_m: Array
-    labels: Array
-    pinhole: Array
-    """fx, fy, cx, cy."""
+    image: DepthMap
+    camera_from_level: Array
+    """3x4."""
+    projection: Projection
 
     def to_camera(self, points: Array) -> Array:
-        return points @ self.level_from_camera - self.camera_height_m * self.level_from_camera[2]
+        return points @ self.level_from_camera + self.camera_from_level[:, 3]
 
     def from_camera(self, points: Array) -> Array:
         return points @ self.level_from_camera.T + (0.0, 0.0, self.camera_height_m)
 
     def sees_past(self, points: Array) -> Array:
         """Whether the camera measured something behind each point, which is therefore empty."""
-        pixels, z = self._project(points)
-        return self.depth_m.take(pixels) > z
+        return _look(points, self.projection, self.image.depth_m)[1]
 
     def colors(self, points: Array) -> Array:
         """(n, 3) of the pixels in which the points appear."""
-        return self.color.reshape(-1, 3).take(self._project(points)[0], 0)
-
-    def _project(self, points: Array) -> tuple[Array, Array]:
-        x, y, z = self.to_camera(points).T
-        fx, fy, cx, cy = self.pinhole
-        z = np.maximum(z, 1e-3)
-        rows, columns = (fy * y / z + cy + 0.5).astype(int), (fx * x / z + cx + 0.5).astype(int)
-        return np.ravel_multi_index((rows, columns), self.depth_m.shape, mode="clip"), z
+        pixels = _look(points, self.projection, self.image.depth_m)[0]
+        return self.color.reshape(-1, 3).take(pixels, 0)
 
 
-def view_of(frame: Frame, segmentation: Segmentation, index: int) -> View | None:
+def depth_map(frame: Frame, segmentation: Segmentation) -> DepthMap | None:
+    camera, arrays = frame.intrinsics, (frame.depth_m, segmentation.labels)
+    if camera is None or arrays[0] is None or arrays[1] is None:
+        return None
+    # A read-only or strided array is another type to the kernels.
+    depth_m, labels = (np.require(array, requirements="CW") for array in arrays)
+    pinhole = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
+    return DepthMap(depth_m, labels, pinhole)
+
+
+def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: int) -> View | None:
     """None if the segment has too little depth to tell its shape."""
-    segment, camera = segmentation.segments[index], frame.intrinsics
-    depth_m, labels = frame.depth_m, segmentation.labels
-    if depth_m is None or labels is None or camera is None or segment.position is None:
+    segment, label = segmentation.segments[index], index + 1
+    if segment.position is None or segment.valid_depth_share < MIN_VALID_SHARE:
         return None
-    if segment.valid_depth_share < MIN_VALID_SHARE:
-        return None
-    depth_m, labels = np.ascontiguousarray(depth_m), np.ascontiguousarray(labels)
-    pinhole = np.array([camera.fx, camera.fy, camera.cx, camera.cy], float)
-    x1, y1, x2, y2 = segment.box
-    window = (
-        *(max(int(x1), 0), max(int(y1), 0)),
-        *(min(int(x2) + 1, camera.width), min(int(y2) + 1, camera.height)),
-    )
-    area = np.count_nonzero(labels[window[1] : window[3], window[0] : window[2]] == index + 1)
+    x1, y1, x2, y2 = window = tuple(max(int(edge), 0) for edge in segment.box)
+    area = int(np.count_nonzero(image.labels[y1 : y2 + 1, x1 : x2 + 1] == label))
     stride = max(math.ceil(math.sqrt(area / MAX_SAMPLES)), 1)
     support = segment.support
     up = np.array(support.normal if support else segmentation.up or IMAGE_UP, float)
-    rays, ranges = _sample(depth_m, labels, index + 1, window, stride, pinhole, up)
-    seen = ranges > 0
-    if np.count_nonzero(seen) < MIN_SAMPLES:
+    rotation = heading_axes(up, np.array(segment.position))
+    points, hole_rays, range_m = _sample(image, label, window, stride, rotation)
+    if len(points) < MIN_SAMPLES:
         return None
 
-    rotation = _level_rotation(up, np.array(segment.position))
-    rays = rays @ rotation.T
-    points = (rays * ranges[:, None]).compress(seen, 0)
-    camera_height_m = support.offset_m if support else -float(points[:, 2].min())
-    points[:, 2] += camera_height_m
-    pixel_m, flat = float(ranges[seen].mean()) / camera.fx, False
+    heights_m = points[:, 2]
+    camera_height_m = float(support.offset_m if support else -heights_m.min())
+    heights_m += camera_height_m
+    pixel_m, flat = range_m / image.pinhole[0], False
     if support:
-        raised = points[:, 2] > SUPPORT_LEVEL_M
+        raised = heights_m > SUPPORT_LEVEL_M
         share = np.count_nonzero(raised) / len(points)
         # Glass also reads as the table behind it, and only small things can be told from glass.
         flat = bool(share < (MIN_RAISED_SHARE if area * pixel_m**2 < SMALL_AREA_M2 else 0.3))
-        if points[:, 2].max() < LOW_OBJECT_M < camera_height_m:
-            points = _with_outline(points, raised, rays[ranges == 0], camera_height_m)
-        elif not flat:
+        if heights_m.max() < LOW_OBJECT_M < camera_height_m:
+            points = _with_outline(points, raised, hole_rays, camera_height_m)
+        elif not flat and share < 1:
             points = points.compress(raised, 0)
+    camera_from_level = np.empty((3, 4))
+    camera_from_level[:, :3], camera_from_level[:, 3] = rotation.T, -camera_height_m * up
     return View(
-        *(points, rotation, camera_height_m, support is not None, flat),
-        *(stride * pixel_m, index + 1),
-        *(frame.color, depth_m, labels, pinhole),
+        *(points, rotation, camera_height_m, support is not None, flat, stride * pixel_m),
+        *(label, color, image, camera_from_level, image.projection(camera_from_level)),
     )
 
 
 def _with_outline(points: Array, raised: Array, hole_rays: Array, camera_height_m: float) -> Array:
     """A low object's pixels are placed well enough by their rays, where depth missed them."""
     camera = np.array([0, 0, camera_height_m])
-    rays = np.concatenate([points[~raised] - camera, hole_rays])
+    rays = np.concatenate([points.compress(~raised, 0) - camera, hole_rays])
     heights_m = np.full(len(rays), SUPPORT_LEVEL_M)
     heights_m[len(rays) - len(hole_rays) :] = max(points[:, 2].mean(), SUPPORT_LEVEL_M)
     steep = rays[:, 2] < -0.2 * np.abs(rays[:, 0])
     placed = camera + rays[steep] * ((heights_m[steep] - camera_height_m) / rays[steep, 2])[:, None]
-    return np.concatenate([points[raised], placed]) if steep.any() else points
+    return np.concatenate([points.compress(raised, 0), placed]) if len(placed) else points
 
 
-def _level_rotation(up: Array, position: Array) -> Array:
-    away = position - (position @ up) * up
-    if away @ away < 1e-8:  # Straight below the camera, where any level direction serves.
-        axis = np.eye(3)[np.argmin(np.abs(up))]
-        away = axis - (axis @ up) * up
-    away /= math.sqrt(away @ away)
-    left = up[[1, 2, 0]] * away[[2, 0, 1]] - up[[2, 0, 1]] * away[[1, 2, 0]]
-    return np.array([away, left, up])
+@inner
+def project(projection: Projection, x: float, y: float, z: float) -> tuple[int, int, float]:
+    """The row and column of a point, which may be outside the image, and its depth."""
+    p = projection
+    depth_m = max(p[8] * x + p[9] * y + p[11] + p[10] * z, 1e-3)
+    row, column = p[4] * x + p[5] * y + p[7] + p[6] * z, p[0] * x + p[1] * y + p[3] + p[2] * z
+    return int(row * (1 / depth_m)), int(column * (1 / depth_m)), depth_m
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _on_ramp(depth_m: Array, v: int, u: int, dv: int, du: int, pinhole: Array, up: Array) -> bool:
-    """Sensors join an edge to what lies behind it by a ramp that runs nearly along the ray."""
-    z, first, last = depth_m[v, u], depth_m[v - dv, u - du], depth_m[v + dv, u + du]
-    steep = 0.002 + RAMP_SLOPE * z / pinhole[0]
-    if not ((z - first > steep and last - z > steep) or (first - z > steep and z - last > steep)):
+@inner
+def clamp(index: int, size: int) -> int:
+    return min(max(index, 0), size - 1)
+
+
+@kernel
+def _look(points: Array, projection: Projection, depth_m: Array) -> tuple[Array, Array]:
+    height, width = depth_m.shape
+    pixels, past = np.empty(len(points), np.int64), np.empty(len(points), np.bool_)
+    for n in range(len(points)):
+        v, u, z = project(projection, points[n, 0], points[n, 1], points[n, 2])
+        v, u = clamp(v, height), clamp(u, width)
+        pixels[n], past[n] = v * width + u, depth_m[v, u] > z
+    return pixels, past
+
+
+@inner
+def _on_ramp(first: float, z: float, last: float, jump: float, rise: float, step: float) -> bool:
+    """Sensors join an edge to what lies behind it by a ramp that runs nearly along the ray.
+
+    The pixel's ray gains `rise` in height for each metre, and the next pixel's `step` more.
+    """
+    if not ((z - first > jump and last - z > jump) or (first - z > jump and z - last > jump)):
         return False
     # A level top seen from low down is as steep in the image, but keeps its height.
-    ray_up = up[0] * (u - pinhole[2]) / pinhole[0] + up[1] * (v - pinhole[3]) / pinhole[1] + up[2]
-    step_up = up[0] * du / pinhole[0] + up[1] * dv / pinhole[1]
-    rise = last * (ray_up + step_up) - first * (ray_up - step_up)
-    return abs(rise) > 0.12 * abs(last - first)
+    return abs(last * (rise + step) - first * (rise - step)) > 0.12 * abs(last - first)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sample(
-    depth_m: Array,
-    labels: Array,
-    label: int,
-    window: tuple[int, int, int, int],
-    stride: int,
-    pinhole: Array,
-    up: Array,
-) -> tuple[Array, Array]:
-    """Rays of the label's pixels and their smoothed depths: 0 if missing, -1 if not trusted."""
-    x1, y1, x2, y2 = window
-    height, width = depth_m.shape
-    size = ((x2 - x1) // stride + 1) * ((y2 - y1) // stride + 1)
-    rays, ranges = np.empty((size, 3)), np.empty(size)
-    count = 0
-    for v in range(max(y1, 1), min(y2, height - 1), stride):
-        for u in range(max(x1, 1), min(x2, width - 1), stride):
+    image: DepthMap, label: int, window: tuple[int, int, int, int], stride: int, rotation: Array
+) -> tuple[Array, Array, float]:
+    """Rotated: the label's smoothed points, and the rays of its holes. Then the mean depth."""
+    depth_m, labels, (fx, fy, cx, cy) = image
+    x1, y1 = max(window[0], 1), max(window[1], 1)
+    x2, y2 = min(window[2], depth_m.shape[1] - 2), min(window[3], depth_m.shape[0] - 2)
+    size = (abs(x2 - x1) // stride + 1) * (abs(y2 - y1) // stride + 1)
+    points, hole_rays = np.empty((size, 3)), np.empty((size, 3))
+    count, holes, depths_m = 0, 0, 0.0
+    for v in range(y1, y2 + 1, stride):
+        for u in range(x1, x2 + 1, stride):
             if labels[v, u] != label:
                 continue
-            z = depth_m[v, u]
-            smoothed = 0.0
-            if z > 0:
-                jump = 0.002 + RAMP_SLOPE * z / pinhole[0]
-                total, alike = 0.0, 0
-                for row in range(v - 1, v + 2):
-                    for column in range(u - 1, u + 2):
-                        if labels[row, column] == label and abs(depth_m[row, column] - z) < jump:
-                            total += depth_m[row, column]
-                            alike += 1
-                hangs = _on_ramp(depth_m, v, u, 0, 1, pinhole, up)
-                hangs = hangs or _on_ramp(depth_m, v, u, 1, 0, pinhole, up)
-                smoothed = -1.0 if hangs or alike < 3 else total / alike
-            rays[count, 0] = (u - pinhole[2]) / pinhole[0]
-            rays[count, 1] = (v - pinhole[3]) / pinhole[1]
-            rays[count, 2] = 1.0
-            ranges[count] = smoothed
+            z, x, y = depth_m[v, u], (u - cx) / fx, (v - cy) / fy
+            if not z > 0:
+                for axis in range(3):
+                    hole_rays[holes, axis] = _along(rotation, axis, x, y)
+                holes += 1
+                continue
+            jump, rise = 0.002 + RAMP_SLOPE * z / fx, _along(rotation, 2, x, y)
+            total, alike = 0.0, 0
+            for row in range(3):
+                for column in range(3):
+                    at = v + row - 1, u + column - 1
+                    if labels[at] == label and abs(depth_m[at] - z) < jump:
+                        total += depth_m[at]
+                        alike += 1
+            if (
+                alike < 3
+                or _on_ramp(
+                    depth_m[v, u - 1], z, depth_m[v, u + 1], jump, rise, rotation[2, 0] / fx
+                )
+                or _on_ramp(
+                    depth_m[v - 1, u], z, depth_m[v + 1, u], jump, rise, rotation[2, 1] / fy
+                )
+            ):
+                continue
+            for axis in range(3):
+                points[count, axis] = _along(rotation, axis, x, y) * (total / alike)
+            depths_m += total / alike
             count += 1
-    return rays[:count], ranges[:count]
+    return points[:count], hole_rays[:holes], depths_m / max(count, 1)
+
+
+@inner
+def _along(rotation: Array, axis: int, x: float, y: float) -> float:
+    """One component of the ray (x, y, 1), rotated."""
+    return rotation[axis, 0] * x + rotation[axis, 1] * y + rotation[axis, 2]

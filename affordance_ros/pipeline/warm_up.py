@@ -16,7 +16,7 @@ CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 
 
 def warm_up(stage: object, config: Config) -> None:
-    frame = _block_on_a_table()
+    frame = _blocks_on_a_table()
     if isinstance(stage, Detector):
         stage(frame.color)
     elif isinstance(stage, Encoder):
@@ -30,12 +30,14 @@ def warm_up(stage: object, config: Config) -> None:
         stage(frame, segmentation, targets, GraspRequest())
 
 
-def _block_on_a_table() -> Frame:
-    """Seen from above at a slant."""
+def _blocks_on_a_table() -> Frame:
+    """A solid one and a hollow one, seen from above at a slant."""
     rows = np.arange(CAMERA.height, dtype=np.float32)[:, None].repeat(CAMERA.width, 1)
     depth_m = 0.7 / (1 + 0.6 * (rows - CAMERA.cy) / CAMERA.fy)
     color = np.full((CAMERA.height, CAMERA.width, 3), 160, np.uint8)
-    block = np.s_[200:280, 300:340]
-    depth_m[block] *= 0.95
-    color[block] = (200, 40, 40)
+    raised = np.zeros(depth_m.shape, bool)
+    raised[200:280, 300:340] = raised[200:300, 400:510] = True
+    raised[212:288, 412:498] = False
+    depth_m[raised] *= 0.94
+    color[raised] = (200, 40, 40)
     return Frame(color, depth_m, CAMERA)
