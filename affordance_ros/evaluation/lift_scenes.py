@@ -1,6 +1,5 @@
 """Seeded tabletops for the lift trials, and the trivial grasp that they are compared with."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +7,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import Hand
-from affordance_ros.simulation.mesh import Mesh, load_scan
+from affordance_ros.simulation.mesh import Mesh, read_scans
 from affordance_ros.simulation.render import Camera, look_at
 from affordance_ros.simulation.scene import Body, Scene, empty_table, rest
 from affordance_ros.types.basic import Array
@@ -34,17 +32,11 @@ class Scan:
 
 
 def load_scans(data: Path, split: str) -> list[Scan]:
-    index = data / "meshes" / "meshes.json"
-    if not index.is_file():
-        raise AffordanceError(f"{index} is missing; give the folder that holds meshes/")
     scans = []
-    for entry in json.loads(index.read_text()):
-        if entry["split"] == split:
-            span = entry["tool_handle"]
-            handle = span and ("xyz".index(span["axis"]), span["from_m"], span["to_m"])
-            mesh = load_scan(index.parent / entry["name"])
-            flags = entry["open_container"], entry["fits_franka"]
-            scans.append(Scan(entry["name"], mesh, *flags, handle))
+    for row, mesh in read_scans(data, split):
+        span = row["tool_handle"]
+        handle = span and ("xyz".index(span["axis"]), span["from_m"], span["to_m"])
+        scans.append(Scan(row["name"], mesh, row["open_container"], row["fits_franka"], handle))
     return scans
 
 

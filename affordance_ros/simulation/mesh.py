@@ -1,8 +1,10 @@
 """Textured triangle meshes: building them from swept surfaces, and OBJ files."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.types.basic import Array
 
 
@@ -67,10 +70,8 @@ def tube(path: ArrayLike, radii: ArrayLike, texture: Array, side: ArrayLike = (0
     """Sweep a closed ellipse along a path. `radii` are (along `side`, across it) at each point."""
     centres = np.asarray(path, float)
     tangents = np.gradient(centres, axis=0)
-    second = np.cross(tangents, np.asarray(side))
-    second /= np.linalg.norm(second, axis=1, keepdims=True)
-    first = np.cross(second, tangents)
-    first /= np.linalg.norm(first, axis=1, keepdims=True)
+    second = unit(np.cross(tangents, np.asarray(side)))
+    first = unit(np.cross(second, tangents))
     sizes = np.broadcast_to(radii, (len(centres), 2))
     angle = np.linspace(0, 2 * np.pi, 17)[None, :, None]
     rings = centres[:, None] + np.cos(angle) * (first * sizes[:, :1])[:, None]
@@ -118,6 +119,15 @@ def join(parts: Sequence[Mesh], gloss: float = 0.2) -> Mesh:
         np.concatenate([cv2.resize(part.texture, (width, len(part.texture))) for part in parts]),
         gloss,
     )
+
+
+def read_scans(data: Path, split: str) -> list[tuple[dict[str, Any], Mesh]]:
+    """Each row of `meshes/meshes.json` in the split, with its mesh."""
+    index = data / "meshes" / "meshes.json"
+    if not index.is_file():
+        raise AffordanceError(f"{index} is missing; give the folder that holds meshes/")
+    rows = json.loads(index.read_bytes())
+    return [(row, load_scan(index.parent / row["name"])) for row in rows if row["split"] == split]
 
 
 def load_scan(folder: Path) -> Mesh:

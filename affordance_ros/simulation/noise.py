@@ -1,9 +1,11 @@
 """The errors of a structured-light or stereo depth camera."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
-from affordance_ros.simulation.textures import noise
+from affordance_ros.simulation.textures import grain
 from affordance_ros.types.basic import Array
 
 DISPARITY_STEP_PER_M = 0.00285
@@ -16,12 +18,8 @@ def sensor_depth(depth_m: Array, facing: Array, rng: np.random.Generator) -> Arr
     `facing` is the cosine between each surface and its ray. The result is whole millimetres, in
     metres, with NaN for missing.
     """
-    size = height, width = depth_m.shape
-
-    def field(grain_px: int) -> Array:
-        return noise(rng, (height // grain_px + 2, width // grain_px + 2), size)
-
-    rows, columns = np.indices(size, np.float32)
+    field = partial(grain, rng, depth_m.shape)
+    rows, columns = np.indices(depth_m.shape, np.float32)
     lookup = np.dstack([columns + 0.6 * field(3), rows + 0.6 * field(3)])
     inverse = cv2.remap(1 / depth_m, lookup, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     edges = cv2.morphologyEx(inverse, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0.05 * inverse

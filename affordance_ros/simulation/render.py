@@ -35,8 +35,7 @@ def look_at(
     roll_deg: float = 0.0,
 ) -> Camera:
     """A camera with the given horizontal field of view. The defaults frame the built-in scene."""
-    forward = np.subtract(target, eye, dtype=float)
-    forward /= np.linalg.norm(forward)
+    forward = unit(np.subtract(target, eye, dtype=float))
     heading, roll = np.arctan2(forward[1], forward[0]), np.radians(roll_deg)
     level = np.array([np.sin(heading), -np.cos(heading), 0])
     right = np.cos(roll) * level + np.sin(roll) * np.cross(forward, level)

@@ -75,9 +75,9 @@ class Scene:
 def empty_table() -> Scene:
     """A table centred on the origin, 0.8 m deep in x and 1.3 m wide, with a wall behind at -x."""
     floor_z = -TABLE_HEIGHT_M
-    top = cuboid(TABLE_SIZE_M, [plain((160, 116, 74))] * 4 + [textures.wood().swapaxes(0, 1)])
+    top = cuboid(TABLE_SIZE_M, [plain(textures.DARK_WOOD)] * 4 + [textures.wood().swapaxes(0, 1)])
     wall = cuboid((0.02, 4, 1.5), [textures.tiles(), *[plain((228, 233, 232))] * 5])
-    leg = cuboid((0.05, 0.05, TABLE_HEIGHT_M - TABLE_SIZE_M[2]), [plain((160, 116, 74))])
+    leg = cuboid((0.05, 0.05, TABLE_HEIGHT_M - TABLE_SIZE_M[2]), [plain(textures.DARK_WOOD)])
     furniture = (
         Body("table", top, pose((0, 0, -TABLE_SIZE_M[2]))),
         Body("wall", wall, pose((-0.42, 0, floor_z))),

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.simulation import textures
 from affordance_ros.simulation.mesh import Mesh, cuboid, join, lathe, plain, rounded, tube
 from affordance_ros.types.basic import Array
@@ -13,8 +14,7 @@ SKIN = (222, 168, 138)
 def vessel(wall_rz: ArrayLike, thickness_m: float, outside: Array, inside: Array) -> Mesh:
     """An open container whose outer wall runs from the base's edge up to the rim."""
     wall = np.asarray(wall_rz, float)
-    slope = np.gradient(wall, axis=0)
-    slope /= np.linalg.norm(slope, axis=1, keepdims=True)
+    slope = unit(np.gradient(wall, axis=0))
     inner = wall + thickness_m * slope[:, ::-1] * [-1, 1]
     inner[:, 1] = inner[:, 1].clip(thickness_m, wall[-1, 1])
     lip = (wall[-1] + inner[-1]) / 2 + slope[-1] * thickness_m / 4

@@ -9,6 +9,8 @@ from affordance_ros.types.basic import Array
 
 Rgb = tuple[int, int, int]
 
+DARK_WOOD = (160, 116, 74)
+
 
 def noise(rng: np.random.Generator, cells: tuple[int, int], size: tuple[int, int]) -> Array:
     """Smooth noise of about unit spread. Both sizes are (rows, columns)."""
@@ -16,15 +18,20 @@ def noise(rng: np.random.Generator, cells: tuple[int, int], size: tuple[int, int
     return cv2.resize(coarse, size[::-1], interpolation=cv2.INTER_CUBIC)
 
 
+def grain(rng: np.random.Generator, size: tuple[int, int], grain_px: int) -> Array:
+    """`noise` whose blots are about `grain_px` across."""
+    return noise(rng, (size[0] // grain_px + 2, size[1] // grain_px + 2), size)
+
+
 def blend(first: ArrayLike, second: ArrayLike, share: Array) -> Array:
     weight = share.clip(0, 1)[..., None]
     return (np.asarray(first) * (1 - weight) + np.asarray(second) * weight).astype(np.uint8)
 
 
-def wood(light: Rgb = (205, 168, 122), dark: Rgb = (160, 116, 74)) -> Array:
+def wood() -> Array:
     rng, size = np.random.default_rng(0), (768, 768)
-    grain = 0.10 * noise(rng, (6, 300), size) + 0.10 * noise(rng, (3, 40), size)
-    return blend(light, dark, 0.4 + grain + 0.04 * noise(rng, (60, 700), size))
+    streaks = 0.10 * noise(rng, (6, 300), size) + 0.10 * noise(rng, (3, 40), size)
+    return blend((205, 168, 122), DARK_WOOD, 0.4 + streaks + 0.04 * noise(rng, (60, 700), size))
 
 
 def tiles() -> Array:

@@ -1,7 +1,6 @@
 """Train the networks that merge patches into objects and discard blemishes."""
 
 import argparse
-import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from affordance_ros.segment.features import border_features, region_features
 from affordance_ros.segment.graph import COUNT, DIRECT, Graph
 from affordance_ros.segment.layout import lay_out
 from affordance_ros.segment.merging import WEIGHTS, Perceptron, merge_patches
-from affordance_ros.simulation.mesh import Mesh, load_scan
+from affordance_ros.simulation.mesh import read_scans
 from affordance_ros.training.segment_scenes import random_view, spoil
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
@@ -134,11 +133,6 @@ def train_both(examples: Sequence[Example], unlike: int) -> dict[str, Array]:
     return train(examples[:unlike]) | alike
 
 
-def read_scans(data: Path, split: str) -> list[Mesh]:
-    listed = json.loads((data / "meshes" / "meshes.json").read_bytes())
-    return [load_scan(data / "meshes" / item["name"]) for item in listed if item["split"] == split]
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds rgbd_scenes/ and meshes/")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped file")
@@ -146,7 +140,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    scans, rng = read_scans(arguments.data, "train"), np.random.default_rng(0)
+    scans, rng = [mesh for _, mesh in read_scans(arguments.data, "train")], np.random.default_rng(0)
     examples = [
         example
         for _, frame, labels in read_osd(arguments.data, "learn")

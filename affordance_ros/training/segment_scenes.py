@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -194,12 +195,8 @@ def random_view(seed: int, scans: Sequence[Mesh], alike: bool = False) -> tuple[
 def spoil(frame: Frame, labels: Array, rng: Generator) -> Frame:
     """Add a random camera's faults, from crisp edges with holes to edges that melt together."""
     assert frame.depth_m is not None and frame.intrinsics is not None
-    size = height, width = frame.depth_m.shape
-    u = rng.uniform
-
-    def field(grain_px: int) -> Array:
-        return textures.noise(rng, (height // grain_px + 2, width // grain_px + 2), size)
-
+    size, u = frame.depth_m.shape, rng.uniform
+    field = partial(textures.grain, rng, size)
     rows, columns = np.indices(size, np.float32)
     ragged, stereo = u(0, 0.7), u() < 0.4
     lookup = np.dstack([columns + ragged * field(2), rows + ragged * field(2)])

@@ -1,6 +1,5 @@
 """Scans and random shapes to render, and random ways to pose and view them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 
 from affordance_ros.simulation import shapes, textures
-from affordance_ros.simulation.mesh import Mesh, cuboid, join, lathe, load_scan, plain, rounded
+from affordance_ros.simulation.mesh import Mesh, cuboid, join, lathe, plain, read_scans, rounded
 from affordance_ros.simulation.render import Camera, look_at
 from affordance_ros.simulation.scene import Body, pose, rest
 from affordance_ros.types.basic import Array
@@ -34,10 +33,8 @@ class Thing:
 def scanned_things(data: Path, split: str) -> list[Thing]:
     """The scans that have an up or a front. A tool's front is its working end."""
     things = []
-    for row in json.loads((data / "meshes" / "meshes.json").read_bytes()):
-        if row["split"] != split:
-            continue
-        name, mesh = row["name"], load_scan(data / "meshes" / row["name"])
+    for row, mesh in read_scans(data, split):
+        name = row["name"]
         if row["open_container"] or row["category"] == "plate":
             things.append(Thing(name, mesh, "open", not row["yaw_symmetric_shape"]))
         elif row["tool_handle"]:
