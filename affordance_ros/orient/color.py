@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import softmax, unit
-from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, perpendicular
+from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL
 from affordance_ros.orient.belief import SPHERE, Belief
 from affordance_ros.orient.viewpoint import axes_from_angles, best_angles
 from affordance_ros.runtime import HEADS, NetworkSpec, weights_identity
@@ -68,19 +69,21 @@ def released_input(color: Array, box: BoxXyxy) -> Array:
     return ((square / 255 - IMAGENET_MEAN) / IMAGENET_STD).transpose(2, 0, 1)
 
 
-def read_outputs(outputs: Sequence[Array], camera_from_viewer: Array) -> Axes:
-    """One object's six PoseContrast outputs and, from our head, its two sets of direction bins."""
+def read_outputs(outputs: Sequence[Array], camera_from_viewer: Array) -> list[Axes]:
+    """For n objects: PoseContrast's six outputs and, from our head, two sets of direction bins."""
     logits, offsets, directions = outputs[:3], outputs[3:6], outputs[6:]
     azimuth, elevation, roll = map(_share_near_best, logits)
-    viewpoint = axes_from_angles(best_angles(logits, offsets))
-    certainties = (azimuth * elevation * roll, elevation * roll)
-    beliefs = []
-    for index, (axis, certainty) in enumerate(zip(viewpoint, certainties, strict=True)):
-        share = certainty * (VIEWPOINT_SHARE if directions else 1)
-        rest = softmax(directions[index] if directions else np.zeros(len(SPHERE)))
-        candidates = np.vstack([SPHERE, axis]) @ camera_from_viewer.T
-        beliefs.append(Belief(candidates, np.append((1 - share) * rest, share)))
-    return Axes(*beliefs)
+    # From here on, the first index is the object and the second its front or up.
+    share = np.array([azimuth * elevation * roll, elevation * roll]).T[..., None]
+    share *= VIEWPOINT_SHARE if directions else 1
+    count = len(share)
+    rest = softmax(np.stack(directions, 1) if directions else np.zeros((count, 2, len(SPHERE))))
+    probabilities = np.concatenate([(1 - share) * rest, share], 2, dtype=float)
+    candidates = np.empty((count, 2, len(SPHERE) + 1, 3))
+    candidates[:, :, :-1] = SPHERE
+    candidates[:, 0, -1], candidates[:, 1, -1] = axes_from_angles(best_angles(logits, offsets))
+    candidates = candidates @ camera_from_viewer.swapaxes(1, 2)[:, None]
+    return [Axes(*map(Belief, candidates[n], probabilities[n])) for n in range(count)]
 
 
 def viewer_rotation(box: BoxXyxy, camera: Intrinsics | None) -> Array:
@@ -89,10 +92,9 @@ def viewer_rotation(box: BoxXyxy, camera: Intrinsics | None) -> Array:
         return VIEWER_FROM_OPTICAL
     x = ((box[0] + box[2]) / 2 - camera.cx) / camera.fx
     y = ((box[1] + box[3]) / 2 - camera.cy) / camera.fy
-    ray = unit(np.array([x, y, 1.0]))
-    right = perpendicular(np.array([1.0, 0, 0]), ray)
-    return np.column_stack([right, np.cross(ray, right), ray]) @ VIEWER_FROM_OPTICAL
+    return heading_axes(unit(np.array([-x, -y, -1.0])), np.array([1.0, 0, 0])).T
 
 
-def _share_near_best(logits: Array) -> float:
-    return float(softmax(logits).take(logits.argmax() + np.arange(-1, 2), mode="wrap").sum())
+def _share_near_best(logits: Array) -> Array:
+    near = (logits.argmax(1)[:, None] + (-1, 0, 1)) % logits.shape[1]
+    return softmax(logits)[np.arange(len(logits))[:, None], near].sum(1)

@@ -28,6 +28,7 @@ MIN_ELONGATION = 2.0
 USUAL_UP = np.array([0, -0.8, -0.6])
 """For a photograph with no gravity: most are taken upright, and from somewhat above."""
 
+_AROUND = ring(90, 72)
 _HEIGHTS = LEVEL_DIRECTIONS[:, 2].round(3)
 _POSTURE_OF = np.array([POSTURES.index(posture(tilt)) for tilt in np.degrees(np.arccos(_HEIGHTS))])
 _RESTING = np.select([_HEIGHTS == 1, _HEIGHTS == -1, _HEIGHTS == 0], [0.7, 0.08, 0.2 / 24], 0.0005)
@@ -43,8 +44,8 @@ def fuse(color: Axes, segment: Segment, identity: Identity, gravity: Vector | No
     up, confidence, depth_posture = _up(color.up, segment, identity, gravity)
     front = None
     if has_front:
-        around = ring(90, 72) @ level_axes(up)
-        front, _ = Belief(around, np.ones(72)).weighted(color.front.density(around) + 1e-9).peak()
+        around = _AROUND @ level_axes(up)
+        front, _ = _pick(around, color.front, 1e-9)
     return make_orientation(up, front, confidence, depth_posture)
 
 
@@ -104,11 +105,17 @@ def _up(
 def _lone_front(color: Belief, points: Array) -> tuple[Array, float]:
     """A long tool points along its long axis; colour says which way."""
     if len(points) >= MIN_POINTS:
-        variances, axes = np.linalg.eigh(np.cov(points.T))
+        offsets = points - np.ones(len(points)) @ points / len(points)
+        variances, axes = np.linalg.eigh(offsets.T @ offsets)
         if variances[2] > MIN_ELONGATION**2 * variances[1]:
             ends = np.array([axes[:, 2], -axes[:, 2]])
-            return Belief(ends, np.ones(2)).weighted(color.density(ends) + COLOR_DOUBT).peak()
+            return _pick(ends, color, COLOR_DOUBT)
     return color.peak()
+
+
+def _pick(directions: Array, color: Belief, doubt: float) -> tuple[Array, float]:
+    odds = color.density(directions) + doubt
+    return Belief(directions, odds / odds.sum()).peak()
 
 
 def _settled(up: Array, segment: Segment, vertical: Array) -> Array:

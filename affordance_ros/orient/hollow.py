@@ -4,13 +4,14 @@ A small network reads a height map in the support's frame, which shows the cavit
 It runs on every frame, so it is plain NumPy.
 """
 
+import math
 from functools import cache
 
 import numpy as np
 from safetensors.numpy import load_file
 
+from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import softmax, unit
-from affordance_ros.orient.axes import perpendicular, rotation_from_axes
 from affordance_ros.orient.belief import Belief
 from affordance_ros.runtime import HEADS
 from affordance_ros.types.basic import Array
@@ -37,23 +38,23 @@ LEVEL_DIRECTIONS = np.vstack(
 def describe(points: Array, up: Array, is_open: bool) -> tuple[Array, Array]:
     """The network's input, and the rotation from the level frame to the camera's."""
     points = points[:: len(points) // MAX_POINTS + 1]
-    ray = unit(points.mean(axis=0))
-    camera_from_level = rotation_from_axes(perpendicular(ray, up), up)
-    level = points @ camera_from_level
-    trim = len(level) // 100  # stray points must not set the scale
-    low, high = np.sort(level, axis=0)[[trim, -1 - trim]]
-    size_m = (high - low).clip(0.005)
+    ray = unit(np.ones(len(points)) @ points)
+    level_from_camera = heading_axes(up, ray)
+    level = level_from_camera @ points.T
+    trim = len(points) // 100  # stray points must not set the scale
+    low, high = np.sort(level).T[[trim, -1 - trim], :, None]
+    size_m = np.maximum(high - low, 0.005)
     inside = ((level - low) / size_m).clip(0, 0.999)
-    x, y, z = (inside * CELLS).astype(int).T
+    x, y, z = (inside * CELLS).astype(int)
     # Each cell's highest and lowest point from above, and its farthest from the camera's side.
-    maps = np.zeros((3, CELLS**2))
-    np.maximum.at(maps[0], x * CELLS + y, 0.3 + inside[:, 2])
-    np.maximum.at(maps[1], x * CELLS + y, 1.3 - inside[:, 2])
-    np.maximum.at(maps[2], z * CELLS + y, 0.3 + inside[:, 0])
-    summary = [*np.log(size_m / size_m.max()), np.log(size_m.max() / 0.1), ray @ up, is_open]
-    return np.concatenate(
-        [maps.ravel(), 3 * np.array(summary)], dtype=np.float32
-    ), camera_from_level
+    maps, from_above = np.zeros((3, CELLS**2)), x * CELLS + y
+    np.maximum.at(maps[0], from_above, 0.3 + inside[2])
+    np.maximum.at(maps[1], from_above, 1.3 - inside[2])
+    np.maximum.at(maps[2], z * CELLS + y, 0.3 + inside[0])
+    sides_m = size_m.ravel().tolist()
+    scales = [math.log(side_m / max(sides_m)) for side_m in sides_m]
+    summary = 3 * np.array([*scales, math.log(max(sides_m) / 0.1), ray @ up, is_open])
+    return np.concatenate([maps.ravel(), summary], dtype=np.float32), level_from_camera.T
 
 
 def depth_belief(points: Array, up: Array, is_open: bool) -> Belief:
@@ -61,7 +62,7 @@ def depth_belief(points: Array, up: Array, is_open: bool) -> Belief:
     values, camera_from_level = describe(points, up, is_open)
     *hidden, (weight, bias) = _layers()
     for hidden_weight, hidden_bias in hidden:
-        values = (hidden_weight @ values + hidden_bias).clip(0)
+        values = np.maximum(hidden_weight @ values + hidden_bias, 0)
     return Belief(LEVEL_DIRECTIONS @ camera_from_level.T, softmax(weight @ values + bias))
 
 

@@ -50,7 +50,5 @@ class Orienter:
             outputs = self._network(np.stack([released_input(frame.color, box) for box in boxes]))
         else:
             outputs = self._network(embeddings.object_grids)
-        return [
-            read_outputs([out[index] for out in outputs], viewer_rotation(box, frame.intrinsics))
-            for index, box in enumerate(boxes)
-        ]
+        rotations = np.array([viewer_rotation(box, frame.intrinsics) for box in boxes])
+        return read_outputs(outputs, rotations)

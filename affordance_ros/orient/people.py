@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from affordance_ros.orient.axes import make_orientation, perpendicular, rotation_from_axes
+from affordance_ros.geometry.planes import heading_axes
+from affordance_ros.orient.axes import IMAGE_UP, make_orientation
 from affordance_ros.orient.habitats import SURE_POSE
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.frame import Frame
@@ -24,13 +25,10 @@ def relative_to_person(
     """In the person's frame (x ahead, y left, z up). None if their facing is not known."""
     if person.front is None or person.confidence < SURE_POSE:
         return None
-    vertical = np.array(up or (0, -1.0, 0))
-    camera_from_person = rotation_from_axes(
-        perpendicular(np.array(person.front), vertical), vertical
-    )
+    person_from_camera = heading_axes(np.array(up or IMAGE_UP), np.array(person.front))
 
     def seen(axis: Vector | None) -> Array | None:
-        return None if axis is None else np.array(axis) @ camera_from_person
+        return None if axis is None else person_from_camera @ axis
 
     confidence = orientation.confidence * person.confidence
     return make_orientation(seen(orientation.up), seen(orientation.front), confidence)

@@ -40,7 +40,7 @@ def best_angles(logits: Sequence[Array], offsets: Sequence[Array]) -> Array:
 
 def _level_frame(elevation: Array, roll: Array) -> tuple[Array, Array, Array]:
     """The image's right, the front at azimuth 0, and up."""
-    right = np.stack([np.cos(roll), np.sin(roll), np.zeros_like(roll)], axis=-1)
-    lean = np.cos(elevation)
-    up = np.stack([-lean * np.sin(roll), lean * np.cos(roll), np.sin(elevation)], axis=-1)
-    return right, np.cross(right, up), up
+    cos, sin, lean, rise = np.cos(roll), np.sin(roll), np.cos(elevation), np.sin(elevation)
+    axes = [[cos, sin, 0 * cos], [sin * rise, -cos * rise, lean], [-lean * sin, lean * cos, rise]]
+    right, ahead, up = np.moveaxis(np.array(axes), 1, -1)
+    return right, ahead, up

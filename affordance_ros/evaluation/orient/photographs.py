@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL, rotation_from_axes
+from affordance_ros.geometry.planes import heading_axes
+from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL
 from affordance_ros.orient.habitats import SURE_POSE
 from affordance_ros.pipeline import Stages
 from affordance_ros.segment.assembly import flat_segment
@@ -24,7 +25,7 @@ FACINGS = np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 
 def within_30_degrees(label: Label, front: Array, up: Array) -> bool:
     """By the whole rotation."""
-    trace = (rotation_from_axes(front, up) * rotation_from_axes(label.front, label.up)).sum()
+    trace = (heading_axes(up, front) * heading_axes(label.up, label.front)).sum()
     return bool((trace - 1) / 2 > np.cos(np.radians(30)))
 
 
