@@ -5,7 +5,6 @@ import argparse
 from affordance_ros.cli.options import add_settings
 from affordance_ros.ros.layout import ALL, executables, require_ros
 from affordance_ros.ros.settings import OPTIONS, ros_arguments
-from affordance_ros.ros.supervisor import supervise
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +25,9 @@ def node_arguments(arguments: argparse.Namespace) -> list[str]:
 def run(arguments: argparse.Namespace) -> int:
     words = node_arguments(arguments)
     require_ros()
+    from affordance_ros.ros.main import main
+    from affordance_ros.ros.supervisor import supervise
+
     if arguments.separate:
         return supervise(executables(separate=True), words)
-    from affordance_ros.ros.main import main
-
     main(ALL, words)

@@ -1,5 +1,6 @@
 """One process: all the nodes, the pipeline node alone, or one stage's."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -15,11 +16,15 @@ from affordance_ros.ros.layout import ALL, BAD_SETUP, STAGES
 from affordance_ros.ros.managed import ManagedNode, start_ros
 from affordance_ros.ros.settings import NodeConfig
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
+"""For mallopt. By default, the memory of each large message goes back to the kernel at once."""
+
 
 def main(executable: str, arguments: Sequence[str]) -> NoReturn:
     """Run until Ctrl-C or SIGTERM. `arguments` are ROS's, such as `--ros-args -p task:=use`."""
     statuses: SimpleQueue[int] = SimpleQueue()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: statuses.put(0))
     logging.basicConfig(format="%(message)s")
     logging.getLogger("affordance_ros").setLevel(logging.INFO)
@@ -63,7 +68,5 @@ def _start(executable: str, arguments: Sequence[str], nodes: list[ManagedNode]) 
             nodes += pipeline.stages.values()
     for node in nodes:
         node.start()
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2:])
+    for option, size_bytes in MALLOC_THRESHOLDS.values():
+        ctypes.CDLL(None).mallopt(option, size_bytes)

@@ -128,7 +128,6 @@ class ManagedNode(LifecycleNode):
 
     def stop(self) -> None:
         """For the end of the process."""
-        self.active = False
         self._spinner.stop()
 
     def on_configure(self, state: State) -> TransitionCallbackReturn:

@@ -61,7 +61,7 @@ def pack(value: Any, kind: str) -> Any:
     message = message_type(kind)()
     if kind.endswith("/Tensor"):
         message.dtype, message.shape = value.dtype.str, list(value.shape)
-        message.data.frombytes(value.tobytes())
+        message.data.frombytes(value.ravel().view(np.uint8))
     elif kind.endswith("/Config"):
         message.json = json.dumps(asdict(value))
     elif is_dataclass(value):

@@ -60,6 +60,7 @@ class StageNode(ManagedNode):
         return super().on_deactivate(state)
 
     def unload(self) -> None:
+        self.destroy_service(self._service)  # a shutdown need not deactivate first
         self._stage = None
         gc.collect()
         if torch := sys.modules.get("torch"):
