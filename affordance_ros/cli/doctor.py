@@ -3,19 +3,18 @@
 import argparse
 import math
 from collections.abc import Callable
+from dataclasses import fields, replace
 from importlib import import_module
 from importlib.util import find_spec
-from pathlib import Path
 
 from affordance_ros.cli import up
 from affordance_ros.cli.options import read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import require_ros
+from affordance_ros.ros.transport import small_buffers
 
 LIBRARIES = ("numpy", "cv2", "numba", "open3d", "torch", "transformers", "rosbags")
-RECEIVE_LIMIT = Path("/proc/sys/net/core/rmem_max")
-NEEDED_BUFFER_BYTES = 4 * 2**20
 MUG_TOLERANCE_M = 0.03
 
 
@@ -26,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    words = up.node_arguments(arguments)
+    if not 0 < arguments.seconds < math.inf:
+        raise AffordanceError(f"--seconds is {arguments.seconds}; give a time above 0")
+    words = [*up.node_arguments(arguments), "--log-level", "warn"]
     checks: list[tuple[str, str, Callable[[], str]]] = [
         ("install", "libraries", _libraries),
         ("install", "ROS", _ros),
@@ -63,11 +64,8 @@ def _ros() -> str:
     notes = [examine_middleware()]
     for package in ("tf2_msgs", "moveit_msgs", "vision_msgs"):
         notes.append(f"{'with' if find_spec(package) else 'without'} {package}")
-    if RECEIVE_LIMIT.exists() and int(RECEIVE_LIMIT.read_text()) < NEEDED_BUFFER_BYTES:
-        notes.append(
-            "but socket buffers are too small for a best-effort camera's images; run "
-            "`sudo sysctl -w net.core.rmem_max=16777216`"
-        )
+    if hint := small_buffers():
+        notes.append(f"but {hint}")
     return ", ".join(notes)
 
 
@@ -79,17 +77,8 @@ def _known_answer(config: Config) -> str:
 
     view = render(builtin_scene())
     # The user's models and device, but none of their thresholds, which may hide the mug.
-    pipeline = Pipeline(
-        Config(
-            knowledge=config.knowledge,
-            detector=config.detector,
-            interact_checkpoint=config.interact_checkpoint,
-            orient_checkpoint=config.orient_checkpoint,
-            device=config.device,
-            precision=config.precision,
-            hand=config.hand,
-        )
-    )
+    defaults = {spec.name: spec.default for spec in fields(config) if spec.metadata["live"]}
+    pipeline = Pipeline(replace(config, **{**defaults, "hand": config.hand}))
     objects, mug = pipeline.process(view.frame).objects, view.camera_from_object["mug"]
     base, up = mug[:3, 3], mug[:3, 2]
     for item in objects:

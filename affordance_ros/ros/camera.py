@@ -17,6 +17,7 @@ from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.managed import NO_SIM_TIME, STEADY, Spinner
 from affordance_ros.ros.subscriptions import Subscriptions
+from affordance_ros.ros.transport import full_reassembly, small_buffers
 
 REFRESH_S = 0.2
 REMEMBERED_ARRIVALS = 128
@@ -60,7 +61,11 @@ class Camera:
 
     def diagnose(self) -> str:
         """Why no frame has come lately."""
-        return next(iter(self._subscriptions.problems.values()), "") or self.door.diagnose()
+        heard = self._subscriptions
+        if problem := next(iter(heard.problems.values()), "") or full_reassembly():
+            return problem
+        hint = small_buffers() if heard.best_effort else ""
+        return self.door.diagnose() + (f"; or {hint}" if hint else "")
 
     def close(self) -> None:
         self._spinner.stop()

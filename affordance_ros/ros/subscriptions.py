@@ -71,6 +71,10 @@ class Subscriptions:
                 )
         self.problems = problems
 
+    @property
+    def best_effort(self) -> bool:
+        return not all(match.reliable for match, _ in list(self._open.values()))
+
     def _match(self, stream: str, publishers: list[Any], reliability: str) -> Match:
         """The most that every publisher offers. A best-effort image is lost with any one packet."""
         offers = [info.qos_profile for info in publishers]
@@ -91,7 +95,7 @@ class Subscriptions:
                 return
             self._node.destroy_subscription(self._open.pop(stream)[1])
         qos = QoSProfile(
-            depth=100 if TYPES[stream] == TF else 2,
+            depth=100 if TYPES[stream] == TF else 5,  # room to wait for a lost packet
             reliability=ReliabilityPolicy["RELIABLE" if match.reliable else "BEST_EFFORT"],
             durability=DurabilityPolicy["TRANSIENT_LOCAL" if match.latched else "VOLATILE"],
         )

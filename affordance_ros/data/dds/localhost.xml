@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- subnet.xml kept on loopback, with the discovery of ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST. -->
+<!-- subnet.xml kept on loopback, for ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST, whose nodes find each
+     other by unicast, and Humble's ROS_LOCALHOST_ONLY, whose nodes use multicast. -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>
     <transport_descriptors>
@@ -17,6 +18,9 @@
         <useBuiltinTransports>false</useBuiltinTransports>
         <builtin>
           <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
+          <metatrafficMulticastLocatorList>
+            <locator><udpv4><address>239.255.0.1</address></udpv4></locator>
+          </metatrafficMulticastLocatorList>
           <initialPeersList>
             <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
           </initialPeersList>
