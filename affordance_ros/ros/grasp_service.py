@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from affordance_ros.ros.pipeline_node import PipelineNode
 
 Reply = PlanGrasps.Response
+ATTEMPTS = 3
 
 
 class NoMatchError(AffordanceError):
@@ -104,17 +105,27 @@ class GraspService:
             )
         hand = check_request(wanted)
 
-        answer = node.fresh_answer()
+        for _ in range(ATTEMPTS):
+            answer = node.fresh_answer()
+            plan = self._plan_on(answer, request, wanted, hand)
+            answer.check_fresh(node.get_clock(), node.node_config.max_age_s)
+            # Frames went on meanwhile, and may show a hand on the object, or the object gone.
+            states = {item.id: item.state for item in node.fresh_answer().result.objects}
+            if states.get(plan.item.id) == plan.item.state:
+                return plan
+        raise StaleError("the object's state keeps changing while grasps are planned; ask again")
+
+    def _plan_on(self, answer: Answer, request: Message, wanted: GraspRequest, hand: Hand) -> Plan:
         view, stamp_ns = answer.view, answer.result.stamp_ns
         frame_id = frame_name(request.frame_id) or view.frame_id
         reply_from_camera = self._transforms.lookup(frame_id, view.camera_frame, stamp_ns)
         if wanted.approach:
             source = frame_of(request.approach) or frame_id
             turn = self._transforms.lookup(view.camera_frame, source, stamp_ns)[:3, :3]
-            wanted = replace(wanted, approach=as_vector(turn @ vector / math.hypot(*vector)))
+            approach = turn @ wanted.approach / math.hypot(*wanted.approach)
+            wanted = replace(wanted, approach=as_vector(approach))
 
         best = self._best(answer, matching(answer.result.objects, request), wanted)
-        answer.check_fresh(node.get_clock(), node.node_config.max_age_s)
         result = replace(answer.result, objects=(best,), mask=None)
         result = replace(view, target_from_camera=reply_from_camera).finish(result)
         header = header_message(stamp_ns, frame_id, message_type)

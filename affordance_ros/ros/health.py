@@ -1,5 +1,6 @@
 """What the pipeline node says of itself on /diagnostics."""
 
+import math
 import time
 from collections import Counter, deque
 from typing import Any
@@ -23,19 +24,20 @@ class Health:
         self._ages_s: deque[float] = deque(maxlen=100)
         self._warning = self._error = ""
         self._read_s = self._frame_s = self._result_s = self._error_s = time.monotonic()
+        self._began_s = math.inf
+        """When work on the present frame began."""
 
-    def paused(self) -> None:
-        """No result is due while the camera, this node or a stage is not at work."""
-        self._result_s = time.monotonic()
+    def began(self) -> None:
+        self._began_s = time.monotonic()
 
     def published(self, age_s: float, warning: str) -> None:
         self._counts["results"] += 1
         self._ages_s.append(age_s)
-        self._warning, self._result_s = warning, time.monotonic()
+        self._warning, self._result_s, self._began_s = warning, time.monotonic(), math.inf
 
     def rejected(self, reason: str) -> None:
         self._counts["rejected"] += 1
-        self._error, self._error_s = reason, time.monotonic()
+        self._error, self._error_s, self._began_s = reason, time.monotonic(), math.inf
 
     def read(self) -> tuple[bytes, str, dict[str, Any]]:
         now, counts = time.monotonic(), Counter({**self._camera.door.counts(), **self._counts})
@@ -50,8 +52,6 @@ class Health:
             values["age_p95_ms"] = round(1000 * np.percentile(ages_s, 95))
         if counts["paired"] > self._before["paired"]:
             self._frame_s = now
-        elif now - self._frame_s > SILENCE_S:
-            self.paused()
         self._before, self._read_s = counts, now
         return (*self._summary(now), values)
 
@@ -61,9 +61,11 @@ class Health:
     def _summary(self, now: float) -> tuple[bytes, str]:
         if now - self._frame_s > SILENCE_S:
             return DiagnosticStatus.ERROR, self._camera.diagnose()
+        if now - self._began_s > SILENCE_S:
+            return DiagnosticStatus.ERROR, "frames arrive, and a stage is still at work"
         erring = self._error if now - self._error_s < SILENCE_S else ""
-        if now - self._result_s > SILENCE_S:
-            return DiagnosticStatus.ERROR, erring or "frames arrive, and a stage is still at work"
+        if erring and now - self._result_s > SILENCE_S:
+            return DiagnosticStatus.ERROR, erring
         if not self._counts["results"]:
             return DiagnosticStatus.WARN, erring or "waiting for the first frame"
         warning = erring or self._warning

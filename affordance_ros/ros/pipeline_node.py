@@ -52,6 +52,7 @@ class PipelineNode(ManagedNode):
         self.stages: Mapping[str, StageNode | StageClient] = {}
         """The stage nodes of this process. If there are none, other processes are asked."""
         self._latest: Answer | None = None
+        self._announced = False
         self._loaded = ExitStack()
         self._outputs = Outputs(self)
 
@@ -89,7 +90,7 @@ class PipelineNode(ManagedNode):
         if not self.active:
             raise StaleError(f"{self.get_name()} is not active; activate it")
         if answer is None:
-            raise StaleError(f"there is no frame yet: {self._waiting_for() or self._health.why()}")
+            raise StaleError(f"no usable frame: {self._waiting_for() or self._health.why()}")
         answer.check_fresh(self.get_clock(), self.node_config.max_age_s)
         return answer
 
@@ -99,6 +100,10 @@ class PipelineNode(ManagedNode):
             return DiagnosticStatus.WARN, waiting, values
         if level == DiagnosticStatus.ERROR:
             self.complaints.warn(summary)
+            self._announced = False
+        elif not self._announced and (answer := self._latest):
+            topic, self._announced = self._outputs.objects.topic_name, True
+            self.get_logger().info(f"publishing {topic} in {answer.view.frame_id}")
         return level, summary, values
 
     def _connect_stages(self, stack: ExitStack) -> dict[str, StageClient]:
@@ -123,14 +128,16 @@ class PipelineNode(ManagedNode):
                     self._latest = None
                     self._pipeline.reset()
                 if not self.active or self._waiting_for():
-                    self._health.paused()
+                    self._latest = None
                 elif taken:
                     self._process(*taken)
             except Exception as error:  # no frame may stop the node
                 if not stopped.is_set():
+                    self._latest = None  # the lost frame may have shown a hand
                     self._health.rejected(self.complaints.report(error))
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
+        self._health.began()
         view, config = capture.decode(), self.config
         HEADER.set(header_message(capture.stamp_ns, view.camera_frame, message_type))
         if self._pipeline.config is not config:

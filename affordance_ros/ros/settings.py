@@ -18,7 +18,7 @@ class NodeConfig:
     )
     max_age_s: float = setting(
         1.0,
-        "an older frame gives no result and no answer from the grasp service",
+        "the grasp service refuses an older frame, and a slower result is dropped",
         limits=(0.05, 60.0),
         live=True,
     )
