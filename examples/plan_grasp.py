@@ -1,25 +1,38 @@
 """Ask for something that contains, to hand over, and print where the hand's link should go."""
 
 import sys
+import time
 
 import rclpy
 
 from affordance_ros.srv import PlanGrasps
 
+PATIENCE_S = 30
+
 rclpy.init()
 node = rclpy.create_node("plan_grasp_example")
 client = node.create_client(PlanGrasps, "affordance/plan_grasps")
-if not client.wait_for_service(timeout_sec=20):
-    sys.exit("start the nodes first: affordance up")
-
-future = client.call_async(
-    PlanGrasps.Request(affordance="contain", task="handover", hand="franka", frame_id="base_link")
+request = PlanGrasps.Request(
+    affordance="contain", task="handover", hand="franka", frame_id="base_link"
 )
-rclpy.spin_until_future_complete(node, future, timeout_sec=20)
-reply = future.result()
-if reply is None or reply.code != reply.OK:
-    sys.exit(reply.message if reply else "no answer")
 
-grasp, pose = reply.object.grasps[0], reply.link_poses[0]
+# The nodes may still be starting, and every reply is about one frame: ask until there is a grasp.
+deadline = time.monotonic() + PATIENCE_S
+while True:
+    if not client.wait_for_service(PATIENCE_S):
+        sys.exit("start the nodes first: affordance up")
+    future = client.call_async(request)
+    rclpy.spin_until_future_complete(node, future, timeout_sec=PATIENCE_S)
+    reply = future.result()
+    if reply and reply.code == reply.OK:
+        break
+    if time.monotonic() > deadline or (reply and reply.code == reply.BAD_REQUEST):
+        sys.exit(reply.message if reply else "no answer")
+    time.sleep(0.2)
+
+grasp, link = reply.object.grasps[0], reply.link_poses[0]
+at, turn = link.position, link.orientation
 print(f"{reply.message}: {reply.object.affordance.explanation}")
-print(f"open to {grasp.opening:.3f} m and move {reply.link}, in {reply.header.frame_id}, to {pose}")
+print(f"open to {grasp.opening:.3f} m and move {reply.link}, in {reply.header.frame_id}, to")
+print(f"xyz {at.x:.3f} {at.y:.3f} {at.z:.3f}")
+print(f"xyzw {turn.x:.3f} {turn.y:.3f} {turn.z:.3f} {turn.w:.3f}")

@@ -9,12 +9,19 @@ from functools import lru_cache, partial
 from itertools import cycle
 from pathlib import Path
 
+import numpy as np
+
+from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.planes import level_axes
 from affordance_ros.geometry.rigid import pose_matrix
 from affordance_ros.io.bag_reader import bag_files
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.view import View
 from affordance_ros.ros.layout import require_ros
+from affordance_ros.segment import Segmenter
+from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
 
 CACHED_FRAMES = 128
@@ -35,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs=7,
         type=float,
         metavar=("X", "Y", "Z", "QX", "QY", "QZ", "QW"),
-        help="of a frame folder's optical frame in base_link, published on /tf",
+        help="of a frame folder's optical frame in base_link (default: base_link is at the camera, "
+        "level with the supporting surface)",
     )
 
 
@@ -63,11 +71,26 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _recorded(path: Path, pose: list[float] | None) -> list[Callable[[], Frame]]:
-    matrix = pose_matrix(pose[:3], pose[3:]) if pose else None
+    segment = Segmenter()
+
+    def placed(load: Callable[[], View]) -> Frame:
+        frame = load().frame
+        if pose:
+            return replace(frame, fixed_from_camera=pose_matrix(pose[:3], pose[3:]))
+        up = segment(frame, (), Config()).up
+        return replace(frame, fixed_from_camera=_level_from_optical(up) if up else None)
+
     return [
-        partial(lambda load: replace(load().frame, fixed_from_camera=matrix), item.load)
-        for item in open_input(path, InputConfig(), ExitStack()).items
+        partial(placed, item.load) for item in open_input(path, InputConfig(), ExitStack()).items
     ]
+
+
+def _level_from_optical(up: Vector) -> Array:
+    """A frame at the camera with x ahead, y left and z up."""
+    right, ahead, above = level_axes(up)
+    pose = np.eye(4)
+    pose[:3, :3] = ahead, -right, above
+    return pose
 
 
 def _built_in() -> list[Callable[[], Frame]]:

@@ -25,6 +25,7 @@ DISCOVERY_S = 1.0
 def play_frames(node: Node, frames: Iterable[Callable[[], Frame]], rate_hz: float) -> None:
     """On a RealSense's topics, stamped now."""
     camera = FramePublisher(node, topics_for(InputConfig()))
+    node.get_logger().info(f"publishing {camera.color.topic_name} and its depth at {rate_hz:g} Hz")
     due_s = time.monotonic() + DISCOVERY_S
     for load in frames:
         frame = load()
@@ -57,6 +58,7 @@ def _play(node: Node, bag: Reader, loop: bool) -> None:
         for connection in played
     }
     clock, tick = node.create_publisher(Clock, "/clock", 1), Clock()
+    node.get_logger().info(f"publishing /clock, {', '.join(c.topic for c in played)}")
     time.sleep(DISCOVERY_S)
     while True:
         offset_s = time.monotonic() - bag.start_time / SECOND_NS
