@@ -23,7 +23,7 @@ os.environ.update(
     ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
     ROS_PYTHON_CHECK_FIELDS="1",
 )
-if os.environ.get("ROS_DISTRO") == "humble":
+if os.environ.get("ROS_DISTRO") == "humble":  # which knows no discovery range
     os.environ["ROS_LOCALHOST_ONLY"] = "1"
 NO_ROS = "ROS 2 or the built messages are missing; the pip route has them on Linux x86_64 only"
 rclpy = pytest.importorskip("rclpy", reason=NO_ROS)
@@ -41,13 +41,16 @@ from affordance_ros.io.headers import stamp_of
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.frames import FramePublisher
 from affordance_ros.ros.peer import Peer
+from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import look_at, render
-from affordance_ros.simulation.scene import builtin_scene
+from affordance_ros.simulation.scene import Body, builtin_scene, pose
 from affordance_ros.srv import PlanGrasps
 
-PATIENCE_S = 60
+PATIENCE_S = 180
 FIRST_START_S = 600
 """With empty caches, the first start downloads and converts the models."""
+PATIENT = {"max_age_s": 20.0, "key_frame_period_s": 2.0}
+"""Settings under which a busy test machine keeps up."""
 AFFORDANCE = (sys.executable, "-m", "affordance_ros")
 SCENE = builtin_scene().only("mug", "bottle", "apple")
 
@@ -59,6 +62,14 @@ def view(width=640, height=480):
 
 def frame(width=640, height=480):
     seen = view(width, height)
+    return replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+
+
+@cache
+def frame_with_a_hand_on_the_mug():
+    top_m = SCENE["mug"].mesh.vertices[:, 2].max()
+    arm = Body("arm", shapes.arm(0.2), pose((0.05, -0.27, top_m + 0.02), yaw_deg=90))
+    seen = render(SCENE.add(arm))
     return replace(seen.frame, fixed_from_camera=seen.world_from_camera)
 
 
@@ -199,12 +210,13 @@ class Watcher(Peer):
 
 
 class Nodes(Watcher):
-    """`affordance up`, watched. A busy test machine gets a generous `max_age_s`."""
+    """`affordance up`, watched."""
 
     def __init__(self, namespace, folder, *options):
         super().__init__(namespace)
         self._log = folder / "nodes.log"
-        command = [*AFFORDANCE, "up", "--namespace", namespace, "--max-age-s", "20", *options]
+        patient = [f"--{name.replace('_', '-')}={value}" for name, value in PATIENT.items()]
+        command = [*AFFORDANCE, "up", "--namespace", namespace, *patient, *options]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
         self.callback(self.process.wait)

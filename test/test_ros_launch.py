@@ -28,8 +28,9 @@ LAUNCH = Path(__file__).parents[1] / "launch"
 
 def include(name, **arguments):
     source = PythonLaunchDescriptionSource(str(LAUNCH / name))
-    arguments = {"max_age_s": "20", "target_frame": "base_link", **arguments}
-    action = IncludeLaunchDescription(source, launch_arguments=arguments.items())
+    arguments = {**rig.PATIENT, "target_frame": "base_link", **arguments}
+    pairs = [(key, str(value)) for key, value in arguments.items()]
+    action = IncludeLaunchDescription(source, launch_arguments=pairs)
     return LaunchDescription([action, launch_pytest.actions.ReadyToTest()])
 
 

@@ -6,17 +6,21 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import fields, replace
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import ros_rig as rig
+from rcl_interfaces.msg import Parameter as ParameterMessage
 
 # isort: split
+import psutil
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseArray, Vector3, Vector3Stamped
-from rcl_interfaces.srv import DescribeParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from ros_rig import nearest, xyz, xyzw
 from scipy.spatial.transform import Rotation
@@ -24,16 +28,15 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from affordance_ros.cli.doctor import NEEDED_BUFFER_BYTES, RECEIVE_LIMIT
+from affordance_ros.config import Config
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import STAGES
 from affordance_ros.ros.mirror import message_type
-from affordance_ros.ros.settings import PARAMETERS
-from affordance_ros.simulation import shapes
+from affordance_ros.ros.settings import NodeConfig
+from affordance_ros.ros.transport import small_buffers
 from affordance_ros.simulation.render import render
-from affordance_ros.simulation.scene import Body, pose
 
 ROOT = Path(__file__).parents[1]
 FRANKA_REACH_M = 0.1034
@@ -73,7 +76,7 @@ def test_drawings_and_poses(nodes):
         ]
         nodes.until(lambda: all(heard))
     markers, cloud, overlay, poses = (messages[0] for messages in heard)
-    result = next(result for result in nodes.results if result.header == poses.header)
+    result = nodes.until(lambda: next((r for r in nodes.results if r.header == poses.header), None))
     assert poses.poses == [grasp.pose for item in result.objects for grasp in item.grasps]
 
     clear, *drawn = markers.markers
@@ -148,26 +151,69 @@ def test_parameters_change_live_and_bad_ones_are_refused(nodes):
     assert nodes.plan().link == "panda_hand"
     assert nodes.set("max_range_m", 0.2).successful
     nodes.next_result(lambda result: not result.objects)
-    assert nodes.set("max_range_m", 2).successful and nodes.set("hand", "icub").successful
+    assert nodes.set("max_range_m", 3).successful  # a whole number serves as a float
     nodes.settled()
+    assert nodes.set("max_range_m", 2.0).successful and nodes.set("hand", "icub").successful
 
 
-def test_the_manual_lists_what_the_nodes_have(nodes):
+def section(title):
     manual = (ROOT / "docs" / "nodes.md").read_text()
-    specs = [spec for settings_type in PARAMETERS for spec in fields(settings_type)]
-    request = DescribeParameters.Request(names=[spec.name for spec in specs])
-    reply = nodes.call(DescribeParameters, "affordance/describe_parameters", request)
-    for spec, described in zip(specs, reply.descriptors, strict=True):
-        live = "" if described.read_only else "yes"
-        default = f"`{spec.default}`" if spec.default != "" else ""
-        assert f"| `{spec.name}` | {default} | {live} | {described.description} |" in manual
+    return re.search(rf"^## {title}\n(.*?)(^## |\Z)", manual, re.S | re.M)[1]
 
-    topics = dict(nodes.node.get_topic_names_and_types())
-    ours = {name.removeprefix("/one/") for name in topics if name.startswith("/one/affordance/")}
-    listed = dict(re.findall(r"`(affordance/[\w/]+)` \| `(\w+/msg/\w+)`", manual))
-    for name in ours - {"affordance/transition_event"}:
-        assert [listed.pop(name)] == topics[f"/one/{name}"]
-    assert all(kind.startswith(("moveit_msgs", "vision_msgs")) for kind in listed.values())
+
+def parameters_of(nodes, name):
+    listed = nodes.call(ListParameters, f"{name}/list_parameters", ListParameters.Request())
+    return sorted(set(listed.result.names) - {"use_sim_time", "start_type_description_service"})
+
+
+def test_the_manual_has_the_running_nodes_parameters_and_no_others(nodes):
+    names = parameters_of(nodes, "affordance")
+    described, values = (
+        nodes.call(kind, f"affordance/{verb}_parameters", kind.Request(names=names))
+        for kind, verb in ((DescribeParameters, "describe"), (GetParameters, "get"))
+    )
+    rows = []
+    for about, value in zip(described.descriptors, values.values, strict=True):
+        default = Parameter.from_parameter_msg(ParameterMessage(value=value)).value
+        if about.name in rig.PATIENT:
+            default = {**vars(Config()), **vars(NodeConfig())}[about.name]
+        shown, live = f"`{default}`" * (default != ""), "yes" * (not about.read_only)
+        rows.append(f"| `{about.name}` | {shown} | {live} | {about.description} |")
+    text = section("Parameters")
+    assert sorted(re.findall(r"^\| `.*", text, re.M)) == sorted(rows)
+    of_a_stage = re.findall(r"`(\w+)`", re.search(r"A stage has [^.]*", text)[0])
+    assert sorted(of_a_stage) == parameters_of(nodes, "affordance_grasp")
+
+
+def test_the_manual_has_the_running_nodes_topics_and_services_and_no_others(nodes):
+    stages = re.findall(r"`(\w+)`", re.search("one stage:.*", section("Nodes"))[0])
+    names = {"affordance", *(f"affordance_{stage}" for stage in stages)}
+    graph = nodes.node
+    running = {name for name, space in graph.get_node_names_and_namespaces() if space == "/one"}
+    assert {name for name in running if name.startswith("affordance")} == names
+
+    rows = re.findall(r"\| `([\w/]+)` \| `(\w+/\w+/\w+)`", section("Topics") + section("Services"))
+    listed = {
+        name.replace("STAGE", stage): kind
+        for name, kind in rows
+        for stage in stages
+        if find_spec(kind.partition("/")[0])
+    }
+    offered = {
+        name.removeprefix("/one/"): kind
+        for node in names
+        for ask in (
+            graph.get_publisher_names_and_types_by_node,
+            graph.get_service_names_and_types_by_node,
+        )
+        for name, (kind,) in ask(node, "/one")
+        if not kind.startswith(("rcl_interfaces", "lifecycle_msgs", "type_description"))
+    }
+    assert offered == listed
+
+    reported = {*nodes.status()[1], *nodes.status(node="_room")[1]}
+    first_cells = re.findall(r"^\| `[^|]*", section("Diagnostics"), re.M)
+    assert set(re.findall(r"\w+", "".join(first_cells))) == reported
 
 
 def test_only_the_newest_frame_of_a_burst_is_worked_on(nodes):
@@ -194,18 +240,15 @@ def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
             reply = nodes.plan()
             assert reply.code == reply.NO_FRESH_FRAME and not reply.link_poses
             assert nodes.status("stopped")[0].level == DiagnosticStatus.ERROR
-            nodes.set("max_age_s", 20.0)
+            nodes.set("max_age_s", rig.PATIENT["max_age_s"])
     nodes.camera.replace_publishers(qos_profile_sensor_data)
     try:
         nodes.until(lambda: "best effort" in nodes.log())
         # Whole frames need the socket buffers that the manual asks for.
-        if int(RECEIVE_LIMIT.read_text()) < NEEDED_BUFFER_BYTES:
+        if small_buffers():
             nodes.camera.frame = rig.frame(160, 120)
         nodes.next_result()
-        heard = len(nodes.results)
-        nodes.until(lambda: len(nodes.results) > heard + 5)
-        arrived = nodes.status()[1]
-        assert min(float(arrived["color_hz"]), float(arrived["depth_hz"])) > 2
+        nodes.until(lambda: float(nodes.status()[1]["results_hz"]) > 2)
     finally:
         nodes.camera.frame = rig.frame()
         nodes.camera.replace_publishers(10)
@@ -218,6 +261,22 @@ def test_a_frame_delayed_on_the_way_gives_no_grasp(nodes):
     reply = nodes.plan()
     nodes.camera.clock = time.time_ns
     assert reply.code == reply.NO_FRESH_FRAME and "clocks" in reply.message
+
+
+def test_an_earlier_frame_does_not_stand_in_for_one_that_failed(nodes):
+    nodes.settled()
+    publisher, frame = nodes.camera.publisher, rig.frame(64, 48)
+
+    def rejected():
+        header = header_message(time.time_ns(), OPTICAL_FRAME, message_type)
+        publisher.depth.publish(image_message(header, frame.depth_m, "32FC1"))
+        publisher.color.publish(image_message(header, frame.color, "torn"))
+        return "torn" in nodes.log()
+
+    with nodes.camera.paused():
+        nodes.until(rejected)
+        reply = nodes.plan()
+    assert reply.code == reply.NO_FRESH_FRAME and not reply.link_poses
 
 
 def test_time_that_jumps_back_and_another_clock(nodes):
@@ -308,12 +367,9 @@ def test_an_object_that_is_taken_away_or_turned_over(nodes):
 
 def test_a_mug_in_a_hand_is_not_offered(nodes):
     nodes.settled()
-    top_m = rig.SCENE["mug"].mesh.vertices[:, 2].max()
-    arm = Body("arm", shapes.arm(0.2), pose((0.05, -0.27, top_m + 0.02), yaw_deg=90))
-    seen = render(rig.SCENE.add(arm))
     with nodes.camera.paused():
         since_ns = time.time_ns()
-        nodes.camera.frame = replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+        nodes.camera.frame = rig.frame_with_a_hand_on_the_mug()
     try:
         first = nodes.next_result(lambda result: stamp_of(result) > since_ns)
         mug = min(first.objects, key=lambda item: item.box.x1)
@@ -352,28 +408,13 @@ def test_lifecycle(nodes):
 
 def test_the_example_client(nodes):
     nodes.settled()
-    command = [
-        sys.executable,
-        ROOT / "examples" / "plan_grasp.py",
-        "--ros-args",
-        "-r",
-        "__ns:=/one",
-    ]
+    command = [sys.executable, ROOT / "examples/plan_grasp.py", "--ros-args", "-r", "__ns:=/one"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
     assert "panda_hand, in base_link" in done.stdout, done.stderr
 
 
 def test_doctor_sees_the_camera_or_names_what_there_is(nodes):
-    command = [
-        *rig.AFFORDANCE,
-        "doctor",
-        "--only",
-        "camera",
-        "--namespace",
-        "one",
-        "--seconds",
-        "3",
-    ]
+    command = [*rig.AFFORDANCE, "doctor", "--only=camera", "--namespace=one", "--seconds=3"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as right,
         subprocess.Popen([*command, "--camera", "zed"], stdout=subprocess.PIPE, text=True) as wrong,
@@ -419,8 +460,9 @@ def test_vision_detections(nodes):
 
 
 def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
-    psutil = pytest.importorskip("psutil")
-    with rig.Nodes("apart", tmp_path, "--separate") as apart:
+    topics = nodes.camera.topics
+    same_camera = f"--color-topic={topics.color}", f"--depth-topic={topics.depth}"
+    with rig.Nodes("apart", tmp_path, "--separate", *same_camera) as apart:
         heard = [
             apart.enter_context(
                 watcher.hearing(message_type(f"affordance_ros/{stage.message}"), f"{name}/output")
@@ -429,19 +471,18 @@ def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
             for name, stage in STAGES.items()
         ]
         nodes.change("affordance", "deactivate", "cleanup", "configure", "activate")
-        apart.add_camera()
+        apart.camera = nodes.camera
         for name in ("mug", "bottle", "apple"):
             theirs, ours = nearest(apart.settled(300), name), nearest(nodes.settled(), name)
             assert (theirs.label, theirs.affordance.label) == (ours.label, ours.affordance.label)
             assert (theirs.position, theirs.grasps) == (ours.position, ours.grasps)
         apart.until(lambda: all(heard))
-        sent = {*nodes.camera.stamps, *apart.camera.stamps}
-        assert all(stamp_of(messages[0]) in sent for messages in heard)
+        assert all(stamp_of(messages[0]) in nodes.camera.stamps for messages in heard)
 
         children = psutil.Process(apart.process.pid).children()
         assert len(children) == len(STAGES) + 1
         for child in children:
-            if {"segment", "interact"} & set(child.cmdline()):
+            if child.name() in ("segment", "interact"):
                 child.kill()
         apart.until(lambda: apart.log().count("starting it again") == 2)
         assert nearest(apart.settled(), "mug").grasps

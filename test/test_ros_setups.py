@@ -1,11 +1,17 @@
 """Other ways to start the nodes: on a bag, remapped, recording, and set up wrongly."""
 
+import json
+import os
 import re
 import struct
 import subprocess
+import sys
+import threading
 import time
 from array import array
 from contextlib import ExitStack
+from dataclasses import asdict
+from types import SimpleNamespace
 
 import numpy as np
 import ros_rig as rig
@@ -13,6 +19,7 @@ import ros_rig as rig
 # isort: split
 import camera_messages as recorded
 import pytest
+from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
@@ -27,6 +34,7 @@ from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_SETUP
 from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation.scene import pose
 
 COLOR, DEPTH = "/head/rgb/compressed", "/head/z/compressedDepth"
@@ -45,16 +53,8 @@ def compressed_bag(path):
         messages += [
             ("/tf", at, recorded.tf("base_link", "mast", placed[:3, 3], time_s=at)),
             ("/head/camera_info", at, recorded.info(camera.width, camera.height, camera.fx)),
-            (
-                COLOR,
-                at,
-                recorded.compressed(color, "rgb8; jpeg compressed bgr8", at),
-            ),
-            (
-                DEPTH,
-                at,
-                recorded.compressed(depth, "16UC1; compressedDepth png", at),
-            ),
+            (COLOR, at, recorded.compressed(color, "rgb8; jpeg compressed bgr8", at)),
+            (DEPTH, at, recorded.compressed(depth, "16UC1; compressedDepth png", at)),
         ]
     return recorded.write_bag(path, messages)[0]
 
@@ -176,3 +176,81 @@ def test_a_users_own_dds_set_up_is_left_alone(monkeypatch):
     monkeypatch.setattr(transport.os, "environ", dict(theirs))
     transport.prefer_udp()
     assert transport.os.environ == theirs
+
+
+@pytest.mark.parametrize("wish", [{transport.RANGE: "LOCALHOST"}, {"ROS_LOCALHOST_ONLY": "1"}])
+def test_a_wish_to_stay_on_this_host_is_kept(wish):
+    code = (
+        "import os, psutil; from affordance_ros.ros.peer import Peer; peer = Peer('local')\n"
+        "print(*{c.laddr.ip for c in psutil.net_connections('udp') if c.pid == os.getpid()})\n"
+        "peer.close()"
+    )
+    others = {
+        k: v for k, v in os.environ.items() if k not in (transport.RANGE, "ROS_LOCALHOST_ONLY")
+    }
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=others | wish, capture_output=True, text=True
+    )
+    assert "127.0.0.1" in done.stdout and "0.0.0.0" not in done.stdout, done.stderr
+
+
+def test_a_kernel_that_drops_images_is_explained(tmp_path, monkeypatch):
+    files = {
+        "sys/net/core/rmem_max": "212992\n",
+        "sys/net/ipv4/ipfrag_high_thresh": "4194304\n",
+        "net/sockstat": "RAW: inuse 0\nFRAG: inuse 49 memory 4194632\n",
+    }
+    monkeypatch.setattr(transport, "PROC", tmp_path)
+    assert not transport.small_buffers() and not transport.full_reassembly()
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    assert "rmem_max" in transport.small_buffers() and "ipfrag_time" in transport.full_reassembly()
+    (tmp_path / "net/sockstat").write_text("FRAG: inuse 1 memory 85600\n")
+    assert not transport.full_reassembly()
+
+
+def test_a_replayed_folder_gets_a_level_base_link(tmp_path):
+    seen = rig.view()
+    depth_mm = np.rint(np.nan_to_num(seen.frame.depth_m) * 1000).astype(np.uint16)
+    for name, pixels in (("color", seen.frame.color), ("depth", depth_mm)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "0.png").write_bytes(recorded.encoded(pixels))
+    (tmp_path / "camera.json").write_text(json.dumps(asdict(seen.frame.intrinsics)))
+    with rig.Watcher("") as peer:
+        camera = Camera(peer.node, InputConfig(target_frame="base_link"), "auto")
+        peer.callback(camera.close)
+        player = peer.enter_context(
+            subprocess.Popen([*rig.AFFORDANCE, "replay", tmp_path, "--loop"])
+        )
+        peer.callback(player.kill)
+        capture, _ = rig.until(
+            lambda: (new := camera.newest(1)) and not new[0].problem and new, rig.FIRST_START_S
+        )
+    ahead, _, above = capture.from_camera["base_link"][:3, :3]
+    assert above == pytest.approx(seen.up, abs=0.01)
+    assert ahead[0] == pytest.approx(0, abs=0.01) and ahead[2] > 0.3
+
+
+def test_a_hand_that_comes_while_grasps_are_planned_withdraws_them(stages):
+    def grasp(frame, segmentation, targets, request):
+        if request.task == "handover" and not arrived:
+            arrived.append(time.time_ns())
+            peer.camera.frame = rig.frame_with_a_hand_on_the_mug()
+            peer.next_result(lambda result: rig.nearest(result, "mug").state != "free")
+        return stages.grasp(frame, segmentation, targets, request)
+
+    arrived, threads = [], set(threading.enumerate())
+    with rig.Watcher("") as peer:
+        node = PipelineNode()
+        node.set_parameters([Parameter(name, value=value) for name, value in rig.PATIENT.items()])
+        calls = {**vars(stages), "grasp": grasp}
+        node.stages = {name: SimpleNamespace(run=run, active=True) for name, run in calls.items()}
+        node.start()
+        peer.callback(node.stop)
+        peer.add_camera()
+        mug = rig.nearest(peer.settled(), "mug")
+        reply = peer.plan(object_id=mug.id, task="handover", hand="franka")
+    rig.until(lambda: set(threading.enumerate()) <= threads)  # Python cannot exit under a network
+    assert reply.code == reply.NO_GRASP and not reply.link_poses
+    assert reply.object.state != "free" and stamp_of(reply) > arrived[0]
