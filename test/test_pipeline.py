@@ -126,6 +126,31 @@ def test_nothing_is_stale_when_objects_move_vanish_turn_over_or_swap(pipeline):
     assert "box" in later["box"].identity.name.label
 
 
+def test_a_swap_for_an_object_of_the_same_colour_and_size_is_noticed(pipeline):
+    paint = plain((190, 40, 35))
+    block = rest("thing", cuboid((0.07, 0.09, 0.085), [paint]), (0, 0))
+    mug = rest("thing", replace(SCENE["mug"].mesh, texture=paint), (0, 0), yaw_deg=-100)
+    (old,) = pipeline.process(at(render(empty_table().add(block), noise_seed=0).frame, 0)).objects
+    assert old.grasps.items
+    frame = render(empty_table().add(mug), noise_seed=1).frame
+    (at_once,) = pipeline.process(at(frame, 1)).objects
+    assert at_once.id == old.id  # colour and place alone cannot tell them apart
+    assert not at_once.grasps.items
+    (later,) = pipeline.process(at(frame, 7)).objects
+    assert later.identity.trait("open") > 0.5
+    assert later.grasps.items
+
+
+def test_a_knife_turned_end_for_end_is_looked_at_again(pipeline):
+    fronts = []
+    for index, yaw_deg in ((0, 75), (7, 255)):
+        view = render(SCENE.only("knife").move("knife", (0.1, 0), yaw_deg), noise_seed=index)
+        (knife,) = pipeline.process(at(view.frame, index)).objects
+        assert (knife.id, knife.knowledge_age_s) == (1, 0)
+        fronts.append(knife.orientation.front)
+    assert np.dot(*fronts) < -0.8
+
+
 def test_an_arm_on_the_mug_takes_its_grasps_away_in_the_same_frame(pipeline):
     calm = SCENE.only("mug", "apple")
     view = render(calm, noise_seed=0)

@@ -69,11 +69,10 @@ class TrackStore:
             if index in partners:
                 track = known[partners[index]]
                 if track.seen_ns != previous_ns:  # anything may have happened while it was hidden
-                    track.disturbances += 1
-                    track.withdraw()
+                    track.disturb()
                 elif track.state == "in_use":
                     track.seconds_in_use += (now_ns - previous_ns) / SECOND_NS
-                track.appearance, track.seen_ns = appearance, now_ns
+                track.see(appearance, now_ns)
             else:
                 track = Track(self._new_id(), appearance, now_ns)
                 self._tracks[track.id] = track
@@ -115,12 +114,13 @@ class TrackStore:
         for track_id, asked in self._asked.items():
             if (track := self._tracks.get(track_id)) is None:
                 continue
+            undisturbed = track.disturbances == asked.disturbances
             if track_id in findings.descriptions:
                 track.description, track.described = findings.descriptions[track_id], asked.look
-                track.turned = False
+                track.turned, track.jumped = False, track.jumped and not undisturbed
             state = findings.states.get(track_id, "unknown")
             # A key frame from before the last touch cannot vouch that the object is free.
-            if state != "free" or track.disturbances == asked.disturbances:
+            if state != "free" or undisturbed:
                 track.judge(state, asked.look)
                 track.contacts = (track.contacts & self._tracks.keys()) | asked.contacts
 

@@ -10,6 +10,10 @@ from affordance_ros.types.semantics import Identity
 
 CHANGED_COLORS = 0.35
 CHANGED_SIZE = 1.3
+CHANGED_LAYOUT, OTHER_LAYOUT = 0.15, 0.25
+# Small, soft and shiny things flicker more than that; for them, a change is this many flickers.
+CHANGED_FLICKERS = 2.5
+FLICKER_WEIGHT = 0.3
 CAUTION: dict[State, int] = {"free": 0, "unknown": 1, "held": 2, "in_use": 3}
 
 
@@ -32,6 +36,10 @@ class Track:
     described: Look | None = None
     turned: bool = False
     """Depth shows another posture than when it was described."""
+    jumped: bool = False
+    """Its look changed from one frame to the next, and it has not been described since."""
+    flicker: float = CHANGED_LAYOUT / CHANGED_FLICKERS
+    """The usual change of its layout between two frames."""
     state: State = "unknown"
     judged: Look | None = None
     """The key frame that the state comes from; None if something has happened since."""
@@ -48,16 +56,30 @@ class Track:
 
     @property
     def looks_different(self) -> bool:
-        if self.described is None or self.turned:
+        if self.described is None or self.turned or self.jumped:
             return True
         then, now = self.described.appearance, self.appearance
         resized = max(then.size_m, now.size_m) > CHANGED_SIZE * min(then.size_m, now.size_m)
-        return resized or now.color_change(then) > CHANGED_COLORS
+        recolored = now.color_change(then) > CHANGED_COLORS
+        return resized or recolored or now.layout_change(then) > self._tolerance
+
+    @property
+    def _tolerance(self) -> float:
+        return max(CHANGED_LAYOUT, CHANGED_FLICKERS * self.flicker)
 
     @property
     def urgent(self) -> bool:
         """Whether a key frame should come before its time."""
         return self.judged is None or self.easing or self.looks_different
+
+    def see(self, appearance: Appearance, stamp_ns: int) -> None:
+        """After a sudden change it may be another object, so it is not offered as the old one."""
+        change, tolerance = appearance.layout_change(self.appearance), self._tolerance
+        if change > max(tolerance, OTHER_LAYOUT):
+            self.jumped = True
+            self.disturb()
+        self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
+        self.appearance, self.seen_ns = appearance, stamp_ns
 
     def feel(self, touched: bool, contacts: set[int]) -> None:
         """Withdraw `free` in the very frame in which depth shows something new at the object."""
@@ -65,10 +87,13 @@ class Track:
         # A hand that the segmenter cannot tell from the object makes it grow.
         grown = self.appearance.size_m > CHANGED_SIZE * size_then_m
         if (touched and not self.touched) or grown or contacts - self.contacts:
-            self.disturbances += 1
-            self.withdraw()
+            self.disturb()
         self.touched = touched
         self.contacts |= contacts
+
+    def disturb(self) -> None:
+        self.disturbances += 1
+        self.withdraw()
 
     def withdraw(self) -> None:
         self.judged, self.easing = None, False
