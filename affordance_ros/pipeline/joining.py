@@ -11,10 +11,10 @@ from affordance_ros.interact import is_doubtful, name_without_depth
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.track import Track, TrackStore
 from affordance_ros.track.appearance import has_the_bodys_colors
-from affordance_ros.types.basic import SECOND_NS
+from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
-from affordance_ros.types.people import State
+from affordance_ros.types.people import Interaction, State
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
@@ -72,6 +72,24 @@ def join(
 def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
     index = segmentation.segments.index(item.segment)
     return GraspTarget(index, item.identity, item.orientation, item.state)
+
+
+def id_mask(objects: Sequence[ObjectResult], segmentation: Segmentation) -> Array | None:
+    if segmentation.labels is None:
+        return None
+    ids = {item.segment: item.id for item in objects}
+    by_label = np.array([0, *(ids.get(own, 0) for own in segmentation.segments)], np.uint16)
+    return by_label.take(segmentation.labels)
+
+
+def interactions_among(
+    objects: Sequence[ObjectResult], interactions: Sequence[Interaction]
+) -> tuple[Interaction, ...]:
+    """A pair keeps its person when its object is no longer in view."""
+    ids = {item.id for item in objects}
+    return tuple(
+        pair if pair.object_id in ids else replace(pair, object_id=None) for pair in interactions
+    )
 
 
 def _checked_identity(track: Track, segment: Segment) -> Identity | None:

@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import check_request
 from affordance_ros.interact import pick_detections
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Habitats
-from affordance_ros.pipeline.joining import grasp_target, join
+from affordance_ros.pipeline.joining import grasp_target, id_mask, interactions_among, join
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.semantics import understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
@@ -87,46 +85,37 @@ class Pipeline:
 
     def _process(self, frame: Frame, config: Config, ms: dict[str, float]) -> Result:
         self._catch_up(frame, config)
-        store, stages = self._store, self.stages
-        # Without depth there is no geometry to run ahead: objects are the detector's boxes.
-        in_step = not self._live or frame.depth_m is None
+        store, stages = self._store, self.stages.timed(ms)
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
-        detections = None
-        if due and in_step:
-            with timed(ms, "detect"):
-                detections = stages.detect(frame.color)
-        with timed(ms, "segment"):
-            if detections:
-                boxes = pick_detections(frame, detections, config.detection_threshold)
-            else:
-                boxes = store.boxes(frame)
-            segmentation = stages.segment(frame, boxes, config)
+
+        detections = stages.detect(frame.color) if due and self._in_step(frame) else None
+        if detections:
+            boxes = pick_detections(frame, detections, config.detection_threshold)
+        else:
+            boxes = store.boxes(frame)
+        segmentation = stages.segment(frame, boxes, config)
         with timed(ms, "track"):
             tracks = store.update(frame, segmentation)
         if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and any(t.urgent for t in tracks)):
-            self._look(frame, segmentation, tracks, detections, in_step, ms)
-        with timed(ms, "track"):
-            objects = join(frame, segmentation, tracks, store, self._habitats, config)
-        with timed(ms, "grasp"):
-            targets = tuple(grasp_target(item, segmentation) for item in objects)
-            request = GraspRequest(config.hand, config.task)
-            grasps = stages.grasp(frame, segmentation, targets, request)
-        shown = {item.id for item in objects}
-        ids = np.array([0, *(t.id if t.id in shown else 0 for t in tracks)], np.uint16)
+            self._look(frame, segmentation, tracks, detections, ms)
+        objects = join(frame, segmentation, tracks, store, self._habitats, config)
+        targets = tuple(grasp_target(item, segmentation) for item in objects)
+        grasps = stages.grasp(frame, segmentation, targets, GraspRequest(config.hand, config.task))
+
         return Result(
             frame.stamp_ns,
             name_room(self._rooms, store.room),
             tuple(replace(item, grasps=own) for item, own in zip(objects, grasps, strict=True)),
-            tuple(
-                pair if pair.object_id in shown else replace(pair, object_id=None)
-                for pair in store.interactions
-            ),
-            None if segmentation.labels is None else ids.take(segmentation.labels),
+            interactions_among(objects, store.interactions),
+            id_mask(objects, segmentation),
             segmentation.up,
             ms,
             segmentation,
-            segmentation.note,
         )
+
+    def _in_step(self, frame: Frame) -> bool:
+        # Without depth there is no geometry to run ahead: objects are the detector's boxes.
+        return not self._live or frame.depth_m is None
 
     def _catch_up(self, frame: Frame, config: Config) -> None:
         """Start anew if the stream did, and take in what the semantic lane has finished."""
@@ -154,9 +143,10 @@ class Pipeline:
         segmentation: Segmentation,
         tracks: list[Track],
         detections: Detections | None,
-        in_step: bool,
         ms: dict[str, float],
     ) -> None:
+        """Make this a key frame, unless the semantic lane is still on the last one."""
+        in_step = self._in_step(frame)
         if not in_step and self._lane.busy:
             return
         self._key_stamp_ns = frame.stamp_ns

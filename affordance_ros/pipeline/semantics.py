@@ -9,7 +9,7 @@ from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import encode_pairs, phantoms, pick_detections, propose_pairs
 from affordance_ros.orient import relate_to_people
-from affordance_ros.pipeline.stages import Stages, timed
+from affordance_ros.pipeline.stages import Stages
 from affordance_ros.track.appearance import length_m
 from affordance_ros.track.matching import cheapest_first
 from affordance_ros.types.basic import Array
@@ -24,52 +24,29 @@ SAME_SEGMENT_IOU = 0.5
 
 def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
     frame, ms = key.frame, dict[str, float]()
-    with timed(ms, "detect"):
-        detections = key.detections or stages.detect(frame.color)
-        boxes = pick_detections(frame, detections, config.detection_threshold)
-    with timed(ms, "segment"):
-        # The other lane had older boxes, and may not have known of a person.
-        segmentation = key.segmentation if key.detections else stages.segment(frame, boxes, config)
-    with timed(ms, "interact"):
-        pairs = propose_pairs(frame, detections, segmentation)
-    with timed(ms, "encode"):
-        people = encode_pairs(frame, pairs, stages.encode)
-    with timed(ms, "interact"):
-        interactions = stages.interact(frame, detections, segmentation, pairs, people)
-        unreal = phantoms(segmentation.segments, interactions.pairs, config.detection_threshold)
-        scored = [pair for pair in interactions.pairs if pair.object_id not in unreal]
+    stages = stages.timed(ms)
+    detections = key.detections or stages.detect(frame.color)
+    boxes = pick_detections(frame, detections, config.detection_threshold)
+    # The other lane had older boxes, and may not have known of a person.
+    segmentation = key.segmentation if key.detections else stages.segment(frame, boxes, config)
     questions = _questions_by_segment(key, segmentation)
+
+    # People come first: a faint box is worth describing only if someone handles it.
+    pairs = propose_pairs(frame, detections, segmentation)
+    people = encode_pairs(frame, pairs, stages.encode)
+    interactions = stages.interact(frame, detections, segmentation, pairs, people)
+    unreal = phantoms(segmentation.segments, interactions.pairs, config.detection_threshold)
     # A phantom that is due for a refresh gets it, or it would stay first in the queue.
-    chosen = [i for i, q in questions.items() if q.describe and (q.earlier or i not in unreal)]
-    subjects = _select(segmentation, chosen)
-    with timed(ms, "encode"):
-        object_boxes = tuple(segment.box for segment in subjects.segments)
-        embeddings = stages.encode(frame.color, object_boxes, (), key.look_at_room)
-    with timed(ms, "attributes"):
-        labels = tuple(s.detection.label if s.detection else "" for s in subjects.segments)
-        lengths_m = tuple(length_m(segment.points) for segment in subjects.segments)
-        fresh = stages.attributes(embeddings, labels, lengths_m)
-        attributes = tuple(
-            _steadied_attributes(questions[index].earlier, new)
-            for index, new in zip(chosen, fresh, strict=True)
-        )
-    with timed(ms, "room"):
-        room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
-    with timed(ms, "reason"):
-        identities = stages.reason(attributes, room, config)
-    with timed(ms, "orient"):
-        orientations = stages.orient(frame, subjects, embeddings, identities)
-    described = dict(
-        zip(chosen, map(Description, attributes, identities, orientations), strict=True)
-    )
-    with timed(ms, "interact"):
-        axes = [Orientation()] * len(segmentation.segments)
-        for index, question in questions.items():
-            axes[index] = described.get(index, question).orientation
-        shown = pairs.crop_boxes[: len(people.objects)]
-        related = relate_to_people(
-            frame, scored, axes, segmentation.up, shown, people, stages.orient
-        )
+    due = {i: q for i, q in questions.items() if q.describe and (q.earlier or i not in unreal)}
+    described, room = _describe(key, _select(segmentation, [*due]), due, stages, config)
+
+    axes = [Orientation()] * len(segmentation.segments)
+    for index, question in questions.items():
+        axes[index] = described.get(index, question).orientation
+    real = [pair for pair in interactions.pairs if pair.object_id not in unreal]
+    seen = pairs.crop_boxes[: len(people.objects)]
+    related = relate_to_people(frame, real, axes, segmentation.up, seen, people, stages.orient)
+
     ids: dict[int | None, int] = {index: asked.track_id for index, asked in questions.items()}
     return Findings(
         boxes,
@@ -79,6 +56,24 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
         room,
         ms,
     )
+
+
+def _describe(
+    key: KeyFrame, subjects: Segmentation, due: dict[int, Question], stages: Stages, config: Config
+) -> tuple[dict[int, Description], Array | None]:
+    """What each of the `subjects` is, under its key in `due`, and the room's posterior."""
+    boxes = tuple(segment.box for segment in subjects.segments)
+    labels = tuple(s.detection.label if s.detection else "" for s in subjects.segments)
+    lengths_m = tuple(length_m(segment.points) for segment in subjects.segments)
+    earlier = [question.earlier for question in due.values()]
+
+    embeddings = stages.encode(key.frame.color, boxes, (), key.look_at_room)
+    fresh = stages.attributes(embeddings, labels, lengths_m)
+    attributes = tuple(map(_steadied_attributes, earlier, fresh))
+    room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
+    identities = stages.reason(attributes, room, config)
+    orientations = stages.orient(key.frame, subjects, embeddings, identities)
+    return dict(zip(due, map(Description, attributes, identities, orientations), strict=True)), room
 
 
 def _questions_by_segment(key: KeyFrame, segmentation: Segmentation) -> dict[int, Question]:

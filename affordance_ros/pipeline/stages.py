@@ -44,6 +44,10 @@ class Stages:
     interact: Callable[..., Interactions]
     grasp: Callable[..., tuple[Grasps, ...]]
 
+    def timed(self, timing_ms: dict[str, float]) -> "Stages":
+        """The same stages, each adding the time of its calls under its name."""
+        return Stages(**{name: timed(timing_ms, name)(own) for name, own in vars(self).items()})
+
 
 STAGE_NAMES = tuple(field.name for field in fields(Stages))
 

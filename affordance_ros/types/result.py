@@ -35,9 +35,13 @@ class Result:
     mask: Array | None = field(repr=False)
     """(height, width) uint16 object ids, 0 for none. None without depth."""
     up: Vector | None
+    """Against gravity, in the frame of the objects' positions."""
     timing_ms: dict[str, float]
     """`total`, and each stage that ran."""
     segmentation: Segmentation = field(default=Segmentation((), None, None, None), repr=False)
     """Always in the camera's frame. Later grasp requests are planned on it."""
-    note: str = ""
-    """Why depth could not be used, if so."""
+
+    @property
+    def note(self) -> str:
+        """Why depth could not be used, if so."""
+        return self.segmentation.note
