@@ -66,6 +66,24 @@ def test_no_activation_comes_near_the_limit_of_half_precision(builtin, crops):
     assert max(peaks) < 65504 / 4
 
 
+@torch.inference_mode()
+def test_the_real_weights_in_half_precision_agree_with_fp32(builtin, crops):
+    def in_both(spec, pixels):
+        network, pixels = spec.build(), torch.from_numpy(pixels)
+        exact = [output.numpy() for output in network(pixels)]
+        return exact, [output.float().numpy() for output in network.half()(pixels)]
+
+    exact, half = in_both(encoder_spec(model_folder(ENCODER_MODEL)), crops[:1])
+    assert cosines(exact[0], half[0]).min() > 0.9999
+    assert cosines(exact[1], half[1]).min() > 0.99  # the worst of the patch tokens
+    small = np.ascontiguousarray(builtin.frame.color[None, ::3, ::3])  # a CPU is slow in fp16
+    exact, half = in_both(detector_spec(model_folder(DEFAULT_MODEL), False), small)
+    sure = exact[0][:, :-1].max(1) > 0.9
+    assert sure.any()
+    np.testing.assert_allclose(half[0][sure], exact[0][sure], atol=0.03)
+    np.testing.assert_allclose(half[1][sure], exact[1][sure], atol=0.005)
+
+
 def test_a_damaged_cache_is_made_again(tmp_path, monkeypatch):
     monkeypatch.setenv("AFFORDANCE_CACHE", str(tmp_path))
     layer, builds = torch.nn.Linear(64, 64), []

@@ -51,8 +51,9 @@ def network_parity(
 ) -> tuple[float, float]:
     """The encoder's lowest cosine to fp32, and the lowest IoU with a box that fp32 is sure of."""
     boxes = tuple(item.box for item in result.objects)
-    ours, theirs = (stages.encode(frame.color, boxes) for stages in (fast, exact))
-    cosines = np.append((ours.objects * theirs.objects).sum(1), np.dot(ours.scene, theirs.scene))
+    embeddings = [stages.encode(frame.color, boxes) for stages in (fast, exact)]
+    ours, theirs = (np.vstack([own.objects, np.asarray(own.scene)]) for own in embeddings)
+    cosines = (ours * theirs).sum(1)
     sure = [item.box for item in exact.detect(frame.color).items if item.score > SURE_SCORE]
     overlaps = box_iou(sure, [item.box for item in fast.detect(frame.color).items])
     return float(cosines.min()), float(overlaps.max(1, initial=0).min(initial=1))
