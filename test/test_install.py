@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-from importlib.metadata import packages_distributions
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,6 +15,13 @@ from affordance_ros.ros.layout import executables
 
 ROOT = Path(__file__).parents[1]
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
+MODULES = {
+    "backports-zstd": "backports",
+    "opencv-python-headless": "cv2",
+    "pillow": "PIL",
+    "pyyaml": "yaml",
+    "scikit-learn": "sklearn",
+}
 # Imported only by what the user opts into: the evaluation extra, `make sim` and the adapters.
 OPTIONAL = "mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
 
@@ -74,14 +80,12 @@ def test_every_import_is_declared():
             imported.update(map("".join, statements))
     assert {"numpy", "rclpy"} <= imported
 
-    libraries = wanted(lines_of("requirements.txt"), "x86_64").keys() | {"pydantic-core"}
-    # Not every platform installs these two, and `compression` is Python 3.14's own.
-    declared = {"affordance_ros", "openvino", "backports", "compression", *sys.stdlib_module_names}
+    libraries = wanted(lines_of("requirements.txt"), "x86_64")
+    declared = {MODULES.get(name, name.replace("-", "_")) for name in libraries}
     declared.update(key.text for tag in ("depend", "exec_depend") for key in MANIFEST.findall(tag))
-    for module, owners in packages_distributions().items():
-        if libraries & set(map(canonicalize_name, owners)):
-            declared.add(module)
-    assert imported - declared - set(OPTIONAL.split()) == set()
+    # `compression` is Python 3.14's own, and pydantic pins its core.
+    given = {"affordance_ros", "compression", "pydantic_core", *sys.stdlib_module_names}
+    assert imported - declared - given - set(OPTIONAL.split()) == set()
 
 
 def test_the_two_routes_give_one_version():
