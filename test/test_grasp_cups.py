@@ -10,7 +10,7 @@ from grasp_scenes import Seen, gap_to_hand
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.grasp import load_hand
 from affordance_ros.grasp.obstacles import map_obstacles
-from affordance_ros.grasp.view import depth_map
+from affordance_ros.grasp.view import DepthMap, depth_map
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, plain
 from affordance_ros.simulation.render import look_at
@@ -130,3 +130,14 @@ def test_an_object_under_another_is_not_offered(size_m, place, reason):
     seen.segmentation = replace(seen.segmentation, segments=segments)
     assert seen.plan("base").reason == reason
     assert seen.plan("other").reason != "carries_another"
+
+
+@pytest.mark.parametrize(("gap_px", "lent"), [(3, False), (30, True)])
+def test_the_stereo_shadow_beside_an_object_is_not_taken_for_glass(gap_px, lent):
+    depth_m, labels = np.ones((100, 200), np.float32), np.zeros((100, 200), np.uint16)
+    depth_m[20:80, 100:160] = 0.5
+    depth_m[20:80, 80:100] = np.nan
+    labels[20:80, 100 + gap_px : 160] = 1  # The depth image fattens it past its mask.
+    filled_m = map_obstacles(DepthMap(depth_m, labels, (200.0, 200.0, 100.0, 50.0)), None).image[0]
+    assert np.all(filled_m[25:75, 97:100] == 0.5)
+    assert np.all(filled_m[25:75, 80:92] == (0.5 if lent else 1))

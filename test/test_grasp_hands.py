@@ -53,6 +53,7 @@ def test_an_edited_file_is_read_again(tmp_path):
         ("force_n", "force", "unknown key"),
         ("tip_m: 0.009", "tip_m: 0.09", "less than length_m"),
         ("[0, 0, 0]", "[0, 0, 90]", "rpy_rad"),
+        ("open: 0.04", "open: 40", "open"),
         ("version: 1", "version: 2", "version"),
     ],
 )

@@ -21,6 +21,7 @@ from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.io.pictures import open_picture, to_rgb, to_sixteen_bits
 from affordance_ros.pipeline import Pipeline
+from affordance_ros.table import print_table
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
 from affordance_ros.types.grasp import Grasp
@@ -133,9 +134,10 @@ def run(arguments: argparse.Namespace) -> None:
             (ours[0], centroid[0], ours[1], centroid[1], named, guess in sample.affordances)
         )
 
-    print("Cornell, %      inside  centroid  rectangle  centroid  affordance  always " + guess)
+    table = []
     for split in ("dev", "test", "all") if arguments.split == "all" else (arguments.split,):
         chosen = [row for row, s in zip(rows, samples, strict=True) if split in (s.split, "all")]
-        means = zip(100 * np.mean(chosen, 0), (8, 10, 11, 10, 12, 12), strict=True)
-        print(f"{split:<5}{len(chosen):>3} frames" + "".join(f"{m:{w}.1f}" for m, w in means))
+        table.append((split, len(chosen), *(f"{share:.1%}" for share in np.mean(chosen, 0))))
+    scores = ("inside", "centroid", "rectangle", "centroid", "affordance", f"always {guess}")
+    print_table(("Cornell", "frames", *scores), table)
     print(f"Frames with several objects: {crowded}. Without a grasp: {dict(causes) or 'none'}.")

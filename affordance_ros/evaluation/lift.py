@@ -22,6 +22,7 @@ from affordance_ros.grasp import load_hand
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.simulation.render import Camera, Rendering, render
 from affordance_ros.simulation.scene import Scene
+from affordance_ros.table import print_table
 from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.result import ObjectResult, Result
 
@@ -154,12 +155,10 @@ def run(arguments: argparse.Namespace) -> None:
                 trials.run_scene(setting, *next(scenes))
                 progress.update(len(done) - progress.n)
 
-    print(f"{arguments.split + ' meshes':<46}{'ours':>20}{'baseline':>20}")
-    for figure in sorted(trials.ours):
-        cells = (
-            f"{sum(row)}/{len(row)} = {100 * sum(row) / max(len(row), 1):5.1f} %"
-            for row in (trials.ours[figure], trials.baseline[figure])
-        )
-        print(f"{figure:<46}" + "".join(f"{cell:>20}" for cell in cells))
+    def tally(outcomes: list[bool]) -> str:
+        return f"{sum(outcomes)}/{len(outcomes)} = {sum(outcomes) / max(len(outcomes), 1):.1%}"
+
+    rows = [(n, tally(trials.ours[n]), tally(trials.baseline[n])) for n in sorted(trials.ours)]
+    print_table((f"{arguments.split} meshes", "ours", "baseline"), rows)
     for setting, causes in trials.failures.items():
         print(f"Failures, {setting}: " + ", ".join(f"{c} {n}" for c, n in causes.most_common()))

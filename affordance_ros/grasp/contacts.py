@@ -37,10 +37,11 @@ def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Array, int]:
     last = layers - 1 - min(layers // 4, 2)  # The top layers are ragged with noise.
     heights = np.arange(last % step, last + 1, step)
     longest = max_opening_m / cell_m + 1.5
-    return _pairs(solid.occupied, heights, longest, solid.box_axes, solid.origin, cell_m)
+    pairs, too_wide = _pairs(solid.occupied, heights, longest, solid.box_axes, solid.origin, cell_m)
+    return _with_diameters(pairs, solid.cup, max_opening_m) if solid.cup else pairs, too_wide
 
 
-def with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
+def _with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
     """Add a cup's exact diameters, which hold better than the chords that its voxels give."""
     top_m, rim_radius_m = cup.rim.height_m, cup.rim.radii_m[0]
     heights_m, angles = top_m * np.linspace(0.14, 0.86, 13), np.arange(12)[:, None] * np.pi / 12

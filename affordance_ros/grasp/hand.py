@@ -52,8 +52,10 @@ class Link(Schema):
 
 
 class Joint(Schema):
-    open: float
-    closed: float
+    """Radians, or metres for a sliding joint."""
+
+    open: Angle
+    closed: Angle
 
 
 class Hand(Schema):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from affordance_ros.grasp.jit import kernel
-from affordance_ros.grasp.view import DepthMap
+from affordance_ros.grasp.jit import inner, kernel
+from affordance_ros.grasp.view import DepthMap, clamp
 from affordance_ros.types.basic import Array
 
 MAX_SIDE_CELLS = 320
@@ -109,10 +109,21 @@ def _fill_holes(
             steps[v, u] = distance = onward + 1 if onward >= 0 else -1
             if distance < 0:
                 continue
-            z = measured[v + distance * dv, u + distance * du]
-            label = owner[v + distance * dv, u + distance * du]
-            lends = label == 0 or distance <= FRINGE_CELLS or label == owner[v, u]
-            if lends and (filled[v, u] == 0 or z < filled[v, u]):
-                filled[v, u] = z
+            row, column = v + distance * dv, u + distance * du
+            z, label = measured[row, column], owner[row, column]
+            if filled[v, u] == 0 or z < filled[v, u]:
+                lender = _lender(measured, owner, row, column, dv, du)
+                if distance <= FRINGE_CELLS or lender == 0 or lender == owner[v, u]:
+                    filled[v, u] = z
             if label and distance <= FRINGE_CELLS and filled_owner[v, u] == 0:
                 filled_owner[v, u] = label
+
+
+@inner
+def _lender(measured: Array, owner: Array, v: int, u: int, dv: int, du: int) -> int:
+    """Whose surface this is. A stereo camera carries an object's depth a little past its mask."""
+    for step in range(FRINGE_CELLS + 1):
+        at = clamp(v + step * dv, owner.shape[0]), clamp(u + step * du, owner.shape[1])
+        if owner[at] and abs(measured[at] - measured[v, u]) < STEP_M:
+            return int(owner[at])
+    return 0
