@@ -7,9 +7,9 @@ import pytest
 from grasp_scenes import Seen
 
 from affordance_ros.cli.main import main
-from affordance_ros.evaluation import lift
 from affordance_ros.evaluation.cornell import rectangle_between, score_rectangle
-from affordance_ros.evaluation.lift_scenes import load_scans, tabletops
+from affordance_ros.evaluation.lift.command import Trials
+from affordance_ros.evaluation.lift.scenes import load_scans, tabletops
 from affordance_ros.grasp import load_hand
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import save_obj
@@ -63,7 +63,7 @@ def test_trials_count_every_object_that_fits(tmp_path, stages):
         entries.append({"name": name, "split": "test", **flags})
     (tmp_path / "meshes" / "meshes.json").write_text(json.dumps(entries))
     scans = load_scans(tmp_path, "test")
-    trials, scenes = lift.Trials(scans, stages), tabletops(scans, 1, seed=0)
+    trials, scenes = Trials(scans, stages), tabletops(scans, 1, seed=0)
     for _ in scans:
         trials.run_scene("alone", *next(scenes))
     assert sorted(trials.ours["lifted, alone"]) == [False, True]

@@ -31,7 +31,7 @@ COMMANDS = {
     "eval cornell": ("evaluation.cornell", "affordances and grasps on whole Cornell frames"),
     "eval segment": ("evaluation.segment", "object masks on OSD"),
     "eval detect": ("evaluation.detect", "the fast detector against stock DETR"),
-    "eval lift": ("evaluation.lift", "lift trials in MuJoCo"),
+    "eval lift": ("evaluation.lift.command", "lift trials in MuJoCo"),
     "eval interact": ("evaluation.interact.command", "Gibsonian and telic pairs"),
     "eval orient": ("evaluation.orient.command", "orientation and habitats"),
     "eval gazebo": ("evaluation.gazebo", "the built-in scene in Gazebo, through the nodes"),

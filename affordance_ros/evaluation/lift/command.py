@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.lift_scenes import Scan, centroid_grasp, load_scans, tabletops
+from affordance_ros.evaluation.lift.scenes import Scan, centroid_grasp, load_scans, tabletops
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
 from affordance_ros.grasp import load_hand

@@ -1,0 +1,1 @@
+"""Lift trials in MuJoCo."""
