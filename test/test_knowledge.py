@@ -10,8 +10,9 @@ from sklearn.tree import DecisionTreeClassifier
 from affordance_ros import AffordanceError, Config, Pipeline
 from affordance_ros.cli.main import main
 from affordance_ros.geometry.vectors import softmax
+from affordance_ros.grasp.rules import Rule
 from affordance_ros.knowledge import load_knowledge
-from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Vocabulary
+from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Grip, Vocabulary
 from affordance_ros.pipeline import load_stage
 from affordance_ros.reason import Reasoner
 from affordance_ros.reason.graph import AttributeGraph
@@ -175,6 +176,12 @@ objects:
     edited.write_text(edited.read_text().replace("kx_7", "kx_8"))
     with pytest.raises(AffordanceError, match="undo the edit"):
         load_knowledge(config.knowledge)
+
+
+def test_a_taught_grip_cannot_put_the_hand_over_what_may_spill():
+    assert Rule.of_grip(Grip(from_side=False), spills=True).from_side
+    assert not Rule.of_grip(Grip(from_side=False), spills=False).from_side
+    assert not Rule.of_grip(Grip(part="wall"), spills=True).from_side
 
 
 CLEAN = "objects:\n  tea_tin:\n    affordances: [contain, hand_over]\n    shape: box\n"

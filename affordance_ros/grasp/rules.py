@@ -29,7 +29,7 @@ class Rule(Grip):
     def of_grip(cls, grip: Grip, spills: bool) -> "Rule":
         """Whatever a taught grip says, the hand stays off an opening that may spill."""
         from_side = grip.from_side or (spills and grip.part != "wall")
-        return cls(spills=spills, **grip.model_dump() | {"from_side": from_side})
+        return cls.model_validate({**grip.model_dump(), "spills": spills, "from_side": from_side})
 
 
 class Task(Schema):
