@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from test_segment_objects import assert_all_found, index_of, segment, shoot
+from test_segment_objects import SEGMENTER, assert_all_found, index_of, segment, shoot
 
+from affordance_ros.evaluation.segment_reaches import reach_faults
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import lathe, plain, rounded, tube
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
@@ -116,3 +117,31 @@ def test_a_carton_and_a_fallen_bottle_at_the_border_are_not_arms():
     fallen = rest("bottle", shapes.bottle(0.035, 0.28), (0, -0.33), 180, 90)
     view = shoot(empty_table().add(rest("carton", carton, (0, 0.32)), fallen))
     assert_all_found(segment(view.frame), view)
+
+
+def test_a_sleeve_that_hides_its_own_hand_flags_what_it_points_at():
+    cloth = tube([(0.62, 0.12, 0.38), (0.12, 0.01, 0.09)], 0.05, plain((50, 50, 60)))
+    scene = empty_table().add(rest("mug", shapes.mug(), (-0.08, -0.02)), APPLE)
+    view = shoot(scene.add(Body("sleeve", cloth, pose())), eye=(0.75, 0, 0.5))
+    found = segment(view.frame)
+    assert [is_touched(found, view, label) for label in (1, 2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(1036, id="bent arm with its fingertips on the table"),
+        pytest.param(1049, id="only fingers in view"),
+        pytest.param(1072, id="sleeve at the border"),
+        pytest.param(1091, id="glove"),
+        pytest.param(1140, id="sleeve beside the lens"),
+        pytest.param(1163, id="arm behind another object"),
+        pytest.param(1198, id="glove beyond a sleeve"),
+    ],
+)
+def test_hard_reaches(seed):
+    assert not any(reach_faults(SEGMENTER, seed, across=False))
+
+
+def test_someone_at_the_far_edge_is_no_object():
+    assert not any(reach_faults(SEGMENTER, 3061, across=True))

@@ -6,12 +6,16 @@ from functools import cache
 import cv2
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
 from affordance_ros.evaluation.segment import overlap_scores
+from affordance_ros.evaluation.segment_reaches import reach_scene
 from affordance_ros.geometry.pinhole import organised_cloud, project
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.segment import Segmenter
+from affordance_ros.segment.layout import lay_out
+from affordance_ros.segment.merging import WEIGHTS, Perceptron, judge_borders, merge_patches
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain, tube
 from affordance_ros.simulation.render import look_at, render
@@ -170,6 +174,42 @@ def test_a_bins_walls_are_not_objects(eye):
     )
     view = shoot(Scene(things, (*empty_table().furniture, *walls, floor)), eye=eye)
     assert_all_found(segment(view.frame), view)
+
+
+@pytest.mark.parametrize("seed", [1008, 1021, 1007, 1201])
+def test_neither_the_foot_of_a_wall_nor_its_corner_is_an_object(seed):
+    scene, _, camera = reach_scene(seed)
+    view = render(scene, camera, noise_seed=seed)
+    found = segment(view.frame)
+    for number in range(1, len(found.segments) + 1):
+        assert (view.labels[found.labels == number] > 0).mean() > 0.5
+    assert len(found.segments) >= 2
+
+
+def test_kept_verdicts_equal_fresh_ones():
+    networks = Perceptron(load_file(WEIGHTS), "same", "same_alike")
+    kept = []
+
+    def judge(graph, _):
+        kept.append(np.isfinite(graph.logits).sum())
+        fresh = judge_borders(graph._replace(logits=np.full_like(graph.logits, np.nan)), networks)
+        assert judge_borders(graph, networks) == pytest.approx(fresh, abs=1e-3)
+        return fresh
+
+    merge_patches(lay_out(builtin().frame, 2.0).graph, judge)
+    assert sum(kept) > 0
+
+
+def test_normals_follow_a_sphere():
+    camera, centre, radius_m = builtin().frame.intrinsics, np.array([0.05, -0.03, 0.6]), 0.1
+    rays = organised_cloud(np.ones((480, 640), np.float32), camera)
+    along, squares = rays @ centre, (rays**2).sum(axis=2)
+    with np.errstate(invalid="ignore"):
+        depth_m = (along - np.sqrt(along**2 - squares * (centre @ centre - radius_m**2))) / squares
+    cells = lay_out(Frame(builtin().frame.color, depth_m.astype(np.float32), camera), 2.0).cells
+    true = (cells.level - cells.level_from_camera @ centre) / radius_m
+    assert len(true) > 5000
+    assert np.percentile((true * cells.normal).sum(axis=1), 10) > 0.999
 
 
 def test_with_no_surface_in_view():

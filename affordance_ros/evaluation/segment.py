@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from affordance_ros.config import Config
 from affordance_ros.detect import Detector
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.segment_reaches import reach_trials
+from affordance_ros.evaluation.segment_reaches import FAULTS, reach_faults
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.runtime import Runtime
 from affordance_ros.segment import Segmenter
@@ -96,6 +96,9 @@ def run(arguments: argparse.Namespace) -> None:
     for name, scores in rows.items():
         means = "".join(f"{100 * mean:17.1f}" for mean in np.mean(scores, axis=0))
         print(f"{name:<22}{len(scores):7}{means}")
-    print(f"\nOf {arguments.reaches} simulated scenes, with no boxes:")
-    for name, count in reach_trials(segmenter, range(arguments.reaches)).items():
-        print(f"{count:5} {name}")
+    print(f"\nOf {arguments.reaches} simulated reaches of each kind, no boxes:\n side across")
+    faults = np.zeros((2, len(FAULTS)), int)
+    for seed in range(arguments.reaches):
+        faults += [reach_faults(segmenter, seed, across) for across in (False, True)]
+    for (side, across), name in zip(faults.T, FAULTS, strict=True):
+        print(f"{side:5}{across:7} {name}")

@@ -17,6 +17,7 @@ MIN_LOOSE_AREA_M2 = 0.0008
 MAX_LOOSE_OBJECT_M = 0.35
 """For a region on the floor or in the air that the detector does not name."""
 SLIVER_M = 0.035
+TRUNK_M = 0.22
 BIN_M = (0.22, 0.34)
 
 
@@ -29,7 +30,7 @@ def choose_objects(
     solid = (regions.count >= MIN_CELLS) & (regions.area_m2 > MIN_AREA_M2)
     sizeable = regions.area_m2 > MIN_LOOSE_AREA_M2
     possible = solid & ~body & (span_m < MAX_OBJECT_M)
-    doubtful = _is_doubtful(regions)
+    doubtful = _is_doubtful(regions, across_m)
     possible &= named | ~(doubtful | _is_bin(regions, across_m, possible & ~doubtful))
     if not has_support:
         fixture = regions.spread((span_m >= MAX_OBJECT_M) & ~body, ~body)
@@ -50,13 +51,19 @@ def choose_objects(
     return on_table | held | on_floor | (possible & named & ~(cut & regions.footed))
 
 
-def _is_doubtful(regions: Regions) -> Array:
+def _is_doubtful(regions: Regions, across_m: Array) -> Array:
     """What counts as an object only if the detector says so."""
     sliver = (regions.size_m[:, 1] < SLIVER_M) & (regions.graph.share(RIM) > 0.25)
     # Colour alone is not trusted for specks, nor where the lens tints the image's edge.
     faint = regions.graph.share(RISE) < np.log(1.65)
     speck = faint & (regions.area_m2 < MIN_FAINT_AREA_M2)
-    cut_off = regions.at_range | (regions.at_edge & (sliver | faint | regions.on_slope))
+    # One upright face whose foot runs out of view is a corner of a wall.
+    tilt = np.abs(regions.graph.sums[:, g.NORMAL + 2]) / regions.count
+    wall = (regions.size_m[:, 2] < 0.012) & (tilt < 0.5) & (regions.descent_m < 0.02)
+    # Someone who leans on the table's edge is like a barrel on it, and wider than any bottle.
+    trunk = regions.curved & (tilt < 0.3) & (across_m.max(axis=1) > TRUNK_M)
+    unsure = sliver | faint | wall | trunk | regions.on_slope
+    cut_off = regions.at_range | (regions.at_edge & unsure)
     return regions.blemish | speck | cut_off
 
 
@@ -69,8 +76,9 @@ def _is_bin(regions: Regions, across_m: Array, contents: Array) -> Array:
 
     sums, pairs = regions.graph.sums / regions.count[:, None], regions.graph.pairs
     length, width, thickness = regions.size_m.T
-    wall = (length > BIN_M[0]) & (width > 0.06) & (regions.hollow | (thickness < 0.02))
-    found = wide | (wall & long & (np.abs(sums[:, g.NORMAL + 2]) < 0.4))
+    wall = (length > BIN_M[0]) & (width > 0.06) & (regions.hollow | (thickness < 0.3 * width))
+    thin = regions.hollow | (thickness < 0.02)
+    found = wide | (wall & thin & long & (np.abs(sums[:, g.NORMAL + 2]) < 0.4))
     hues = sums[pairs, g.TONE + 1 : g.TONE + 3]
     alike = pairs[np.abs(hues[:, 0] - hues[:, 1]).sum(axis=1) < 0.15]
     for _ in range(2):  # The side walls, then the one opposite.

@@ -64,8 +64,10 @@ def make_grid(frame: Frame, range_m: float) -> Grid:
 
 def _shrink(color: Array, stride: int) -> Array:
     """OpenCV averages two by two quickly, and any other factor slowly."""
-    size = np.array(color.shape[1::-1]) // stride
-    return cv2.resize(cv2.resize(color, 2 * size) if stride > 2 else color, size)
+    rows, columns = color.shape[0] // stride, color.shape[1] // stride
+    if stride > 2:
+        color = cv2.resize(color, (2 * columns, 2 * rows))
+    return cv2.resize(color, (columns, rows))
 
 
 @kernel

@@ -14,8 +14,11 @@ FIRM_MARGINS = 2.2
 """This far off a surface, depth needs no help from colour."""
 DIP_M = 0.025
 """Readings sink below a surface at its edge and in reflections."""
+SAME_TONE = 0.12
 TONE_ZERO = np.array([-120, 128, 128], np.float32)
 """With 60 levels to a unit, this fits tones into the bytes that a wide median filter needs."""
+NEXT_DOOR = np.array([(-2, 0), (2, 0), (0, -2), (0, 2), (-5, 0), (5, 0)])
+"""In blocks."""
 FOUR_AWAY = (np.hypot(*np.ogrid[-4:5, -4:5]) == 4).astype(np.uint8)
 
 
@@ -31,6 +34,7 @@ def classify(grid: Grid, relief: Relief) -> tuple[Array, Array, Array]:
     seam = cv2.erode(lying, FOUR_AWAY, borderType=cv2.BORDER_REPLICATE) < own
     seam |= cv2.dilate(lying + 1, FOUR_AWAY, borderType=cv2.BORDER_REPLICATE) > own + 1
     kind, blends = _classify(grid, relief, usual, seam)
+    _match_next_door(kind, bare, grid.tone, usual)
     return kind, blends, usual
 
 
@@ -100,12 +104,36 @@ def _classify(grid: Grid, relief: Relief, usual: Array, seam: Array) -> tuple[Ar
             measured = depth_m[row, column] > 0
             off = (height < -DIP_M - margin) | (height > FIRM_MARGINS * margin)
             glare = (light > 0) & (not measured)
-            plain = ((abs(light) < 0.12) & (hue < 0.12)) | glare | seam[row, column]
+            plain = (max(abs(light), hue) < SAME_TONE) | glare | seam[row, column]
             if off | (surface[row, column] < 0):
                 kind[row, column] = FIRM if measured else NOTHING
             else:
                 kind[row, column] = PLAIN if plain else SHADED if shaded else COLOURED
     return kind, blends
+
+
+@kernel
+def _match_next_door(kind: Array, bare: Array, tone: Array, usual: Array) -> None:
+    """Where the usual tone changes, as from table to wall, a block may have the wrong side's."""
+    rows, columns = usual.shape[:2]
+    for r in range(rows):
+        for c in range(columns):
+            for k in range(len(NEXT_DOOR)):
+                r2 = min(max(r + NEXT_DOOR[k, 0], 0), rows - 1)
+                c2 = min(max(c + NEXT_DOOR[k, 1], 0), columns - 1)
+                other = usual[r2, c2, 0], usual[r2, c2, 1], usual[r2, c2, 2]
+                if _alike(usual[r, c, 0], usual[r, c, 1], usual[r, c, 2], other):
+                    continue
+                for v in range(r * BLOCK, min((r + 1) * BLOCK, kind.shape[0])):
+                    for u in range(c * BLOCK, min((c + 1) * BLOCK, kind.shape[1])):
+                        odd = kind[v, u] >= SHADED and bare[v, u] >= 0
+                        if odd and _alike(tone[0, v, u], tone[1, v, u], tone[2, v, u], other):
+                            kind[v, u] = PLAIN
+
+
+@kernel
+def _alike(light: float, red: float, green: float, other: tuple) -> bool:
+    return max(abs(light - other[0]), abs(red - other[1]) + abs(green - other[2])) < SAME_TONE
 
 
 @kernel

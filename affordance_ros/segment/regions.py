@@ -32,6 +32,10 @@ class Regions:
     depth_m: Array
     size_m: Array
     """Length, width and thickness along the principal axes, were it filled evenly."""
+    centre: Array
+    """In the level frame, whose origin is the camera."""
+    axis: Array
+    """Its longest, in the level frame."""
     upright: Array
     """Whether the longest axis is near vertical."""
     hollow: Array
@@ -59,6 +63,8 @@ class Regions:
     lowest_m: Array
     airborne: Array
     """The share of its cells under which the support is seen to be bare."""
+    hangs: Array
+    """Whether air is seen beneath its lowest part."""
     contacts: Array
     """(n, 2) the pairs of regions that touch."""
     neighbours: Array
@@ -74,6 +80,11 @@ class Regions:
     def border(self, chosen: Array, step_m: float = np.inf) -> Array:
         """Which regions meet a chosen one in the image, with at most this step in depth."""
         return _linked(self.graph.pairs[_meet(self.graph, step_m)], chosen)
+
+    def across(self, chosen: Array) -> Array:
+        """Which regions may continue a chosen one, on the other side of something in front."""
+        bridges, steps_m = self.graph.borders[:, [g.BRIDGES, g.BRIDGE_STEP]].T
+        return _linked(self.graph.pairs[(bridges >= 3) & (steps_m < 0.02 * bridges)], chosen)
 
     def spread(self, chosen: Array, through: Array) -> Array:
         """The chosen regions, and those joined to them by neighbours among `through`."""
@@ -121,6 +132,8 @@ def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit:
         area_m2=sums[:, g.AREA],
         depth_m=centre @ cells.level_from_camera[:, 2],
         size_m=size_m,
+        centre=centre,
+        axis=axes[:, :, 2],
         upright=np.abs(axes[:, 2, 2]) > 0.85,
         hollow=bulge < 0,
         curved=curved,
@@ -131,7 +144,7 @@ def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit:
         at_range=graph.share(AT_RANGE) * count >= 3,
         contacts=graph.pairs[touching],
         neighbours=graph.pairs[touching | _meet(graph, STEP_M)],
-        **find_supports(layout, of_cell, count, box),
+        **find_supports(layout, of_cell, graph),
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from affordance_ros.segment.cells import Cells
+from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, Graph
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
@@ -11,6 +12,7 @@ from affordance_ros.segment.surfaces import Surface
 from affordance_ros.types.basic import Array
 
 FOOT_M = 0.012
+AIR_M = 0.025
 SUNK_M = -0.035
 MAX_PILE_M = 0.45
 FLOOR_DROP_M = 0.35
@@ -18,19 +20,21 @@ MIN_FLOOR_M = 0.85
 """Below the camera."""
 
 
-def find_supports(layout: Layout, of_cell: Array, count: Array, box: Array) -> dict[str, Array]:
+def find_supports(layout: Layout, of_cell: Array, graph: Graph) -> dict[str, Array]:
     """The fields of `Regions` that concern the highest surface under each."""
-    grid, slopes = layout.grid, layout.slopes
+    grid, slopes, count, box = layout.grid, layout.slopes, graph.sums[:, COUNT], graph.boxes
     support, footed = np.full(len(count), -1), np.zeros(len(count), bool)
     lowest_m, airborne = np.full(len(count), np.inf), np.zeros(len(count))
+    cut = graph.extremes[:, EDGE_BOTTOM] > -np.inf
     for index in np.flatnonzero(slopes > SLOPE_COSINE):
         surface = layout.surfaces[index]
         plane = np.array([*surface.plane.normal, surface.plane.offset_m], np.float32)
         maps = surface.reach, layout.relief.margin_m, layout.foreground.depth_m
-        lowest, feet, over, bare, sunk = _stand(
+        lowest, feet, over, bare, sunk, past_end = _stand(
             layout.cells, of_cell, len(count), grid, plane, maps
         )
-        clear = sunk < 0.08 * count
+        # Someone just beyond the table seems to stand on its edge, but goes on down behind it.
+        clear = (sunk < 0.08 * count) & ~(cut & (past_end > 0.5 * feet + 2))
         meets = (feet >= 3) & clear
         above = meets | (clear & (lowest < MAX_PILE_M) & (over > 0.3 * count))
         # A level support is preferred to a slope that the object also leans on.
@@ -45,6 +49,7 @@ def find_supports(layout: Layout, of_cell: Array, count: Array, box: Array) -> d
     for region in np.flatnonzero(on_floor[support]):
         x1, y1, x2, y2 = (box[region] // (grid.stride * BLOCK)).astype(int)
         under_table[region] = any(t[y1 : y2 + 1, x1 : x2 + 1].max() == 2 for t in tables)
+    air = _air_below(layout.cells, of_cell, -graph.extremes[:, BOTTOM], grid)
     return {
         "support": support,
         "on_floor": on_floor[support],
@@ -53,15 +58,20 @@ def find_supports(layout: Layout, of_cell: Array, count: Array, box: Array) -> d
         "footed": footed,
         "lowest_m": lowest_m,
         "airborne": airborne,
+        "hangs": (air > 2) & ~footed,
     }
 
 
 def _is_floor(surface: Surface, level: list[Surface]) -> bool:
-    """The lowest surface, if it is well below a table or a mere margin round one."""
+    """The lowest surface, if it is well below a table or a mere margin round one.
+
+    A stereo camera's far floor sinks, so one that shows less than the table need not be lowest.
+    """
     drops = [(surface.plane.offset_m - other.plane.offset_m, other.size) for other in level]
-    far = surface.plane.offset_m > MIN_FLOOR_M
-    return min(drops)[0] > -0.15 and any(
-        (far and drop > FLOOR_DROP_M) or (drop > 0.1 and size > 5 * surface.size)
+    far, lowest = surface.plane.offset_m > MIN_FLOOR_M, min(drops)[0] > -0.15
+    return any(
+        (far and drop > FLOOR_DROP_M and (lowest or size > surface.size))
+        or (lowest and drop > 0.1 and size > 5 * surface.size)
         for drop, size in drops
     )
 
@@ -71,14 +81,13 @@ def _stand(
     cells: Cells, of_cell: Array, count: int, grid: Grid, plane: Array, maps: tuple
 ) -> Array:
     """Each region's least height, and its cells: on the surface, over it, over bare parts of it,
-    and below it."""
+    below it, and on it with none of it seen in front."""
     reach, margin_m, foreground_m = maps
     rows, columns, depth_m = cells.row, cells.column, cells.depth_m
     ray_x, ray_y, scene_m = grid.ray_x, grid.ray_y, grid.depth_m
     nx, ny, nz, offset_m = plane[0], plane[1], plane[2], plane[3]
-    x0, per_x = ray_x[0], np.float32(1) / (ray_x[1] - ray_x[0])
-    y0, per_y = ray_y[0], np.float32(1) / (ray_y[1] - ray_y[0])
-    out = np.zeros((5, count))
+    view = _view(grid)
+    out = np.zeros((6, count))
     out[0] = np.inf
     for cell in range(len(of_cell)):
         if of_cell[cell] < 0:
@@ -91,15 +100,58 @@ def _stand(
             out[4, r] += 1
             continue
         out[0, r] = min(out[0, r], height)
-        z = max(z - height * nz, np.float32(1e-3))
-        u = int(((x - height * nx) / z - x0) * per_x + 0.5)
-        v = int(((y - height * ny) / z - y0) * per_y + 0.5)
-        inside = (u >= 0) & (u < len(ray_x)) & (v >= 0) & (v < len(ray_y))
-        at = np.uint32(min(max(v, 0), len(ray_y) - 1)), np.uint32(min(max(u, 0), len(ray_x) - 1))
-        past_edge = inside & (scene_m[at] > z + 0.08)
-        if (reach[at[0] // BLOCK, at[1] // BLOCK] == 2) & (not past_edge):
-            out[1, r] += height < FOOT_M + min(margin_m[row, column], FOOT_M)
-            out[2, r] += 1
-            bare = inside & (foreground_m[at] == 0) & (abs(scene_m[at] - z) < 0.05)
-            out[3, r] += bare & (height > 0.025)
+        x, y, z = x - height * nx, y - height * ny, max(z - height * nz, np.float32(1e-3))
+        at, in_view = _cell_at(x, y, z, view)
+        past_edge = in_view & (scene_m[at] > z + 0.08)
+        if (reach[at[0] // BLOCK, at[1] // BLOCK] < 2) | past_edge:
+            continue
+        out[2, r] += 1
+        if height < FOOT_M + min(margin_m[row, column], FOOT_M):
+            out[1, r] += 1
+            step = np.float32(FOOT_M)
+            at, in_view = _cell_at(x - step * nx, y - step * ny, z - step * nz, view)
+            out[5, r] += in_view & (scene_m[at] > z - step * nz - FOOT_M / 2)
+        elif in_view & (height > AIR_M) & (foreground_m[at] == 0):
+            # The foot of an upright side lies on the edge of the bare surface, so look past it.
+            dx, dy, dz = x + offset_m * nx, y + offset_m * ny, z + offset_m * nz
+            past = np.float32(FOOT_M / max(np.sqrt(dx * dx + dy * dy + dz * dz), 0.05))
+            at, in_view = _cell_at(x + past * dx, y + past * dy, z + past * dz, view)
+            bare = (foreground_m[at] == 0) & (abs(scene_m[at] - z - past * dz) < 0.05)
+            out[3, r] += in_view & bare
     return out
+
+
+@kernel
+def _view(grid: Grid) -> tuple:
+    """For columns and then rows: the first's ray, cells to a unit of ray, and their number."""
+    x, y = grid.ray_x, grid.ray_y
+    return x[0], 1 / (x[1] - x[0]), len(x), y[0], 1 / (y[1] - y[0]), len(y)
+
+
+@kernel
+def _cell_at(x: float, y: float, z: float, view: tuple) -> tuple[tuple, bool]:
+    """The row and column nearest to a point of the camera's frame, and whether it is in view."""
+    x0, per_x, columns, y0, per_y, rows = view
+    u, v = int((x / z - x0) * per_x + 0.5), int((y / z - y0) * per_y + 0.5)
+    at = np.uint32(min(max(v, 0), rows - 1)), np.uint32(min(max(u, 0), columns - 1))
+    return at, (u >= 0) & (u < columns) & (v >= 0) & (v < rows)
+
+
+@kernel
+def _air_below(cells: Cells, of_cell: Array, bottom_m: Array, grid: Grid) -> Array:
+    """For each region, the lowest cells that the camera sees under, less the others."""
+    level, axes, scene_m = cells.level, cells.level_from_camera, grid.depth_m
+    view, votes = _view(grid), np.zeros(len(bottom_m))
+    for cell, region in enumerate(of_cell):
+        if region < 0 or level[cell, 2] > bottom_m[region] + FOOT_M:
+            continue
+        a, b, c = level[cell, 0], level[cell, 1], np.float32(bottom_m[region] - AIR_M)
+        x = a * axes[0, 0] + b * axes[1, 0] + c * axes[2, 0]
+        y = a * axes[0, 1] + b * axes[1, 1] + c * axes[2, 1]
+        z = a * axes[0, 2] + b * axes[1, 2] + c * axes[2, 2]
+        at, in_view = _cell_at(x, y, max(z, np.float32(1e-3)), view)
+        if not in_view:
+            votes[region] -= 0.2
+        elif scene_m[at] > 0:
+            votes[region] += 1 if scene_m[at] > z + AIR_M else -1
+    return votes

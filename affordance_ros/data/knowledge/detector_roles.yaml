@@ -7,5 +7,6 @@ ignored: [
   dining table, sink,
   airplane, bicycle, boat, bus, car, motorcycle, train, truck,
   fire hydrant, parking meter, stop sign, traffic light,
+  skateboard, skis, snowboard, surfboard,
   bear, bird, cat, cow, dog, elephant, giraffe, horse, sheep, zebra,
 ]
