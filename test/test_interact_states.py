@@ -117,10 +117,13 @@ def test_only_the_bowl_is_free_when_the_detector_sees_the_person_but_not_their_m
     assert free == pytest.approx(boxes["bowl"], abs=5)
 
 
-def test_a_mug_in_the_air_near_a_person_is_not_free_when_the_hand_has_no_depth():
+@pytest.mark.parametrize("body_shows", [True, False])
+def test_a_mug_in_the_air_at_a_person_is_not_free_when_the_hand_has_no_depth(body_shows):
     frame, boxes = view(-0.56, lifted=True)
     items = [Detection(name, 0.99, boxes[name]) for name in ("person", "cup")]
     segmentation, _, _ = look(frame, items)
+    if not body_shows:  # all that depth has of their box is a far wall
+        frame = replace(frame, depth_m=np.where(segmentation.labels, frame.depth_m, np.float32(4)))
     untouched = tuple(replace(s, touched_by_body=False) for s in segmentation.segments)
     segmentation = replace(segmentation, segments=untouched)
     pairs = propose_pairs(frame, detections_of(*items), segmentation)

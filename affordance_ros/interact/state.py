@@ -54,7 +54,8 @@ def judge_states(
             doubt = handled >= (POSSIBLE if gap_m < FINGER_M else LIKELY)
         else:
             sure = handled >= LIKELY
-            doubt = gap_m < HIDDEN_HAND_M or _is_at(segment, unscored)
+            # Black clothes give no depth, and the gap is then measured to the wall behind.
+            doubt = gap_m < HIDDEN_HAND_M or _is_at(segment, people + unscored)
             doubt |= any(segmentation.segments[i].touched_by_body for i in segment.touching)
         states.append(doing if sure else "unknown" if doubt else "free")
     return tuple(states)
