@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from test_segment_objects import SEGMENTER, assert_all_found, index_of, segment, shoot
 
-from affordance_ros.evaluation.segment_reaches import reach_faults
+from affordance_ros.evaluation.segment.reaches import reach_faults
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import lathe, plain, rounded, tube
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest

@@ -9,8 +9,8 @@ import pytest
 from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment import overlap_scores
-from affordance_ros.evaluation.segment_reaches import reach_scene
+from affordance_ros.evaluation.segment.osd import overlap_scores
+from affordance_ros.evaluation.segment.reaches import reach_scene
 from affordance_ros.geometry.pinhole import organised_cloud, project
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.segment import Segmenter

@@ -4,11 +4,11 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment import overlap_scores, plane_and_dbscan
+from affordance_ros.evaluation.segment.osd import overlap_scores, plane_and_dbscan
 from affordance_ros.segment import Segmenter
 from affordance_ros.simulation import shapes
-from affordance_ros.training import segment as training
-from affordance_ros.training.segment_scenes import random_view, spoil
+from affordance_ros.training.segment import command as training
+from affordance_ros.training.segment.scenes import random_view, spoil
 
 
 def test_a_short_training_and_the_shipped_one_beat_plane_and_dbscan(tmp_path, monkeypatch):

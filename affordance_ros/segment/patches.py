@@ -40,13 +40,13 @@ def _traits(cells: Cells) -> Array:
 def _neighbours(cells: Cells, traits: Array) -> Array:
     """(n, 2) adjacent cells with no jump between them, those that differ least first."""
     number, depth_m, per_focal = cells.number, cells.depth_m, np.float32(3 / cells.focal)
-    rows, columns, (last_row, last_column) = cells.row, cells.column, number.shape
+    rows, columns, (height, width) = cells.row, cells.column, number.shape
     pairs, ranks = np.empty((2 * len(rows), 2), np.uint32), np.empty(2 * len(rows), np.uint8)
     starts, count = np.zeros(BUCKETS + 2, np.int64), 0
     for a in range(len(rows)):
         row, column = np.uint32(rows[a]), np.uint32(columns[a])
-        right = number[row, column + 1] if column + 1 < last_column else -1
-        below = number[row + 1, column] if row + 1 < last_row else -1
+        right = number[row, column + 1] if column + 1 < width else -1
+        below = number[row + 1, column] if row + 1 < height else -1
         per_jump = np.float32(1) / (np.float32(0.004) + per_focal * depth_m[a])
         for side in range(2):
             if (below if side else right) < 0:
@@ -61,8 +61,8 @@ def _neighbours(cells: Cells, traits: Array) -> Array:
                 pairs[count, 0], pairs[count, 1], ranks[count] = a, b, rank
                 starts[rank + 1] += 1
                 count += 1
-    for rank in range(BUCKETS):
-        starts[rank + 1] += starts[rank]
+    for bucket in range(BUCKETS):
+        starts[bucket + 1] += starts[bucket]
     ordered = np.empty((count, 2), np.uint32)
     for pair in range(count):
         place = starts[ranks[pair]]

@@ -81,13 +81,13 @@ def _survey(spots: Array, count: int, places: Array, maps: tuple, focal: float) 
                 for k in range(4):
                     sums[spot, OUTLINE + k] += meets[k]
                 sums[spot, VOID] += bare & void
-    for spot in range(1, count):
-        size = sums[spot, SIZE]
-        cell_m = moments[spot, 0] / max(size - sums[spot, HOLES], 1) / focal
-        y, x = moments[spot, 1] / size, moments[spot, 2] / size
-        yy, xx = moments[spot, 3] / size - y * y, moments[spot, 5] / size - x * x
-        split = math.sqrt((yy - xx) ** 2 + 4 * (moments[spot, 4] / size - x * y) ** 2)
-        sums[spot, LENGTH] = cell_m * math.sqrt(6 * max(yy + xx + split, 0) + 1)
-        sums[spot, WIDTH] = cell_m * math.sqrt(6 * max(yy + xx - split, 0) + 1)
-        sums[spot, AREA] = size * cell_m**2
+    for label in range(1, count):
+        size = sums[label, SIZE]
+        cell_m = moments[label, 0] / max(size - sums[label, HOLES], 1) / focal
+        y, x = moments[label, 1] / size, moments[label, 2] / size
+        yy, xx = moments[label, 3] / size - y * y, moments[label, 5] / size - x * x
+        split = math.sqrt((yy - xx) ** 2 + 4 * (moments[label, 4] / size - x * y) ** 2)
+        sums[label, LENGTH] = cell_m * math.sqrt(6 * max(yy + xx + split, 0) + 1)
+        sums[label, WIDTH] = cell_m * math.sqrt(6 * max(yy + xx - split, 0) + 1)
+        sums[label, AREA] = size * cell_m**2
     return sums

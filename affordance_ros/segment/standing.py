@@ -129,7 +129,7 @@ def _view(grid: Grid) -> tuple:
 
 
 @kernel
-def _cell_at(x: float, y: float, z: float, view: tuple) -> tuple[tuple, bool]:
+def _cell_at(x: float, y: float, z: float | np.floating, view: tuple) -> tuple[tuple, bool]:
     """The row and column nearest to a point of the camera's frame, and whether it is in view."""
     x0, per_x, columns, y0, per_y, rows = view
     u, v = int((x / z - x0) * per_x + 0.5), int((y / z - y0) * per_y + 0.5)

@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment import read_osd
+from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.orient.habitats import POSTURES, posture, tilt_deg
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.simulation.render import look_at, render

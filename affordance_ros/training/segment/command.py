@@ -12,13 +12,13 @@ import torch
 from safetensors.numpy import save_file
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment import read_osd
+from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.segment.features import border_features, region_features
 from affordance_ros.segment.graph import COUNT, DIRECT, Graph
 from affordance_ros.segment.layout import lay_out
-from affordance_ros.segment.merging import WEIGHTS, Perceptron, merge_patches
+from affordance_ros.segment.merging import Perceptron, merge_patches
 from affordance_ros.simulation.mesh import read_scans
-from affordance_ros.training.segment_scenes import random_view, spoil
+from affordance_ros.training.segment.scenes import random_view, spoil
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 
@@ -135,7 +135,7 @@ def train_both(examples: Sequence[Example], unlike: int) -> dict[str, Array]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds rgbd_scenes/ and meshes/")
-    parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped file")
+    parser.add_argument("--out", type=Path, required=True, help="the .safetensors file to write")
     parser.add_argument("--scenes", type=int, default=1950, help="simulated (default: 1950)")
 
 

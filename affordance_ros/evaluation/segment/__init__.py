@@ -1,0 +1,1 @@
+"""Measuring object masks, and whether arms are noticed."""

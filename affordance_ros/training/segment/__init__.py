@@ -1,0 +1,1 @@
+"""Training the networks that merge patches into objects."""
