@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -12,6 +13,7 @@ from affordance_ros.knowledge import load_knowledge
 from affordance_ros.knowledge.vocabulary import Habitat
 from affordance_ros.orient import Habitats, check_against_depth, relate_to_people
 from affordance_ros.orient.axes import make_orientation
+from affordance_ros.orient.hollow import depth_belief
 from affordance_ros.orient.people import relative_to_person
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import join, lathe, plain
@@ -94,6 +96,20 @@ def test_a_full_mug_is_upright(stages):
     coffee = lathe([(0.034, 0.083), (0, 0.083)], plain((70, 40, 20)))
     frame, segmentation, truth = view(stages, join([shapes.mug(), coffee]), 90)
     assert degrees_between(orient(stages, frame, segmentation, MUG).up, truth[:, 2]) < 2
+
+
+def test_a_stereo_tail_does_not_lay_an_upright_cup_down(stages):
+    wall = shapes.vessel([(0.028, 0), (0.038, 0.09)], 0.003, plain(180), plain(180))
+    scene, shares = empty_table().add(rest("cup", wall, (0, 0))), []
+    for eye in ((0.9, 0, 0.35), (0.8, 0.1, 0.45), (0.7, -0.1, 0.55), (0.6, 0, 0.3)):
+        seen = render(scene, look_at(eye, (0, 0, 0.05), 320, 240, fov_deg=30))
+        window = np.ones((9, 9), np.uint8)
+        disparity = cv2.blur(cv2.dilate(np.nan_to_num(1 / seen.frame.depth_m), window), (23, 23))
+        frame = replace(seen.frame, depth_m=1 / disparity.clip(0.1))
+        segment = max(stages.segment(frame, (), Config()).segments, key=lambda s: len(s.points))
+        belief = depth_belief(segment.points, np.array(seen.up), is_open=True)
+        shares.append(belief.probabilities[belief.directions @ seen.up > 0.7].sum())
+    assert min(shares) > 0.5, shares
 
 
 def test_colour_alone_tells_an_upturned_bowl(stages):

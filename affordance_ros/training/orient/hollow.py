@@ -29,7 +29,8 @@ from affordance_ros.training.orient.things import (
 from affordance_ros.types.basic import Array
 
 GROUND = Body("ground", cuboid((3, 3, 0.01), [plain(0)]), pose((0, 0, -0.01)))
-VARIANTS = 6
+VARIANTS = 10
+SHARP_VARIANTS = 6
 WIDTHS = (256, 128)
 BATCH = 256
 
@@ -59,9 +60,17 @@ def _clouds(thing: Thing, rng: Generator) -> Iterator[tuple[Array, Array, Array]
     camera = camera_on(body, rng.triangular(5, 40, 90), range_m, side_px)
     depth_m, labels = render_depth(Scene((body,), (GROUND,)), camera, rng)
     rotation, camera_height_m = camera.world_from_camera[:3, :3], camera.world_from_camera[2, 3]
+    middle_m = float(
+        np.linalg.norm(body.world_mesh.vertices.mean(0) - camera.world_from_camera[:3, 3])
+    )
     for variant in range(VARIANTS):
-        cloud = organised_cloud(_smoothed(depth_m, rng), camera.intrinsics)
-        mask = cv2.dilate((labels == 1).astype(np.uint8), np.ones((rng.choice([1, 3]),) * 2)) > 0
+        if variant < SHARP_VARIANTS:
+            seen_m, margin_px = _smoothed(depth_m, rng), rng.choice([0, 1])
+        else:
+            seen_m, margin_px = _smeared(depth_m, middle_m / camera.intrinsics.fx, rng)
+        cloud = organised_cloud(seen_m, camera.intrinsics)
+        mask = cv2.distanceTransform((labels != 1).view(np.uint8), cv2.DIST_C, 3) <= margin_px
+        mask &= (labels == 1) | (seen_m < middle_m + rng.uniform(0.06, 0.25))
         mask &= cloud @ rotation[2] + camera_height_m > rng.uniform(0.002, 0.012)
         if rng.random() < 0.3:  # glare, or a neighbour in front
             mask &= noise(rng, (int(rng.integers(3, 10)),) * 2, mask.shape) < rng.uniform(0.4, 1.5)
@@ -80,6 +89,20 @@ def _smoothed(depth_m: Array, rng: Generator) -> Array:
     total = cv2.GaussianBlur(np.nan_to_num(depth_m), (0, 0), sigma_px)
     ripple_m = rng.uniform(0, 0.002) * noise(rng, (10, 10), (len(depth_m),) * 2)
     return np.where(known > 0.5, total / known.clip(0.5) + ripple_m, np.nan)
+
+
+def _smeared(depth_m: Array, pixel_m: float, rng: Generator) -> tuple[Array, float]:
+    """A wide matching window fattens what is near and hangs a tail from each edge.
+
+    Also gives how many pixels of that the segment takes in.
+    """
+    disparity = np.nan_to_num(1 / depth_m)
+    disparity = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3))))
+    halo_px, sigma_px = round(rng.uniform(0, 0.008) / pixel_m), rng.uniform(0.004, 0.018) / pixel_m
+    disparity = cv2.dilate(disparity, np.ones((2 * halo_px + 1,) * 2))
+    disparity = cv2.GaussianBlur(disparity, (0, 0), sigma_px).clip(0.1)
+    ripple_m = rng.uniform(0, 0.005) * noise(rng, (8, 8), depth_m.shape)
+    return 1 / disparity + ripple_m, halo_px + rng.uniform(0, 1.5) * sigma_px
 
 
 def fit_depth_head(inputs: Array, ups: Array, epochs: int) -> dict[str, Array]:
