@@ -1,7 +1,5 @@
 """The nodes on a ROS 2 bag that plays in a loop: bag:=FOLDER"""
 
-import sys
-
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch.substitutions import LaunchConfiguration
 
@@ -10,14 +8,7 @@ from affordance_ros.ros.launching import describe
 
 def generate_launch_description():
     player = ExecuteProcess(
-        cmd=[
-            sys.executable,
-            "-m",
-            "affordance_ros",
-            "replay",
-            "--loop",
-            LaunchConfiguration("bag"),
-        ],
+        cmd=["affordance", "replay", "--loop", LaunchConfiguration("bag")],
         name="replay",
         output="screen",
         on_exit=Shutdown(),

@@ -361,6 +361,7 @@ def test_an_object_that_is_taken_away_or_turned_over(nodes):
         nodes.next_result(lambda r: (mug := nearest(r, "mug")) and not mug.affordance.active)
         reply = nodes.plan(affordance="contain")
         assert reply.code == reply.NO_SUCH_OBJECT and not reply.link_poses
+        assert "cannot serve now" in reply.message
     finally:
         nodes.camera.frame = rig.frame()
 

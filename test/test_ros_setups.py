@@ -11,6 +11,7 @@ import time
 from array import array
 from contextlib import ExitStack
 from dataclasses import asdict
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -25,11 +26,12 @@ from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
+from affordance_ros.grasp import load_hand
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.messages import header_message
 from affordance_ros.io.settings import InputConfig
-from affordance_ros.ros import transport
+from affordance_ros.ros import examine, transport
 from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_SETUP
@@ -93,9 +95,10 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
     bag, record, parameters = compressed_bag(tmp_path / "in"), tmp_path / "out", tmp_path / "p.yaml"
     parameters.write_text(
         "/**:\n  ros__parameters:\n    target_frame: base_link\n    max_range_m: 3\n"
-        "    workspace: [-0.5, -0.5, -0.1, 0.5, 0.5, 0.5]\n"
+        "    workspace: [-0.5, -0.5, -0.1, 0.5, 0.5, 0.5]\n    hand: franka\n"
     )
-    options = ["--use-sim-time", f"--record={record}", f"--params-file={parameters}", "--ros-args"]
+    options = ["--use-sim-time", f"--record={record}", f"--params-file={parameters}"]
+    options += ["--hand=icub", "--ros-args"]  # an option beats the file, even at its default
     options += ["-r", f"camera/camera/color/image_raw:={COLOR}"]
     options += ["-r", f"camera/camera/aligned_depth_to_color/image_raw:={DEPTH}"]
     with rig.Nodes("bag", tmp_path, *options) as nodes:
@@ -104,6 +107,8 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         result = nodes.settled(rig.FIRST_START_S)
         assert result.header.frame_id == "base_link" and 10e9 <= stamp_of(result) < 15e9
         assert rig.nearest(result, "mug", "base_link").grasps
+
+        assert nodes.until(lambda: nodes.plan().link) == load_hand("icub").link.name
 
         jumps = int(nodes.status("running")[1]["time_jumps"])
         nodes.until(lambda: int(nodes.status()[1]["time_jumps"]) > jumps)
@@ -169,6 +174,35 @@ def test_a_topic_that_cannot_be_heard_is_explained():
         peer.node.destroy_publisher(scan)
         peer.node.create_publisher(Image, "rgb", qos_profile_sensor_data)
         rig.until(lambda: "/odd/rgb is best effort" in camera.diagnose())
+
+
+def test_launch_files_need_no_library_that_a_distribution_lacks():
+    """`ros2 launch` runs outside the environment that has ours."""
+    root = Path(__file__).parents[1]
+    sources = [*root.glob("launch/*.py"), root / "affordance_ros/ros/launching.py"]
+    text = "".join(source.read_text() for source in sources)
+    modules = set(re.findall(r"^from (affordance_ros\S+)", text, re.M))
+    modules.remove("affordance_ros.ros.launching")
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {*loaded} & {
+        "cv2",
+        "numba",
+        "open3d",
+        "PIL",
+        "pydantic",
+        "rosbags",
+        "scipy",
+        "torch",
+    }
+    assert "sys.executable" not in text
+
+
+def test_doctor_listens_from_the_first_frame_however_late(monkeypatch):
+    monkeypatch.setattr(examine, "DISCOVERY_S", rig.PATIENCE_S)
+    with rig.Watcher("") as peer:
+        threading.Timer(1.0, peer.add_camera).start()
+        assert "640x480" in examine.examine_camera([], 0.1)
 
 
 def test_a_users_own_dds_set_up_is_left_alone(monkeypatch):

@@ -8,10 +8,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from affordance_ros.cli import up
-from affordance_ros.cli.options import read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import require_ros
+from affordance_ros.ros.settings import given
 from affordance_ros.ros.transport import small_buffers
 
 LIBRARIES = ("numpy", "cv2", "numba", "open3d", "torch", "transformers", "rosbags")
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     checks: list[tuple[str, str, Callable[[], str]]] = [
         ("install", "libraries", _libraries),
         ("install", "ROS", _ros),
-        ("models", "known answer", lambda: _known_answer(read_settings(arguments, Config))),
+        ("models", "known answer", lambda: _known_answer(Config(**given(Config, vars(arguments))))),
         ("camera", "camera", lambda: _camera(words, arguments.seconds)),
     ]
     failed = False

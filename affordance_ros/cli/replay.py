@@ -53,12 +53,15 @@ def run(arguments: argparse.Namespace) -> None:
         raise AffordanceError(f"--rate is {arguments.rate}; give frames a second, above 0")
     if pose and not (all(map(math.isfinite, pose)) and any(pose[3:])):
         raise AffordanceError(f"--pose is {pose}; give a position and a quaternion")
+    is_bag = path and not (path / "color").is_dir() and bag_files(path)
+    if pose and (is_bag or not path):
+        raise AffordanceError("--pose is only for a frame folder; leave it out")
     require_ros()
     from affordance_ros.ros.peer import Peer
     from affordance_ros.ros.replay import play_bag, play_frames
 
     with Peer("affordance_replay") as peer:
-        if path and not (path / "color").is_dir() and bag_files(path):
+        if is_bag:
             play_bag(peer.node, path, arguments.loop)
             return
         loaders = _recorded(path, pose) if path else _built_in()

@@ -1,6 +1,7 @@
 """`affordance up`: the nodes, without `ros2 launch`."""
 
 import argparse
+from dataclasses import fields
 
 from affordance_ros.cli.options import add_settings
 from affordance_ros.ros.layout import ALL, executables, require_ros
@@ -10,6 +11,7 @@ from affordance_ros.ros.settings import OPTIONS, ros_arguments
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for settings_type in OPTIONS:
         add_settings(parser, settings_type)
+        parser.set_defaults(**{spec.name: None for spec in fields(settings_type)})
     parser.add_argument(
         "--ros-args",
         nargs=argparse.REMAINDER,

@@ -14,8 +14,7 @@ from affordance_ros.io.capture import Capture
 from affordance_ros.io.door import Door
 from affordance_ros.io.headers import Message, stamp_of
 from affordance_ros.io.settings import InputConfig
-from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.managed import NO_SIM_TIME, STEADY, Spinner
+from affordance_ros.ros.managed import STEADY, Spinner, helper_node
 from affordance_ros.ros.subscriptions import Subscriptions
 from affordance_ros.ros.transport import full_reassembly, small_buffers
 
@@ -77,17 +76,6 @@ class Camera:
         self._news.set()
         if self._tap:
             self._tap(self._streams[stream], message)
-
-
-def helper_node(owner: Node, role: str) -> Node:
-    """A hidden node. It takes no arguments: a new name for the owner must not rename it too."""
-    return Node(
-        f"_{NAME}_{role}",
-        namespace=owner.get_namespace(),
-        use_global_arguments=False,
-        start_parameter_services=False,
-        parameter_overrides=NO_SIM_TIME,
-    )
 
 
 def resolve_topics(node: Node, settings: InputConfig) -> Topics:

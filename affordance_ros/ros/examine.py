@@ -17,7 +17,7 @@ from affordance_ros.ros.subscriptions import IMAGES
 from affordance_ros.types.basic import SECOND_NS
 
 DISCOVERY_S = 7.0
-"""Finding a publisher can take seconds, which must not count as listening to it."""
+"""Fast DDS announces a process every 3 s, and may miss that once. This is not listening time."""
 
 
 def examine_middleware() -> str:

@@ -56,7 +56,9 @@ class Health:
         return (*self._summary(now), values)
 
     def why(self) -> str:
-        return self._summary(time.monotonic())[1]
+        """What keeps a result from coming."""
+        level, summary = self._summary(time.monotonic())
+        return "waiting for the next frame" if level == DiagnosticStatus.OK else summary
 
     def _summary(self, now: float) -> tuple[bytes, str]:
         if now - self._frame_s > SILENCE_S:

@@ -1,4 +1,7 @@
-"""What the launch files share. Only they import this, as it needs launch and launch_ros."""
+"""What the launch files share. Only they import this, as it needs launch and launch_ros.
+
+`ros2 launch` runs on the distribution's Python, so nothing here may import our other libraries.
+"""
 
 from collections.abc import Callable
 from dataclasses import Field, fields
@@ -44,11 +47,14 @@ def describe(*extra: Any, **defaults: Any) -> LaunchDescription:
         for spec in SPECS
     ]
     rviz = DeclareLaunchArgument("rviz", default_value="false", description="start RViz")
-    return LaunchDescription([*arguments, rviz, OpaqueFunction(function=_nodes), *extra])
+    # Ahead of the declarations, which would make every default look like the user's choice.
+    nodes = OpaqueFunction(function=_nodes, kwargs=defaults)
+    return LaunchDescription([nodes, *arguments, rviz, *extra])
 
 
-def _nodes(context: LaunchContext) -> list[Node]:
-    options = {spec.name: _value(spec, context.launch_configurations[spec.name]) for spec in SPECS}
+def _nodes(context: LaunchContext, **defaults: Any) -> list[Node]:
+    texts = context.launch_configurations
+    options = defaults | {s.name: _value(s, texts[s.name]) for s in SPECS if s.name in texts}
     nodes = [
         Node(
             package=PACKAGE,
@@ -59,10 +65,11 @@ def _nodes(context: LaunchContext) -> list[Node]:
             respawn_delay=RESPAWN_DELAY_S,
             on_exit=lambda event, _: [Shutdown()] if event.returncode == BAD_SETUP else None,
         )
-        for executable in executables(options["separate"])
+        for executable in executables(options.get("separate", False))
     ]
-    wants_rviz = IfCondition(LaunchConfiguration("rviz")).evaluate(context)
-    return [*nodes, _rviz(options)] if wants_rviz else nodes
+    wants_rviz = IfCondition(LaunchConfiguration("rviz", default="false")).evaluate(context)
+    settings = {spec.name: spec.default for spec in SPECS} | options
+    return [*nodes, _rviz(settings)] if wants_rviz else nodes
 
 
 def _rviz(options: dict[str, Any]) -> Node:

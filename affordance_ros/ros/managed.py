@@ -17,6 +17,7 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.transport import prefer_udp
 
 STEADY = Clock(clock_type=ClockType.STEADY_TIME)
@@ -34,6 +35,17 @@ def start_ros(arguments: Sequence[str] = ()) -> None:
         rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise AffordanceError(f"ROS refused its arguments: {error}".splitlines()[0]) from None
+
+
+def helper_node(owner: Node, role: str) -> Node:
+    """A hidden node. It takes no arguments: a new name for the owner must not rename it too."""
+    return Node(
+        f"_{NAME}_{role}",
+        namespace=owner.get_namespace(),
+        use_global_arguments=False,
+        start_parameter_services=False,
+        parameter_overrides=NO_SIM_TIME,
+    )
 
 
 class Complaints:

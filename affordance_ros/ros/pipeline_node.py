@@ -20,11 +20,11 @@ from affordance_ros.io.settings import InputConfig
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer, StaleError
-from affordance_ros.ros.camera import Camera, helper_node
+from affordance_ros.ros.camera import Camera
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.health import Health
 from affordance_ros.ros.layout import NAME, STAGES
-from affordance_ros.ros.managed import ManagedNode, Spinner
+from affordance_ros.ros.managed import ManagedNode, Spinner, helper_node
 from affordance_ros.ros.mirror import message_type
 from affordance_ros.ros.outputs import Outputs
 from affordance_ros.ros.recorder import Recorder

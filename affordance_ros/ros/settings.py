@@ -42,17 +42,22 @@ OPTIONS = (ProcessConfig, *PARAMETERS)
 """Each field is an option of `affordance up` and an argument of the launch files."""
 
 
+def given(settings_type: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that are fields of this type. One that the user left out is None, or absent."""
+    names = (spec.name for spec in fields(settings_type))
+    return {name: options[name] for name in names if options.get(name) is not None}
+
+
 def ros_arguments(options: Mapping[str, Any]) -> list[str]:
-    """What follows `--ros-args`. Defaults are left out, so that a parameter file can set those."""
-    values = {"use_sim_time": True} if options["use_sim_time"] else {}
+    """What follows `--ros-args`. A parameter file sets only what the options leave out."""
+    process = ProcessConfig(**given(ProcessConfig, options))
+    values = given(ProcessConfig, {"use_sim_time": options.get("use_sim_time")})
     for settings_type in PARAMETERS:
-        defaults = {spec.name: spec.default for spec in fields(settings_type)}
-        given = {name: options[name] for name in defaults if options[name] != defaults[name]}
-        settings_type(**given)  # refuses a bad value before any process starts
-        values |= given
-    words = ["--params-file", options["params_file"]] if options["params_file"] else []
+        values |= (own := given(settings_type, options))
+        settings_type(**own)  # refuses a bad value before any process starts
+    words = ["--params-file", process.params_file] if process.params_file else []
     for name, value in values.items():
         words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
-    if namespace := options["namespace"].strip("/"):
+    if namespace := process.namespace.strip("/"):
         words += ["-r", f"__ns:=/{namespace}"]
     return words

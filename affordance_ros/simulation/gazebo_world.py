@@ -1,14 +1,16 @@
 """The built-in scene as a world for Gazebo Harmonic or later, with an RGB-D camera."""
 
 import math
+import sys
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.simulation.mesh import Mesh, save_obj
-from affordance_ros.simulation.render import Camera
-from affordance_ros.simulation.scene import Scene
+from affordance_ros.simulation.render import Camera, look_at
+from affordance_ros.simulation.scene import Scene, builtin_scene
 from affordance_ros.types.basic import Array
 
 # Gazebo's sensors look along +x with z up, whatever their frame is called.
@@ -94,3 +96,15 @@ def _pose(matrix: Array) -> str:
     """SDF's x y z roll pitch yaw."""
     angles = Rotation.from_matrix(matrix[:3, :3]).as_euler("xyz")
     return " ".join(f"{value:.6f}" for value in (*matrix[:3, 3], *angles))
+
+
+def main(folder: str, optical_frame: str) -> None:
+    """For the launch file: print the world's path, then the camera's x y z qx qy qz qw."""
+    camera = look_at()
+    world = write_world(Path(folder), builtin_scene(), camera, optical_frame)
+    pose = camera.world_from_camera
+    print(world, *pose[:3, 3], *xyzw_from_matrix(pose[:3, :3]), sep="\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
