@@ -145,3 +145,16 @@ def test_hard_reaches(seed):
 
 def test_someone_at_the_far_edge_is_no_object():
     assert not any(reach_faults(SEGMENTER, 3061, across=True))
+
+
+def test_a_detected_thing_before_a_chest_is_held_though_both_pass_for_surfaces():
+    frame = shoot(empty_table()).frame
+    person, book = (
+        Detection("person", 1, (40, 30, 280, 240)),
+        Detection("book", 1, (64, 80, 152, 124)),
+    )
+    depth_m = np.full_like(frame.depth_m, 3.0)
+    for (x1, y1, x2, y2), back_m, bulge_m in ((person.box, 1.0, 0.12), (book.box, 0.84, 0.03)):
+        depth_m[y1:y2, x1:x2] = back_m - bulge_m * np.sqrt(1 - np.linspace(-1, 1, x2 - x1) ** 2)
+    found = segment(replace(frame, depth_m=depth_m), book, person)
+    assert [item.touched_by_body for item in found.segments if item.detection == book] == [True]

@@ -19,11 +19,7 @@ def height_above(plane: Plane, points: Array) -> Array:
 
 def level_axes(up: Vector | Array) -> Array:
     """3x3 rotation whose rows are two level directions and `up`; `points @ axes.T` has z up."""
-    x, y, z = (float(value) for value in up)
-    a, b, c = (1 - x * x, -x * y, -x * z) if abs(x) < 0.9 else (-y * x, 1 - y * y, -y * z)
-    length = math.hypot(a, b, c)
-    a, b, c = a / length, b / length, c / length
-    return np.array([[a, b, c], [y * c - z * b, z * a - x * c, x * b - y * a], [x, y, z]])
+    return heading_axes(np.asarray(up), np.array([1, 0, 0] if abs(up[0]) < 0.9 else [0, 1, 0]))
 
 
 def heading_axes(up: Array, ahead: Array) -> Array:

@@ -5,7 +5,13 @@ import numpy as np
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import share_inside
 from affordance_ros.segment.bodies import touched_by
-from affordance_ros.segment.boxes import Boxes, is_furniture, name_regions, unseen_object
+from affordance_ros.segment.boxes import (
+    Boxes,
+    is_before_person,
+    is_furniture,
+    name_regions,
+    unseen_object,
+)
 from affordance_ros.segment.cells import Cells
 from affordance_ros.segment.centre import find_centre
 from affordance_ros.segment.choice import choose_objects
@@ -74,10 +80,12 @@ def assemble(
         links = tuple(sorted(touching[index])), bool(touched[region])
         segments.append(_describe(region, regions, layout, *seen, name, *links))
     for thing in unmatched:
-        own = unseen_object(thing, layout, labels > 0, on_body)
+        on_person = is_before_person(thing, boxes.people, grid)
+        own = unseen_object(thing, layout, labels > 0, on_body, on_person)
         if own is not None and len(segments) < config.max_objects:
             window = grid.window(thing.box)
-            segments.append(flat_segment(thing.box, thing, bool(on_body[window].any())))
+            held = on_person or bool(on_body[window].any())
+            segments.append(flat_segment(thing.box, thing, held))
             labels[window][own] = len(segments)
 
     bodies = paint_pixels(on_body, grid, frame.depth_m) > 0 if on_body.any() else None

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from affordance_ros.geometry.boxes import as_boxes, box_iou, share_inside
+from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.kinds import PLAIN
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
@@ -99,7 +100,24 @@ def is_furniture(regions: Regions, furniture: Array) -> Array:
     return fills.any(axis=1) & (regions.size_m[:, 0] > 0.14)
 
 
-def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -> Array | None:
+def _median_m(depth_m: Array) -> float:
+    """0 if nothing is measured."""
+    measured = np.sort(depth_m[depth_m > 0])
+    return float(measured[len(measured) // 2]) if len(measured) else 0.0
+
+
+def is_before_person(thing: Detection, people: Array, grid: Grid) -> bool:
+    """Close up, a chest and the cup before it can both pass for surfaces, and give no region."""
+    own_m = _median_m(grid.depth_m[grid.window(thing.box)])
+    return any(
+        0 < own_m < _median_m(grid.depth_m[grid.window(box)]) - 0.01
+        for box in people[share_inside(thing.box, people)[0] > 0.7]
+    )
+
+
+def unseen_object(
+    thing: Detection, layout: Layout, taken: Array, body: Array, on_person: bool
+) -> Array | None:
     """The cells, within its box, of a clear, shiny or black thing that gave no region.
 
     `taken` and `body` are maps of cells. None if the box is on something else, or out of bounds.
@@ -112,8 +130,7 @@ def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -
     # It is about as far away as whatever is measured along the bottom of the box.
     bottom = window[0].start + len(hole)
     base = slice(max(bottom - 3, 0), bottom + 3), window[1]
-    measured = np.sort(grid.depth_m[base][grid.depth_m[base] > 0])
-    distance_m = measured[len(measured) // 2] if len(measured) else 0.0
+    distance_m = _median_m(grid.depth_m[base])
     if distance_m > grid.range_m or max(hole.shape) * distance_m / grid.focal > MAX_OBJECT_M:
         return None
     stands = np.append(layout.slopes > SLOPE_COSINE, False)[relief.surface[base]]
@@ -126,4 +143,5 @@ def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -
     blind = hole.mean() > 0.4 and (
         not layout.has_support or taken[base].mean() > 0.2 or body[window].any()
     )
-    return own & ~taken[window] if on_table or blind or body[window].mean() > 0.3 else None
+    held = on_person or body[window].mean() > 0.3
+    return own & ~taken[window] if on_table or blind or held else None
