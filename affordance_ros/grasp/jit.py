@@ -3,14 +3,17 @@
 An object has a few thousand points, so a chain of NumPy calls costs more than its arithmetic.
 """
 
+from typing import Any
+
 from numba import njit
 from numba.extending import register_jitable
 
-kernel = njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+kernel = njit(cache=True, nogil=True, **_OPTIONS)
 """Called from Python. Give it the same types every time, or it compiles again in mid-stream."""
 
-_INNER = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-inner = register_jitable(**_INNER, fastmath=False)
+inner = register_jitable(_nrt=False, fastmath=False, **_OPTIONS)
 """Called from kernels. It counts no references, and so cannot make or return an array."""
-vectorised = register_jitable(**_INNER, fastmath=True)
+vectorised = register_jitable(_nrt=False, fastmath=True, **_OPTIONS)
 """The same, for branchless loops over finite numbers, which then use the vector units."""

@@ -75,12 +75,12 @@ class View:
 
 
 def depth_map(frame: Frame, segmentation: Segmentation) -> DepthMap | None:
-    camera, arrays = frame.intrinsics, (frame.depth_m, segmentation.labels)
-    if camera is None or arrays[0] is None or arrays[1] is None:
+    camera, depth_m, labels = frame.intrinsics, frame.depth_m, segmentation.labels
+    if camera is None or depth_m is None or labels is None:
         return None
-    # A read-only or strided array is another type to the kernels.
-    depth_m, labels = (np.require(array, requirements="CW") for array in arrays)
     pinhole = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
+    # A read-only or strided array is another type to the kernels.
+    depth_m, labels = (np.require(image, requirements=("C", "W")) for image in (depth_m, labels))
     return DepthMap(depth_m, labels, pinhole)
 
 

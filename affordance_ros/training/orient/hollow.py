@@ -96,7 +96,7 @@ def _smeared(depth_m: Array, pixel_m: float, rng: Generator) -> tuple[Array, flo
 
     Also gives how many pixels of that the segment takes in.
     """
-    disparity = np.nan_to_num(1 / depth_m)
+    disparity: Array = np.nan_to_num(1 / depth_m)
     disparity = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3))))
     halo_px, sigma_px = round(rng.uniform(0, 0.008) / pixel_m), rng.uniform(0.004, 0.018) / pixel_m
     disparity = cv2.dilate(disparity, np.ones((2 * halo_px + 1,) * 2))
