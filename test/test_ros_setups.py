@@ -1,8 +1,10 @@
 """Other ways to start the nodes: on a bag, remapped, recording, and set up wrongly."""
 
+import ctypes
 import json
 import os
 import re
+import signal
 import struct
 import subprocess
 import sys
@@ -150,6 +152,15 @@ def test_a_wrong_set_up_ends_with_one_line(options, words):
     done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
     assert done.returncode == BAD_SETUP and "Traceback" not in done.stderr
     assert words in done.stderr.splitlines()[-1]
+
+
+def test_a_signal_that_lands_on_another_thread_ends_the_process(tmp_path):
+    with rig.Nodes("signalled", tmp_path, "--no-autostart") as nodes:
+        nodes.status("not active", node="_grasp")
+        pid = nodes.process.pid
+        thread = max(int(task.name) for task in Path(f"/proc/{pid}/task").iterdir())
+        assert ctypes.CDLL(None).tgkill(pid, thread, signal.SIGTERM) == 0
+        assert nodes.process.wait(rig.PATIENCE_S) == 0
 
 
 def test_two_namespaces_have_a_camera_each_unless_one_is_named():

@@ -3,7 +3,7 @@
 import argparse
 import math
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from importlib import import_module
 from importlib.util import find_spec
 
@@ -77,8 +77,8 @@ def _known_answer(config: Config) -> str:
 
     view = render(builtin_scene())
     # The user's models and device, but none of their thresholds, which may hide the mug.
-    defaults = {spec.name: spec.default for spec in fields(config) if spec.metadata["live"]}
-    pipeline = Pipeline(replace(config, **{**defaults, "hand": config.hand}))
+    fixed = [spec.name for spec in fields(config) if not spec.metadata["live"]]
+    pipeline = Pipeline(Config(**{name: getattr(config, name) for name in (*fixed, "hand")}))
     objects, mug = pipeline.process(view.frame).objects, view.camera_from_object["mug"]
     base, up = mug[:3, 3], mug[:3, 2]
     for item in objects:

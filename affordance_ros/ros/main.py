@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from queue import SimpleQueue
 from typing import NoReturn
 
 from affordance_ros.config import Config
@@ -23,9 +22,12 @@ MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
 
 def main(executable: str, arguments: Sequence[str]) -> NoReturn:
     """Run until Ctrl-C or SIGTERM. `arguments` are ROS's, such as `--ros-args -p task:=use`."""
-    statuses: SimpleQueue[int] = SimpleQueue()
+    # A signal that lands on another thread would not wake the main one from a lock; a pipe does.
+    reasons, stop = os.pipe()
+    os.set_blocking(stop, False)
+    signal.set_wakeup_fd(stop)
     for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: statuses.put(0))
+        signal.signal(number, lambda *_: None)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("affordance_ros").setLevel(logging.INFO)
     nodes: list[ManagedNode] = []
@@ -33,16 +35,16 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
     def start() -> None:
         try:
             _start(executable, arguments, nodes)
+            return
         except (AffordanceError, OSError) as error:
             print(f"affordance: {error}", file=sys.stderr)
-            statuses.put(BAD_SETUP)
         except Exception:
             logging.exception("affordance: the nodes could not start")
-            statuses.put(BAD_SETUP)
+        os.write(stop, bytes([BAD_SETUP]))
 
     # Loading a model cannot be interrupted, so the main thread keeps itself free for signals.
     threading.Thread(target=start, name="start", daemon=True).start()
-    status = statuses.get()
+    status = 0 if os.read(reasons, 1)[0] in STOP_SIGNALS else BAD_SETUP
     try:
         for node in nodes[:]:
             node.stop()
