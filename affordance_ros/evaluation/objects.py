@@ -18,7 +18,11 @@ from affordance_ros.reason import Reasoner
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import Photo, object_photos
 from affordance_ros.training.features import as_embeddings, embed_photos
-from affordance_ros.training.knowledge.command import fold_of, train_objects, training_examples
+from affordance_ros.training.knowledge.command import (
+    fold_of,
+    object_training_examples,
+    train_objects,
+)
 from affordance_ros.training.knowledge.heads import Examples, word_embeddings
 from affordance_ros.training.knowledge.reasoning import sample_rooms
 from affordance_ros.types.basic import UNKNOWN, Array
@@ -131,7 +135,10 @@ def _by_room(knowledge: Knowledge, test: TestSet) -> list[tuple[str, list[str]]]
 def _without_categories(knowledge: Knowledge, test: TestSet, data: Path) -> list[str]:
     """Answer for each photograph with a knowledge base that has never heard of its category."""
     vocabulary = knowledge.vocabulary
-    examples, words = training_examples(vocabulary, data)[0], word_embeddings(vocabulary.objects)
+    examples, words = (
+        object_training_examples(vocabulary, data),
+        word_embeddings(vocabulary.objects),
+    )
     folds = fold_of(np.arange(len(words)), CATEGORY_FOLDS)
     answers = np.full(len(test.names), UNKNOWN, object)
     for fold in range(CATEGORY_FOLDS):

@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     vocabulary = read_yaml(SHIPPED, Vocabulary)
-    objects, rooms = training_examples(vocabulary, arguments.data)
+    objects = object_training_examples(vocabulary, arguments.data)
+    rooms = heads.room_examples(vocabulary, room_photos(arguments.data, "train"))
     words = heads.word_embeddings(vocabulary.objects)
     tensors = train_objects(vocabulary, words, objects)
     rooms = heads.with_close_ups(rooms, objects)
@@ -49,14 +50,11 @@ def run(arguments: argparse.Namespace) -> None:
     print(f"Wrote {arguments.out}. Use it with --knowledge {arguments.out}")
 
 
-def training_examples(vocabulary: Vocabulary, data: Path) -> tuple[Examples, Examples]:
+def object_training_examples(vocabulary: Vocabulary, data: Path) -> Examples:
     objects, rooms = object_photos(data, "train"), room_photos(data, "train")
     examples = heads.object_examples(vocabulary, objects)
     examples = examples.plus(container_examples(vocabulary, [photo.path for photo in rooms]))
-    return (
-        heads.with_backgrounds(vocabulary, examples, objects + rooms),
-        heads.room_examples(vocabulary, rooms),
-    )
+    return heads.with_backgrounds(vocabulary, examples, objects + rooms)
 
 
 def train_objects(vocabulary: Vocabulary, words: Array, examples: Examples) -> dict[str, Array]:

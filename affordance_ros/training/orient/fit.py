@@ -35,7 +35,7 @@ def fit_head(white: Tensor, labels: Sequence[Label], epochs: int) -> GridHead:
     torch.manual_seed(0)
     head = GridHead(white.shape[-1])
     plain, mirrored = _targets(labels, 1), _targets(labels, -1)
-    batches = len(labels) // BATCH
+    batches = max(len(labels) // BATCH, 1)
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.3, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 4e-3, epochs * batches, pct_start=0.15
