@@ -36,23 +36,33 @@ def message_type(name: str) -> Any:
     return getattr(import_module(f"{package}.msg"), kind)
 
 
+@cache
+def _layout(message_class: Any) -> dict[str, tuple[str, str]]:
+    """Each field's type, and whether it holds `one`, `many` or an `optional` one of that."""
+    layout = {}
+    for name, kind in message_class.get_fields_and_field_types().items():
+        if sequence := SEQUENCE.fullmatch(kind):
+            layout[name] = sequence[1], "optional" if sequence[2] else "many"
+        else:
+            layout[name] = kind, "one"
+    return layout
+
+
 def put(message: Message, name: str, value: Any) -> None:
     """Set one field of a message."""
-    kind = message.get_fields_and_field_types()[name]
-    if sequence := SEQUENCE.fullmatch(kind):
-        items = ([] if value is None else [value]) if sequence[2] else value
-        setattr(message, name, [pack(item, sequence[1]) for item in items])
-    else:
-        setattr(message, name, pack(value, kind))
+    kind, count = _layout(type(message))[name]
+    if count == "optional":
+        value = () if value is None else (value,)
+    setattr(message, name, pack(value, kind) if count == "one" else [pack(v, kind) for v in value])
 
 
 def get(message: Message, name: str) -> Any:
     """Read one field of a message."""
-    kind, value = message.get_fields_and_field_types()[name], getattr(message, name)
-    if sequence := SEQUENCE.fullmatch(kind):
-        items = tuple(unpack(item, sequence[1]) for item in value)
-        return next(iter(items), None) if sequence[2] else items
-    return unpack(value, kind)
+    (kind, count), value = _layout(type(message))[name], getattr(message, name)
+    if count == "one":
+        return unpack(value, kind)
+    items = tuple([unpack(item, kind) for item in value])
+    return next(iter(items), None) if count == "optional" else items
 
 
 def pack(value: Any, kind: str) -> Any:
@@ -68,15 +78,15 @@ def pack(value: Any, kind: str) -> Any:
         for spec in fields(value):
             put(message, spec.name, getattr(value, spec.name))
     else:
-        for name, part in zip(message.get_fields_and_field_types(), value, strict=True):
+        for name, part in zip(_layout(type(message)), value, strict=True):
             put(message, name, part)
     return message
 
 
 def unpack(message: Message, kind: str) -> Any:
-    name = kind.rpartition("/")[2]
     if kind in SCALARS:
         return message
+    name = kind.rpartition("/")[2]
     if name == "Tensor":
         return np.frombuffer(message.data, message.dtype).reshape(message.shape)
     if name == "Config":
@@ -84,4 +94,4 @@ def unpack(message: Message, kind: str) -> Any:
     if name in DATACLASSES:
         names = [spec.name for spec in fields(DATACLASSES[name])]
         return DATACLASSES[name](**{part: get(message, part) for part in names})
-    return tuple(get(message, part) for part in message.get_fields_and_field_types())
+    return tuple(get(message, part) for part in _layout(type(message)))
