@@ -64,6 +64,7 @@ print(*(name for name, module in sys.modules.items() if module))
     subprocess.run(run, check=True, capture_output=True)  # converts, if the fixture used a GPU
     loaded = set(subprocess.run(run, check=True, capture_output=True, text=True).stdout.split())
     assert "affordance_ros.pipeline" in loaded
-    assert not loaded & {"CONNECTED", "rclpy", "open3d", "sklearn", "openvino_telemetry"}
+    assert not loaded & {"CONNECTED", "rclpy", "open3d", "openvino_telemetry"}
+    assert "sklearn" not in loaded or "transformers" in loaded  # which imports it, on PyTorch
     assert not loaded & {f"affordance_ros.{name}" for name in LAYERS[-1].split()}
     assert ("openvino" in loaded) != ("torch" in loaded)

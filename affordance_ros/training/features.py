@@ -135,7 +135,7 @@ def _digest(*arrays: Array) -> str:
 
 def _cached(name: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
     def fill(folder: Path) -> None:
-        np.savez(folder / "arrays.npz", **compute())  # type: ignore[arg-type]
+        np.savez(folder / "arrays.npz", **compute())
 
     with np.load(cached_folder(f"features/{name}", fill) / "arrays.npz") as saved:
         return dict(saved)

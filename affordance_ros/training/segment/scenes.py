@@ -129,7 +129,8 @@ def _samples(mesh: Mesh, rng: Generator) -> Array:
 def _heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body]:
     """Lower each object onto a height map: on top of another, against the rest, or apart."""
     heights = np.zeros((MAP_CELLS, MAP_CELLS))
-    boxes_share, stacking, loose = rng.choice([0.1, 0.25, 0.4, 0.85]), *rng.uniform(0, (0.4, 0.7))
+    boxes_share = rng.choice([0.1, 0.25, 0.4, 0.85])
+    stacking, loose = rng.uniform(0, (0.4, 0.7))
     heading, bodies = rng.uniform(0, 360), list[Body]()
     kinds = [_thing(rng, scans, boxes_share / 2) for _ in range(rng.integers(1, 4) if alike else 0)]
     for number in range(rng.integers(3, 15)):
