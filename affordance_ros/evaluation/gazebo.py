@@ -16,12 +16,14 @@ from typing import Any
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.pinhole import organised_cloud
+from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.io.cameras import topics_for
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import NAME, require_ros
 from affordance_ros.simulation import gazebo_feed
 from affordance_ros.simulation.gazebo_world import write_world
-from affordance_ros.simulation.render import look_at
+from affordance_ros.simulation.render import Rendering, look_at, render
 from affordance_ros.simulation.scene import Body, builtin_scene
 from affordance_ros.table import print_table
 from affordance_ros.types.basic import Array
@@ -45,13 +47,15 @@ def run(arguments: argparse.Namespace) -> int:
     )
     objects = _watch(prefix).objects
     positions = np.array([(o.position.x, o.position.y, o.position.z) for o in objects])
-    rows, missed = [], 0
-    for body in builtin_scene().objects:
+    rows, missed, seen = [], 0, render(builtin_scene())
+    for label, body in enumerate(builtin_scene().objects, 1):
         errors_m = np.linalg.norm(positions - true_centre(body), axis=1)
-        item, error_mm = objects[errors_m.argmin()], f"{1000 * errors_m.min():.1f}"
+        baseline_m = np.linalg.norm(visible_mean(seen, label) - true_centre(body))
+        item = objects[errors_m.argmin()]
         missed += errors_m.min() > TOLERANCE_M
-        rows.append((body.name, item.label, item.affordance.label, len(item.grasps), error_mm))
-    print_table(("object", "found as", "affordance", "grasps", "error mm"), rows)
+        found = item.label, item.affordance.label, len(item.grasps)
+        rows.append((body.name, *found, f"{1000 * errors_m.min():.1f}", f"{1000 * baseline_m:.1f}"))
+    print_table(("object", "found as", "affordance", "grasps", "error mm", "baseline mm"), rows)
     print(f"{len(objects)} found; {missed} true objects have none within {TOLERANCE_M} m")
     return int(missed > 0)
 
@@ -60,6 +64,13 @@ def true_centre(body: Body) -> Array:
     """Of the box round the mesh, along the object's own axes."""
     vertices, pose = body.mesh.vertices, body.world_from_object
     return pose[:3, :3] @ (vertices.min(axis=0) + vertices.max(axis=0)) / 2 + pose[:3, 3]
+
+
+def visible_mean(seen: Rendering, label: int) -> Array:
+    """The baseline: the mean of the points under an object's true mask."""
+    assert seen.frame.depth_m is not None and seen.frame.intrinsics
+    points = organised_cloud(seen.frame.depth_m, seen.frame.intrinsics)[seen.labels == label]
+    return transform_points(seen.world_from_camera, points.mean(axis=0))
 
 
 def _watch(prefix: Path) -> Any:

@@ -50,7 +50,7 @@ def _layout(message_class: Any) -> dict[str, tuple[str, str]]:
 
 def put(message: Message, name: str, value: Any) -> None:
     """Set one field of a message."""
-    kind, count = _layout(type(message))[name]
+    kind, count = _layout(message.__class__)[name]
     if count == "optional":
         value = () if value is None else (value,)
     setattr(message, name, pack(value, kind) if count == "one" else [pack(v, kind) for v in value])
@@ -58,7 +58,7 @@ def put(message: Message, name: str, value: Any) -> None:
 
 def get(message: Message, name: str) -> Any:
     """Read one field of a message."""
-    (kind, count), value = _layout(type(message))[name], getattr(message, name)
+    (kind, count), value = _layout(message.__class__)[name], getattr(message, name)
     if count == "one":
         return unpack(value, kind)
     items = tuple([unpack(item, kind) for item in value])
@@ -78,7 +78,7 @@ def pack(value: Any, kind: str) -> Any:
         for spec in fields(value):
             put(message, spec.name, getattr(value, spec.name))
     else:
-        for name, part in zip(_layout(type(message)), value, strict=True):
+        for name, part in zip(_layout(message.__class__), value, strict=True):
             put(message, name, part)
     return message
 
@@ -94,4 +94,4 @@ def unpack(message: Message, kind: str) -> Any:
     if name in DATACLASSES:
         names = [spec.name for spec in fields(DATACLASSES[name])]
         return DATACLASSES[name](**{part: get(message, part) for part in names})
-    return tuple(get(message, part) for part in _layout(type(message)))
+    return tuple(get(message, part) for part in _layout(message.__class__))
