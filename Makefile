@@ -2,6 +2,7 @@ PYTHON ?= python3
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+LOOPS := .venv/.loops
 BUILD_INPUTS := pyproject.toml setup.py requirements.txt CMakeLists.txt \
 	$(wildcard msg/* srv/* launch/*.py config/*.* resource/*.*)
 
@@ -35,9 +36,14 @@ sim: install .sim/bin/gz
 	$(CONDA) create --yes --prefix $(CURDIR)/.sim --override-channels --channel conda-forge \
 		gz-sim=10.1.0 gz-transport-python gz-msgs-python python=3.11
 
-install: $(INSTALLED)
+install: $(INSTALLED) $(LOOPS)
 $(INSTALLED): $(BUILD_INPUTS)
 	scripts/system_packages $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
 	$(BIN)/pip install $(PINS) --editable '.[test]'
+	touch $@
+
+# Numba's cache does not notice a changed constant or function in another file.
+$(LOOPS): $(wildcard $(patsubst %,affordance_ros/%/*.py,geometry segment grasp io)) | $(INSTALLED)
+	find affordance_ros -name '*.nb[ic]' -delete
 	touch $@

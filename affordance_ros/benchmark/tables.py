@@ -9,7 +9,6 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import Rendering, look_at, render
 from affordance_ros.simulation.scene import Body, Scene, builtin_scene, empty_table, pose, rest
-from affordance_ros.types.frame import Frame
 
 MAX_OBJECTS = 54
 SPACING_M = 0.135
@@ -49,10 +48,6 @@ def table_views(scene: Scene, width: int = 640, height: int = 480) -> list[Rende
     x, z = (0.56, 0.44) if count <= len(TRUE_AFFORDANCES) else (0.4, 0.16 * _columns(count))
     cameras = [look_at((x, 0.005 * view, z), width=width, height=height) for view in range(VIEWS)]
     return [render(scene, camera, noise_seed=seed) for seed, camera in enumerate(cameras)]
-
-
-def table_frames(count: int, width: int, height: int) -> list[Frame]:
-    return [view.frame for view in table_views(table_scene(count), width, height)]
 
 
 def _columns(count: int) -> int:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from affordance_ros.geometry.jit import inner, vectorised
 from affordance_ros.grasp.hand import Hand
-from affordance_ros.grasp.jit import inner, vectorised
 from affordance_ros.grasp.obstacles import Obstacles
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.view import Projection, View, clamp, project

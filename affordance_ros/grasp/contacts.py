@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.grasp.cup import Cup
 from affordance_ros.grasp.fitting import least_squares
-from affordance_ros.grasp.jit import inner, kernel
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rim import SPOKES, Rim
 from affordance_ros.types.basic import Array, Vector

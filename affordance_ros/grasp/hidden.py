@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from affordance_ros.grasp.jit import kernel
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.rim import Rim
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent

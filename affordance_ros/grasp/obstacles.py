@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from affordance_ros.grasp.jit import inner, kernel
+from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.grasp.view import DepthMap, clamp
 from affordance_ros.types.basic import Array
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.contacts import CLOSING, HEIGHT, POSITION, QUALITY, WIDTH
 from affordance_ros.grasp.hand import Hand
-from affordance_ros.grasp.jit import kernel
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.types.basic import Array, Vector
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.fitting import least_squares
-from affordance_ros.grasp.jit import kernel
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array

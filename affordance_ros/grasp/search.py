@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.grasp import clearance
 from affordance_ros.grasp.clearance import CLEAR, FINGER_GAPS_M, HandShape, Surroundings
 from affordance_ros.grasp.contacts import WIDTH
-from affordance_ros.grasp.jit import inner, kernel
 from affordance_ros.types.basic import Array
 
 MAX_GRASPS = 5

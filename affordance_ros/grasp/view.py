@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.geometry.planes import heading_axes
-from affordance_ros.grasp.jit import inner, kernel
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segmentation

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from affordance_ros.grasp.jit import kernel
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.view import DepthMap, Projection, clamp, project
 from affordance_ros.types.basic import Array, Vector
 

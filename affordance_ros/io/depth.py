@@ -4,9 +4,9 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.io.headers import Message
 from affordance_ros.io.images import strided
 from affordance_ros.types.basic import Array
@@ -108,7 +108,7 @@ def register(
     return depth_to_metres(depth_m)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _splat(
     xs: Array, ys: Array, zs: Array, pose: Array, pinhole: Array, reach: float, depth: Array
 ) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 from pydantic import Field, model_validator
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_from_rpy, transform_points
 from affordance_ros.io.headers import frame_name
@@ -121,7 +121,7 @@ def _window(volume: Volume, volume_from_camera: Array, camera: Intrinsics) -> Ar
     return np.clip([*pixels.min(axis=0), *pixels.max(axis=0) + 1], 0, size).astype(size.dtype)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mark(
     depth: Array,
     rays_x: Array,

@@ -3,9 +3,9 @@
 import struct
 
 import numpy as np
-from numba import njit
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import check_size
 
@@ -25,7 +25,7 @@ def decode_rvl(data: bytes | memoryview) -> Array:
     return pixels.reshape(height, width)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _number(words: Array, nibble: int) -> tuple[int, int]:
     """The number that starts at a nibble, or -1, and the nibble after it."""
     value = 0
@@ -40,7 +40,7 @@ def _number(words: Array, nibble: int) -> tuple[int, int]:
     return -1, nibble
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _decode(words: Array, pixels: Array) -> bool:
     nibble = filled = previous = 0
     while filled < len(pixels):

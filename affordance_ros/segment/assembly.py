@@ -4,6 +4,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import share_inside
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.bodies import touched_by
 from affordance_ros.segment.boxes import (
     Boxes,
@@ -16,7 +17,6 @@ from affordance_ros.segment.cells import Cells
 from affordance_ros.segment.centre import find_centre
 from affordance_ros.segment.choice import choose_objects
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.masks import fill_gaps, paint_pixels
 from affordance_ros.segment.regions import Regions

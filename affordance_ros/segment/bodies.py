@@ -3,8 +3,8 @@
 import numpy as np
 
 from affordance_ros.geometry.boxes import box_gaps, box_iou, share_inside
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import Cells
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.limbs import (
     FOREARM_LENGTH_M,
     HAND_AREA_M2,

@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import Field
 
 from affordance_ros.geometry.boxes import as_boxes, box_iou, share_inside
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.kinds import PLAIN
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.regions import Regions

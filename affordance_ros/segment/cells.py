@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.segment import kinds
 from affordance_ros.segment.foreground import Foreground
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.relief import Relief
 from affordance_ros.segment.surfaces import RING
 from affordance_ros.types.basic import Array, Vector

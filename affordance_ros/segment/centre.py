@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.planes import as_vector, height_above
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
 

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment import graph as g
 from affordance_ros.segment.cells import BLENDS, FIRM, PATTERNED, RIM, RISE
 from affordance_ros.segment.graph import Graph
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 SHAPE = 18

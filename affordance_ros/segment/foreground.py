@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.kinds import COLOURED, FIRM, PLAIN, SHADED, classify, lifted
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.relief import Relief

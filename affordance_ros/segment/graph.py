@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import AT_EDGE, MARKS, Cells
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 # Columns of a region's sums. ROUND holds the products of 1, x, y, z, zz and xx + yy, from which

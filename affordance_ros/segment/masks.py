@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.relief import Relief
 from affordance_ros.types.basic import Array
 

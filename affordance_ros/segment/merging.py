@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import BLENDS, FIRM
 from affordance_ros.segment.features import border_features
 from affordance_ros.segment.graph import (
@@ -21,7 +22,6 @@ from affordance_ros.segment.graph import (
     TOUCHING,
     Graph,
 )
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
 

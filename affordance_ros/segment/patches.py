@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import Cells
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.types.basic import Array
 
 MIN_CELLS = 10

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from affordance_ros.segment.kernel import kernel
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.types.basic import Array
 
 BLOCK = 8

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface
 from affordance_ros.types.basic import Array, Vector

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from affordance_ros.segment.kernel import kernel
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.kinds import COLOURED, FIRM, PLAIN
 from affordance_ros.types.basic import Array
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import Cells
 from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, Graph
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kernel import kernel
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.surfaces import Surface

@@ -1,6 +1,7 @@
-"""How the planner's loops are compiled.
+"""How loops are compiled.
 
-An object has a few thousand points, so a chain of NumPy calls costs more than its arithmetic.
+Those over a whole image use `&` and `|` and index rows from 0, so that they use the vector units.
+Numba's cache does not notice a change in another file, so `make` clears it when any source changes.
 """
 
 from typing import Any
