@@ -47,7 +47,7 @@ def test_a_reaction_ends_with_the_settled_answer_and_counts_stale_offers():
 
     free, unknown, held = ("free", True), ("unknown", False), ("held", False)
     quick = showing(0, unknown, held, held, held)
-    slow = showing(5000, free, unknown, unknown, held, held, held)
+    slow = showing(5000, free, held, unknown, held, held, held)
     assert summarise([quick, slow]) == ("0.30", "0.40", 1, "held")
     assert summarise([quick, showing(0, unknown)])[1] == "inf"
 

@@ -222,6 +222,8 @@ def test_live_geometry_does_not_wait_for_the_networks(stages, pipeline, builtin)
         if all(item.state == "free" for item in late.objects):
             break
         time.sleep(0.1)
+    after_a_stall = live.process(at(builtin.frame, index + 1800))
+    assert not any(item.grasps.items for item in after_a_stall.objects)
     live.close()
     found = by_name(late, builtin)
     assert {name: item.identity.affordance.label for name, item in found.items()} == EXPECTED

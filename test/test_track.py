@@ -114,15 +114,40 @@ def test_use_starts_at_once_ends_after_two_key_frames_and_is_timed(bench):
     assert bench.tracks[0].seconds_in_use == pytest.approx(1.0)
 
 
-def test_free_lapses_when_no_key_frame_comes(bench):
-    bench.see((RED, 0.0))
+def test_a_neighbour_that_comes_back_later_is_new_again(bench):
+    together = (RED, 0.0, {"touching": (1,)}), (BLUE, 0.06, {"touching": (0,)})
+    bench.see(*together)
     bench.answer("free")
+    for frames_apart, state in ((2, "free"), (15, "unknown")):
+        for _ in range(frames_apart):
+            bench.see((RED, 0.0), (BLUE, 0.09))
+        bench.see(*together)
+        assert bench.tracks[0].state == state
+
+
+def test_a_hand_on_a_tray_withdraws_what_stands_on_it(bench):
+    cup, far = (RED, 0.0, {"touching": (1,)}), (GREEN, 0.5)
+    bench.see(cup, (BLUE, 0.06, {"touching": (0,)}), far)
+    bench.answer("free")
+    bench.see(cup, (BLUE, 0.06, {"touching": (0,), "touched_by_body": True}), far)
+    assert [track.state for track in bench.tracks] == ["unknown", "unknown", "free"]
+
+
+def test_a_hidden_twin_does_not_take_over_a_visible_track(bench):
+    _, right = bench.see((RED, 0.0), (RED, 0.06))
+    assert [bench.see((RED, x)) for x in (0.06, 0.02, 0.04, 0.0)] == [[right]] * 4
+
+
+@pytest.mark.parametrize("state", ["free", "held"])
+def test_a_state_lapses_when_no_key_frame_comes(bench, state):
+    bench.see((RED, 0.0))
+    bench.answer(state)
     states = []
     for _ in range(4):
         bench.see((RED, 0.0))
-        bench.store.expire(250_000_000)
+        bench.store.expire(bench.stamp_ns - 250_000_000)
         states.append(bench.tracks[0].state)
-    assert states == ["free", "free", "unknown", "unknown"]
+    assert states == [state, state, "unknown", "unknown"]
 
 
 def test_a_box_follows_its_object_and_lapses_with_it_unless_it_is_a_person(builtin):

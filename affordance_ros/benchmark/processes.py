@@ -60,9 +60,9 @@ def wait_for(arrivals: Sized, process: subprocess.Popen[bytes]) -> None:
         time.sleep(0.01)
 
 
-def memory_mb(pid: int) -> float:
-    """Resident memory of a process and its children. A page that they share counts once."""
+def memory_mb(pid: int, measure: str = "Rss") -> float:
+    """Of a process and its children. `Pss` divides each shared page among those who share it."""
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     words = Path(f"/proc/{pid}/smaps_rollup").read_text().split()
-    own_kib = int(words[words.index("Pss:") + 1])
-    return own_kib * 1024 / 1e6 + sum(memory_mb(int(child)) for child in children)
+    own_kib = int(words[words.index(f"{measure}:") + 1])
+    return own_kib * 1024 / 1e6 + sum(memory_mb(int(child), measure) for child in children)

@@ -1,12 +1,13 @@
 """`affordance reaction`: how long the running nodes take to get a changed scene right."""
 
 import argparse
+import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice, pairwise, takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -32,7 +33,8 @@ class Heard:
     stamp_ns: int
     arrival_ns: int
     answer: str
-    offered_ids: frozenset[int]
+    offered: frozenset[tuple[int, str]]
+    """The id and the name of each object that has grasps."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +60,7 @@ def run(arguments: argparse.Namespace) -> None:
 def summarise(showings: Sequence[tuple[int, Sequence[Heard]]]) -> tuple[str, str, int, str]:
     """From the stamp at which each showing began, and the results of its frames.
 
+    The delay lasts until the answer is right for good.
     A result is stale if it offers grasps on an object that the settled answer does not.
     """
     answers = Counter(h.answer for _, heard in showings for h in heard[len(heard) // 2 :])
@@ -65,9 +68,10 @@ def summarise(showings: Sequence[tuple[int, Sequence[Heard]]]) -> tuple[str, str
     delays_s, stale = [], 0
     for begin_ns, heard in showings:
         right = [h for h in heard if h.answer == settled]
-        delays_s.append((right[0].arrival_ns - begin_ns) / SECOND_NS if right else float("inf"))
-        offered = frozenset().union(*(h.offered_ids for h in right))
-        stale += sum(bool(h.offered_ids - offered) for h in heard)
+        lasting = list(takewhile(lambda h: h.answer == settled, reversed(heard)))
+        delays_s.append((lasting[-1].arrival_ns - begin_ns) / SECOND_NS if lasting else math.inf)
+        offered = frozenset().union(*(h.offered for h in right))
+        stale += sum(bool(h.offered - offered) for h in heard)
     return f"{median(delays_s):.2f}", f"{max(delays_s):.2f}", stale, settled
 
 
@@ -105,7 +109,7 @@ def _hear(message: Any) -> Heard:
     words = (
         f"{item.label}:{item.state}{':grasps' * bool(item.grasps)}" for item in message.objects
     )
-    offered = frozenset(item.id for item in message.objects if item.grasps)
+    offered = frozenset((item.id, item.label) for item in message.objects if item.grasps)
     return Heard(stamp_of(message), time.time_ns(), " ".join(sorted(words)), offered)
 
 

@@ -67,7 +67,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
             service_ms.append((time.monotonic() - asked_s) * 1000)
             refused += reply.code != reply.OK
             sizes_mb.append(memory_mb(nodes.pid))
-        seconds = time.monotonic() - begin_s
+        seconds, shared_once_mb = time.monotonic() - begin_s, memory_mb(nodes.pid, "Pss")
         table, camera_count = np.array(results), sum(at >= begin_s for at in frames)
 
     grasped, measured = table[table[:, 3] > 0], table[table[:, 0] >= begin_s]
@@ -87,6 +87,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)),
         "service_refusals": refused,
         "memory_peak_mb": max(sizes_mb),
+        "memory_proportional_mb": shared_once_mb,
         "memory_first_and_last_tenth_mb": [np.median(part) for part in _ends(sizes_mb)],
     }
     return {name: v if v is None else np.round(v, 1).tolist() for name, v in figures.items()}

@@ -33,7 +33,7 @@ class Pipeline:
     """Give it a camera's frames in order.
 
     By default the networks run in step, on key frames chosen by stamp, so results repeat exactly.
-    With `live`, they run on a second thread and `process` never waits for them.
+    With `live`, they run on a second thread and a frame with depth never waits for them.
     """
 
     def __init__(
@@ -127,9 +127,10 @@ class Pipeline:
             if finished := self._lane.collect():
                 self._store.learn(*finished)
         except AffordanceError:
-            self._store.expire(-1)
+            self._store.expire(frame.stamp_ns + 1)
             raise
-        self._store.expire(round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS))
+        max_age_ns = round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS)
+        self._store.expire(frame.stamp_ns - max_age_ns)
 
     def _waited(self, frame: Frame, seconds: float) -> bool:
         if self._key_stamp_ns is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.track.appearance import describe
+from affordance_ros.track.appearance import Appearance, describe
 from affordance_ros.track.boxes import CarriedBoxes
 from affordance_ros.track.matching import match
 from affordance_ros.track.track import Look, Track
@@ -30,7 +30,6 @@ MAX_HIDDEN = 256
 class _Asked:
     look: Look
     disturbances: int
-    contacts: frozenset[int]
 
 
 class TrackStore:
@@ -60,7 +59,7 @@ class TrackStore:
         oldest_ns = min(previous_ns, now_ns - FORGET_NS)
         known = [track for track in self._tracks.values() if track.seen_ns >= oldest_ns]
         appearances = [describe(frame, segmentation, i) for i in range(len(segmentation.segments))]
-        partners = match([track.appearance for track in known], appearances)
+        partners = _partners(known, appearances, previous_ns)
         hidden = sorted(set(range(len(known))) - set(partners.values()))
         kept = [*partners.values(), *hidden[-MAX_HIDDEN:]]
         self._tracks = {known[index].id: known[index] for index in sorted(kept)}
@@ -78,7 +77,11 @@ class TrackStore:
                 self._tracks[track.id] = track
             tracks.append(track)
         for track, segment in zip(tracks, segmentation.segments, strict=True):
-            track.feel(segment.touched_by_body, {tracks[other].id for other in segment.touching})
+            neighbours = [tracks[other] for other in segment.touching]
+            if segment.touched_by_body and not track.touched:
+                for neighbour in neighbours:  # the hand may be lifting it with them on top
+                    neighbour.disturb()
+            track.feel(segment.touched_by_body, {neighbour.id for neighbour in neighbours})
         return tracks
 
     def ask(
@@ -90,19 +93,21 @@ class TrackStore:
     ) -> KeyFrame:
         """Make this frame a key frame. New and changed objects are described, and one old one."""
         now_ns = frame.stamp_ns
-        ages = {t.id: now_ns - t.described.stamp_ns for t in tracks if t.described}
+        unchanged = [track for track in tracks if not track.looks_different]
+        ages = {t.id: now_ns - t.described.stamp_ns for t in unchanged if t.described}
         oldest = max(ages, key=ages.__getitem__, default=None)
         questions = []
         self._asked = {}
-        for track, segment in zip(tracks, segmentation.segments, strict=True):
+        for track in tracks:
             changed = track.looks_different
             due = changed or (track.id == oldest and ages[track.id] >= REFRESH_NS)
             earlier = track.description.attributes if track.description and not changed else None
             questions.append(Question(track.id, due, earlier, self.orientation(track)))
             look = Look(now_ns, track.appearance, self._world_from_camera)
-            contacts = frozenset(tracks[other].id for other in segment.touching)
-            self._asked[track.id] = _Asked(look, track.disturbances, contacts)
-        look_at_room = self._room_stamp_ns is None or now_ns - self._room_stamp_ns >= REFRESH_NS
+            self._asked[track.id] = _Asked(look, track.disturbances)
+        # Frames without stamps may be any time apart.
+        then_ns = now_ns if self._room_stamp_ns is None else self._room_stamp_ns
+        look_at_room = not 0 < now_ns - then_ns < REFRESH_NS
         if look_at_room:
             self._room_stamp_ns = now_ns
         return KeyFrame(frame, segmentation, tuple(questions), self.room, look_at_room, detections)
@@ -122,13 +127,13 @@ class TrackStore:
             # A key frame from before the last touch cannot vouch that the object is free.
             if state != "free" or undisturbed:
                 track.judge(state, asked.look)
-                track.contacts = (track.contacts & self._tracks.keys()) | asked.contacts
 
-    def expire(self, max_age_ns: int) -> None:
-        """States lapse when the semantic lane falls silent."""
+    def expire(self, before_ns: int) -> None:
+        """States from before this stamp lapse, as when the networks or the camera fall silent."""
         for track in self._tracks.values():
-            if track.judged and self._stamp_ns - track.judged.stamp_ns > max_age_ns:
+            if track.state_ns < before_ns:
                 track.withdraw()
+                track.state = "unknown"
 
     def orientation(self, track: Track) -> Orientation:
         """The axes that were found on a key frame, as the camera has them now."""
@@ -141,6 +146,17 @@ class TrackStore:
 
     def _new_id(self) -> int:
         return next(i for n in self._ids if (i := n % MAX_ID + 1) not in self._tracks)
+
+
+def _partners(known: Sequence[Track], now: Sequence[Appearance], last_ns: int) -> dict[int, int]:
+    """As `match`, but a hidden track gets only what the last frame's tracks leave."""
+    partners: dict[int, int] = {}
+    for was_seen in (True, False):
+        rivals = [i for i, track in enumerate(known) if (track.seen_ns == last_ns) == was_seen]
+        left = [i for i in range(len(now)) if i not in partners]
+        found = match([known[i].appearance for i in rivals], [now[i] for i in left])
+        partners |= {left[row]: rivals[column] for row, column in found.items()}
+    return partners
 
 
 def _camera_rotation(frame: Frame, segmentation: Segmentation) -> Array | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from affordance_ros.track.appearance import Appearance
-from affordance_ros.types.basic import Array
+from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.key_frame import Description
 from affordance_ros.types.people import State
 from affordance_ros.types.semantics import Identity
@@ -14,6 +14,7 @@ CHANGED_LAYOUT, OTHER_LAYOUT = 0.15, 0.25
 # Small, soft and shiny things flicker more than that; for them, a change is this many flickers.
 CHANGED_FLICKERS = 2.5
 FLICKER_WEIGHT = 0.3
+CONTACT_GAP_NS = SECOND_NS  # depth noise breaks a contact for less
 CAUTION: dict[State, int] = {"free": 0, "unknown": 1, "held": 2, "in_use": 3}
 
 
@@ -41,13 +42,16 @@ class Track:
     flicker: float = CHANGED_LAYOUT / CHANGED_FLICKERS
     """The usual change of its layout between two frames."""
     state: State = "unknown"
+    state_ns: int = 0
+    """The stamp of the last key frame that judged it."""
     judged: Look | None = None
     """The key frame that the state comes from; None if something has happened since."""
     disturbances: int = 0
     easing: bool = False
     """The last key frame found a less cautious state, which the next has to confirm."""
     touched: bool = False
-    contacts: set[int] = field(default_factory=set)
+    contacts_ns: dict[int, int] = field(default_factory=dict)
+    """When it was last seen to touch each of its neighbours, by their ids."""
     seconds_in_use: float = 0.0
 
     @property
@@ -86,10 +90,11 @@ class Track:
         size_then_m = self.judged.appearance.size_m if self.judged else float("inf")
         # A hand that the segmenter cannot tell from the object makes it grow.
         grown = self.appearance.size_m > CHANGED_SIZE * size_then_m
-        if (touched and not self.touched) or grown or contacts - self.contacts:
+        if (touched and not self.touched) or grown or contacts - self.contacts_ns.keys():
             self.disturb()
         self.touched = touched
-        self.contacts |= contacts
+        lately = {i: at for i, at in self.contacts_ns.items() if self.seen_ns - at < CONTACT_GAP_NS}
+        self.contacts_ns = lately | dict.fromkeys(contacts, self.seen_ns)
 
     def disturb(self) -> None:
         self.disturbances += 1
@@ -108,4 +113,4 @@ class Track:
         self.easing = leaving and not self.easing
         if not self.easing:
             self.state = state
-        self.judged = look
+        self.judged, self.state_ns = look, look.stamp_ns
