@@ -133,6 +133,17 @@ def test_a_hand_on_a_tray_withdraws_what_stands_on_it(bench):
     assert [track.state for track in bench.tracks] == ["unknown", "unknown", "free"]
 
 
+def test_an_object_that_vanishes_calls_for_one_early_key_frame(bench):
+    bench.see((RED, 0.0))
+    bench.answer("free")
+    bench.see()
+    bench.see()
+    assert bench.store.urgent
+    bench.ask()
+    bench.see()
+    assert not bench.store.urgent
+
+
 def test_a_hidden_twin_does_not_take_over_a_visible_track(bench):
     _, right = bench.see((RED, 0.0), (RED, 0.06))
     assert [bench.see((RED, x)) for x in (0.06, 0.02, 0.04, 0.0)] == [[right]] * 4

@@ -96,7 +96,7 @@ class Pipeline:
         segmentation = stages.segment(frame, boxes, config)
         with timed(ms, "track"):
             tracks = store.update(frame, segmentation)
-        if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and any(t.urgent for t in tracks)):
+        if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and store.urgent):
             self._look(frame, segmentation, tracks, detections, ms)
         objects = join(frame, segmentation, tracks, store, self._habitats, config)
         targets = tuple(grasp_target(item, segmentation) for item in objects)

@@ -45,6 +45,13 @@ class TrackStore:
         self._world_from_camera: Array | None = None
         self._boxes: CarriedBoxes | None = None
         self._asked: dict[int, _Asked] = {}
+        self._lost_one = False
+
+    @property
+    def urgent(self) -> bool:
+        """Whether a key frame should come before its time."""
+        in_view = (track for track in self._tracks.values() if track.seen_ns == self._stamp_ns)
+        return self._lost_one or any(track.urgent for track in in_view)
 
     def boxes(self, frame: Frame) -> tuple[Detection, ...]:
         """The last key frame's boxes, moved to this frame."""
@@ -61,6 +68,8 @@ class TrackStore:
         appearances = [describe(frame, segmentation, i) for i in range(len(segmentation.segments))]
         partners = _partners(known, appearances, previous_ns)
         hidden = sorted(set(range(len(known))) - set(partners.values()))
+        # It may have gone into a hand, where only the detector can tell it from the person.
+        self._lost_one |= any(known[i].seen_ns == previous_ns and known[i].judged for i in hidden)
         kept = [*partners.values(), *hidden[-MAX_HIDDEN:]]
         self._tracks = {known[index].id: known[index] for index in sorted(kept)}
         tracks = []
@@ -97,7 +106,7 @@ class TrackStore:
         ages = {t.id: now_ns - t.described.stamp_ns for t in unchanged if t.described}
         oldest = max(ages, key=ages.__getitem__, default=None)
         questions = []
-        self._asked = {}
+        self._asked, self._lost_one = {}, False
         for track in tracks:
             changed = track.looks_different
             due = changed or (track.id == oldest and ages[track.id] >= REFRESH_NS)

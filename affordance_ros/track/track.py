@@ -73,7 +73,6 @@ class Track:
 
     @property
     def urgent(self) -> bool:
-        """Whether a key frame should come before its time."""
         return self.judged is None or self.easing or self.looks_different
 
     def see(self, appearance: Appearance, stamp_ns: int) -> None:
