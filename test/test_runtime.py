@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -43,6 +44,24 @@ def test_the_fast_detector_agrees_with_stock_detr(stages, builtin, columns):
     for item in sure:
         same = [other.box for other in ours if other.label == item.label and other.score > 0.5]
         assert box_iou(item.box, same).max(initial=0) > 0.8, item
+
+
+def test_a_processor_limited_to_avx2_gives_the_same_embeddings(stages, crops, tmp_path):
+    pytest.importorskip("openvino")
+    script = """
+import sys, numpy as np
+from affordance_ros.detect import Detector
+from affordance_ros.encode import Encoder
+from affordance_ros.runtime import Runtime
+runtime, crops = Runtime("cpu"), list(np.load(sys.argv[1]))
+assert Detector(runtime)(crops[1]).items
+np.save(sys.argv[1], Encoder(runtime).embed(crops)[0])
+assert "bf16" not in runtime.description
+"""
+    np.save(file := tmp_path / "crops.npy", crops[:2])
+    limited = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    subprocess.run([sys.executable, "-c", script, file], env=limited, check=True)
+    assert cosines(np.load(file), stages.encode.embed(list(crops[:2]))[0]).min() > 0.98
 
 
 @torch.inference_mode()

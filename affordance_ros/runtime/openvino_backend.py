@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import sys
 import threading
 import warnings
@@ -14,6 +15,9 @@ from affordance_ros.types.basic import Array
 
 # OpenVINO reports its own import over the network, unless this package fails to import.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+# Told of a limit that binds only its oneDNN, OpenVINO would offer bf16 and then fail to compile.
+if limit := os.environ.get("ONEDNN_MAX_CPU_ISA"):
+    os.environ.setdefault("OV_CPU_MAX_ISA", limit)
 import openvino as ov  # noqa: E402
 
 
