@@ -6,7 +6,6 @@ not found, even a hidden one, or that got no grasp is a failure.
 
 import argparse
 from collections import Counter, defaultdict
-from importlib.util import find_spec
 from pathlib import Path
 
 import cv2
@@ -20,6 +19,7 @@ from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
 from affordance_ros.grasp import load_hand
 from affordance_ros.pipeline import Pipeline, Stages
+from affordance_ros.simulation.physics import Tabletop
 from affordance_ros.simulation.render import Camera, Rendering, render
 from affordance_ros.simulation.scene import Scene
 from affordance_ros.table import print_table
@@ -42,8 +42,6 @@ class Trials:
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
 
     def run_scene(self, setting: str, scene: Scene, camera: Camera, noise_seed: int) -> None:
-        from affordance_ros.simulation.physics import Tabletop
-
         table = Tabletop(scene, self.hand)
         seen = render(table.scene, camera, noise_seed=noise_seed)
         self.pipeline.reset()
@@ -136,8 +134,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if not (find_spec("mujoco") and find_spec("vhacdx")):
-        raise AffordanceError("lift trials need MuJoCo; run: pip install mujoco vhacdx")
     if arguments.trials < 1 or arguments.seed < 0:
         raise AffordanceError("give --trials of at least 1 and a --seed of at least 0")
     scans = load_scans(arguments.data, arguments.split)
