@@ -53,7 +53,7 @@ class Config:
     )
     knowledge: str = setting("", "folder made by `affordance teach`; empty for the shipped one")
     detector: str = setting("facebook/detr-resnet-50", "a DETR model's hub name or folder")
-    interact_checkpoint: str = setting("", "AffordanceUPT's released checkpoint, in place of ours")
+    interact_checkpoint: str = setting("", "a head that you trained, or AffordanceUPT's checkpoint")
     orient_checkpoint: str = setting("", "PoseContrast's released checkpoint, in place of ours")
     device: str = setting("auto", "where the networks run", choices=("auto", "cpu", "cuda"))
     precision: str = setting(
