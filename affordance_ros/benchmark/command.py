@@ -16,6 +16,7 @@ from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.folder import open_files
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.source import forth_and_back
 from affordance_ros.pipeline import STAGE_NAMES, Pipeline
 from affordance_ros.runtime import Runtime
 from affordance_ros.simulation.render import Rendering
@@ -62,10 +63,12 @@ def run(arguments: argparse.Namespace) -> None:
         f"\nStream with the networks in step: {1000 / stream_ms.mean():.1f} frames a second, "
         f"median frame {np.median(stream_ms):.1f} ms\n"
     )
-    reference = None if arguments.ours_only else Pipeline(replace(config, precision="fp32"))
-    _print_accuracy(results, views, [_anew(reference, f) for f in frames[:repeat] if reference])
-    if reference:
-        _check_parity(pipeline, reference, frames[0], results[0])
+    if arguments.ours_only:
+        _print_accuracy(results, views, [])
+        return
+    reference = Pipeline(replace(config, precision="fp32"))
+    _print_accuracy(results, views, [_anew(reference, frame) for frame in frames[:repeat]])
+    _check_parity(pipeline, reference, frames[0], results[0])
 
 
 def _inputs(arguments: argparse.Namespace) -> tuple[list[Frame], list[Rendering]]:
@@ -89,12 +92,9 @@ def _medians(measure: Callable[[int], dict[str, float]], repeat: int) -> dict[st
 
 def _stream(pipeline: Pipeline, frames: Sequence[Frame]) -> np.ndarray:
     """Play the frames forwards and backwards at 30 Hz stamps, after the first key frame."""
-    there_and_back = [*frames, *frames[-2:0:-1]]
     pipeline.reset()
-    stamped = (
-        replace(there_and_back[index % len(there_and_back)], stamp_ns=index * FRAME_NS)
-        for index in range(STREAM_FRAMES + 1)
-    )
+    played = enumerate(islice(forth_and_back(frames), STREAM_FRAMES + 1))
+    stamped = (replace(frame, stamp_ns=index * FRAME_NS) for index, frame in played)
     return np.array([pipeline.process(frame).timing_ms["total"] for frame in stamped][1:])
 
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle, islice, pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -18,6 +18,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.io.folder import open_files
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.source import forth_and_back
 from affordance_ros.ros.layout import NAME
 from affordance_ros.table import print_table
 from affordance_ros.types.basic import SECOND_NS
@@ -95,8 +96,7 @@ def _show(
             for index, views in enumerate(scenes):
                 changes_ns.append(time.time_ns())
                 count = round((SHOWN_S + PHASE_STEP_S * (index % 13)) * arguments.rate)
-                there_and_back = cycle([*views, *views[-2:0:-1]])
-                yield from (partial(replace, view) for view in islice(there_and_back, count))
+                yield from (partial(replace, view) for view in islice(forth_and_back(views), count))
             changes_ns.append(time.time_ns())
 
         with Peer("affordance_benchmark") as peer:

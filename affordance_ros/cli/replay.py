@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,9 @@ from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.geometry.rigid import pose_matrix
-from affordance_ros.io.bag_reader import bag_files
-from affordance_ros.io.inputs import open_input
+from affordance_ros.io.inputs import is_bag, open_input
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.source import forth_and_back
 from affordance_ros.io.view import View
 from affordance_ros.ros.layout import require_ros
 from affordance_ros.segment import Segmenter
@@ -53,24 +52,22 @@ def run(arguments: argparse.Namespace) -> None:
         raise AffordanceError(f"--rate is {arguments.rate}; give frames a second, above 0")
     if pose and not (all(map(math.isfinite, pose)) and any(pose[3:])):
         raise AffordanceError(f"--pose is {pose}; give a position and a quaternion")
-    is_bag = path and not (path / "color").is_dir() and bag_files(path)
-    if pose and (is_bag or not path):
+    plays_bag = path and is_bag(path)
+    if pose and (plays_bag or not path):
         raise AffordanceError("--pose is only for a frame folder; leave it out")
     require_ros()
     from affordance_ros.ros.peer import Peer
     from affordance_ros.ros.replay import play_bag, play_frames
 
     with Peer("affordance_replay") as peer:
-        if is_bag:
+        if plays_bag:
             play_bag(peer.node, path, arguments.loop)
             return
         loaders = _recorded(path, pose) if path else _built_in()
         load = lru_cache(CACHED_FRAMES)(lambda index: loaders[index]())
         frames = [partial(load, index) for index in range(len(loaders))]
         forever = arguments.loop or not path
-        play_frames(
-            peer.node, cycle(frames + frames[-2:0:-1]) if forever else frames, arguments.rate
-        )
+        play_frames(peer.node, forth_and_back(frames) if forever else frames, arguments.rate)
 
 
 def _recorded(path: Path, pose: list[float] | None) -> list[Callable[[], Frame]]:

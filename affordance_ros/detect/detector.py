@@ -56,7 +56,7 @@ class Detector:
 def without_doubles(queries: Detections) -> Detections:
     """The boxes that score at least MIN_SCORE, after NMS within each class, best first."""
     items = queries.items
-    xywh = as_boxes([item.box for item in items]).copy()
+    xywh = as_boxes([item.box for item in items])
     xywh[:, 2:] -= xywh[:, :2]
     scores = np.where(xywh[:, 2:].min(1) >= 1, [item.score for item in items], 0)
     classes = np.unique([item.label for item in items], return_inverse=True)[1]

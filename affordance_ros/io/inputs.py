@@ -11,11 +11,15 @@ from affordance_ros.io.settings import InputConfig
 from affordance_ros.io.source import Source
 
 
+def is_bag(path: Path) -> bool:
+    return not (path / "color").is_dir() and bool(bag_files(path))
+
+
 def open_input(path: Path, settings: InputConfig, stack: ExitStack) -> Source:
     """`stack` closes what is opened."""
     if not path.exists():
         raise AffordanceError(f"{path} does not exist; give a bag, an image or a frame folder")
-    if not (path / "color").is_dir() and bag_files(path):
+    if is_bag(path):
         return open_bag(stack.enter_context(BagReader(path)), settings)
     if not (path.is_file() or (path / "color").is_dir()):
         raise AffordanceError(

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import cycle
+from typing import Any, TypeVar
 
 from affordance_ros.io.view import View
+
+Played = TypeVar("Played")
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class StampNames:
         self._seen[stamp_ns] += 1
         lap = self._seen[stamp_ns]
         return f"{stamp_ns}-{lap}" if lap > 1 else str(stamp_ns)
+
+
+def forth_and_back(frames: Sequence[Played]) -> Iterator[Played]:
+    """Without end, and without the jump that starting over would make."""
+    return cycle([*frames, *frames[-2:0:-1]])
 
 
 def natural_key(name: str) -> tuple[list[int | str], str]:

@@ -8,11 +8,12 @@ import numpy as np
 from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.orient.axes import IMAGE_UP, make_orientation
 from affordance_ros.orient.habitats import SURE_POSE
+from affordance_ros.segment.assembly import flat_segment
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings, Identity, Scored
 
 MIN_PAIR_SCORE = 0.3
@@ -57,7 +58,7 @@ def relate_to_people(
     }
     if not handled:
         return tuple(pairs)
-    people = tuple(Segment(b, np.empty((0, 3), np.float32), None, None, 0.0, None) for b in boxes)
+    people = tuple(flat_segment(box, None) for box in boxes)
     identities = (FACING_ONLY,) * len(boxes)
     found = orient(frame, Segmentation(people, None, None, up), embeddings, identities)
     facing = dict(zip(boxes, found, strict=True))

@@ -102,13 +102,16 @@ class TrackStore:
     ) -> KeyFrame:
         """Make this frame a key frame. New and changed objects are described, and one old one."""
         now_ns = frame.stamp_ns
-        unchanged = [track for track in tracks if not track.looks_different]
-        ages = {t.id: now_ns - t.described.stamp_ns for t in unchanged if t.described}
+        ages = {
+            track.id: now_ns - track.described.stamp_ns
+            for track in tracks
+            if track.described and not track.looks_different
+        }
         oldest = max(ages, key=ages.__getitem__, default=None)
         questions = []
         self._asked, self._lost_one = {}, False
         for track in tracks:
-            changed = track.looks_different
+            changed = track.id not in ages
             due = changed or (track.id == oldest and ages[track.id] >= REFRESH_NS)
             earlier = track.description.attributes if track.description and not changed else None
             questions.append(Question(track.id, due, earlier, self.orientation(track)))
