@@ -1,6 +1,5 @@
 """Frames from files: one image, or color/, depth/ and camera.json."""
 
-import json
 import logging
 import re
 from collections.abc import Iterator
@@ -9,11 +8,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io.camera_file import CameraFile, Timing, read_camera_file
 from affordance_ros.io.depth import depth_warnings, resize_to
 from affordance_ros.io.exclusion import Volume, excluded_by, read_volumes
 from affordance_ros.io.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
@@ -22,10 +19,7 @@ from affordance_ros.io.source import Item, Source, natural_key
 from affordance_ros.io.view import View
 from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
-from affordance_ros.yaml_file import MAX_BYTES
 
-FRAME_RATE_HZ = 30
-CAMERA_KEYS = "width, height, fx, fy, cx and cy"
 log = logging.getLogger(__name__)
 
 
@@ -36,7 +30,7 @@ class _Rig:
 
 
 def open_files(path: Path, settings: InputConfig) -> Source:
-    """A frame folder or a single image. Files have no stamps, so they get those of 30 Hz."""
+    """A frame folder or a single image. Files have no stamps, so the frame rate gives them."""
     volumes = read_volumes(settings)
     named_frames = settings.target_frame or settings.fixed_frame not in (AUTO, OFF)
     if named_frames or settings.mask_topic or any(volume.frame for volume in volumes):
@@ -48,8 +42,14 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     if not colors:
         raise AffordanceError(f"{path / 'color'} holds no images; add NAME.jpg or NAME.png files")
     depths = {} if settings.depth_topic == OFF else _depths(path / "depth", colors)
-    rig = _Rig(read_camera(path / "camera.json"), volumes) if depths else None
-    stamps_ns = (index * SECOND_NS // FRAME_RATE_HZ for index in range(len(colors)))
+    rig, camera_path = None, path / "camera.json"
+    if depths:
+        camera = read_camera_file(camera_path, CameraFile)
+        with _naming(camera_path):
+            rig, fps = _Rig(camera.intrinsics(), volumes), camera.fps
+    else:
+        fps = _timing(camera_path).fps
+    stamps_ns = (int(index * SECOND_NS / fps) for index in range(len(colors)))
     items = (
         Item(name, stamp_ns, partial(_load, colors[name], depths.get(name), rig, stamp_ns))
         for name, stamp_ns in zip(_in_order(list(colors)), stamps_ns, strict=True)
@@ -57,30 +57,13 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     return Source(items, len(colors))
 
 
-def read_camera(path: Path) -> Intrinsics:
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise AffordanceError(f"{path} is missing or huge; depth needs its {CAMERA_KEYS}")
-    with _naming(path):
-        try:
-            given = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-            intrinsics = TypeAdapter(Intrinsics).validate_python(given)
-        except ValidationError as error:
-            first = error.errors()[0]
-            problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "it is no {...}"
-            raise AffordanceError(f"{problem}; give {CAMERA_KEYS} as numbers") from None
-        except (ValueError, RecursionError) as error:
-            raise AffordanceError(f"not valid JSON ({error})") from None
-    if unused := ", ".join(key for key in given if key not in vars(intrinsics))[:100]:
-        log.warning("%s: %s not used; depth is read as undistorted millimetres", path, unused)
-    return intrinsics
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in pairs:
-        if mapping.setdefault(key, value) is not value and mapping[key] != value:
-            raise AffordanceError(f"{key!r} has two values; keep one")
-    return mapping
+def _timing(path: Path) -> Timing:
+    """Colour alone needs no camera.json, so one that cannot be read costs only the frame rate."""
+    try:
+        return read_camera_file(path, Timing) if path.is_file() else Timing()
+    except AffordanceError as error:
+        log.warning("%s; the frames are stamped at %g Hz", error, Timing().fps)
+        return Timing()
 
 
 def _pictures(folder: Path) -> dict[str, Path]:

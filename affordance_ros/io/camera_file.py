@@ -1,0 +1,88 @@
+"""A frame folder's camera.json."""
+
+import json
+import logging
+import re
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.types.frame import Intrinsics
+from affordance_ros.yaml_file import MAX_BYTES
+
+REQUIRED = "width, height, fx, fy, cx and cy"
+log = logging.getLogger(__name__)
+
+
+class Timing(BaseModel):
+    """All that a folder without depth takes from the file."""
+
+    fps: Annotated[float, Field(ge=0.001, le=1000)] = 30.0
+
+
+class Pinhole(BaseModel):
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def intrinsics(self) -> Intrinsics:
+        return Intrinsics(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
+
+
+class CameraFile(Pinhole, Timing):
+    pass
+
+
+Model = TypeVar("Model", bound=Timing)
+
+
+def read_camera_file(path: Path, model: type[Model]) -> Model:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        raise AffordanceError(f"{path} is missing or huge; depth needs its {REQUIRED}")
+    try:
+        given = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        camera = model.model_validate(given)
+        unused = [key for key in given if key not in CameraFile.model_fields]
+        for key in unused:
+            _refuse_misspelt(key)
+    except ValidationError as error:
+        raise AffordanceError(f"{path}: {_problem(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise AffordanceError(f"{path}: not valid JSON ({error})") from None
+    except (AffordanceError, OSError) as error:
+        raise AffordanceError(f"{path}: {error}") from None
+    if unused:
+        log.warning("%s: %.100s not used", path, ", ".join(unused))
+    return camera
+
+
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    key = ".".join(map(str, first["loc"]))
+    if not key or first["type"] == "missing":
+        problem = f"{key}: {first['msg']}" if key else "it is no {...}"
+        return f"{problem}; give {REQUIRED} as numbers"
+    return f"{key} is {first['input']!r:.40}; {first['msg'].lower()}"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if mapping.setdefault(key, value) is not value and mapping[key] != value:
+            raise AffordanceError(f"{key!r} has two values; keep one")
+    return mapping
+
+
+def _refuse_misspelt(key: str) -> None:
+    """Notes and serial numbers may stay. A key that was meant to change the result may not."""
+    letters = re.sub(r"[\W_]", "", key.lower())
+    if sorted(letters) == sorted("fps") or re.fullmatch(r"(frame)?rate(hz)?|hz", letters):
+        letters = "fps"
+    if meant := get_close_matches(letters, CameraFile.model_fields, 1, 0.8):
+        raise AffordanceError(f"{key!r} is not a key; write {meant[0]!r}")
