@@ -1,8 +1,9 @@
-"""Reading the YAML files that users edit."""
+"""Reading the YAML and JSON files that users edit."""
 
 import json
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -42,18 +43,30 @@ Parsed = TypeVar("Parsed", bound=Schema)
 
 def read_yaml(path: Path, schema: type[Parsed], context: object = None) -> Parsed:
     """Parse and validate. Errors name the file and the line."""
-    text = _read_text(path)
+    if (content := read_untyped(path)) is None:
+        raise AffordanceError(f"{path} is empty; give {', '.join(schema.model_fields)}")
     try:
-        _check_events(text)
-        if (root := yaml.compose(text, yaml.CBaseLoader)) is None:
-            raise AffordanceError(f"{path} is empty; give {', '.join(schema.model_fields)}")
-        return schema.model_validate(_plain(root), context=context)
-    except yaml.MarkedYAMLError as error:
-        raise AffordanceError(f"{path}, {_syntax_problem(error, text)}") from None
+        return schema.model_validate(content, context=context)
     except ValidationError as error:
         first = error.errors()[0]
         location = (*first["loc"], *first.get("ctx", {}).get("location", ()))
         raise mistake_in(path, location, _value_problem(first)) from None
+
+
+def read_untyped(path: Path) -> Any:
+    """Dicts, lists and text, or None for an empty file. A key that stands twice is an error."""
+    text = _read_text(path)
+    try:
+        _check_events(text)
+        root = yaml.compose(text, yaml.CBaseLoader)
+        return None if root is None else _plain(root)
+    except yaml.MarkedYAMLError as error:
+        raise AffordanceError(f"{path}, {_syntax_problem(error, text)}") from None
+
+
+def parse_json(content: str | bytes) -> Any:
+    """As `json.loads`, which would silently keep the last value of a key that stands twice."""
+    return json.loads(content, object_pairs_hook=_without_repeats)
 
 
 def invalid_at(location: Location, problem: str) -> PydanticCustomError:
@@ -81,6 +94,13 @@ def as_name(text: object) -> object:
     if not isinstance(text, str):
         return text
     return "_".join(unicodedata.normalize("NFKC", text).lower().replace("-", " ").split())
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise AffordanceError(f"the key {key[:60]!r} stands twice; keep one")
+    return mapping
 
 
 def _read_text(path: Path) -> str:

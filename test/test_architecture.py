@@ -11,7 +11,7 @@ ROOT = Path(affordance_ros.__file__).parent
 STAGES = "detect segment track encode attributes room reason orient interact grasp"
 LAYERS = [
     "errors table",
-    "types config yaml_file",
+    "types config yaml_file saving",
     "geometry runtime",
     "knowledge",
     STAGES,

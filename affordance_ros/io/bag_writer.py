@@ -2,8 +2,17 @@
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from rosbags.interfaces import Connection
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -28,7 +37,7 @@ def result_types() -> Typestore:
 
 
 class BagWriter:
-    """One thread at a time. `path` becomes the bag's folder."""
+    """One thread at a time. `path` becomes the bag's folder. A full disk raises OSError."""
 
     def __init__(self, path: Path) -> None:
         if path.exists():
@@ -38,10 +47,19 @@ class BagWriter:
         self._writer.open()
         self._connections: dict[str, Connection] = {}
 
-    def write(self, topic: str, type_name: str, stamp_ns: int, cdr: bytes | memoryview) -> None:
+    def write(
+        self,
+        topic: str,
+        type_name: str,
+        stamp_ns: int,
+        cdr: bytes | memoryview,
+        latched: bool = False,
+    ) -> None:
+        """A player repeats a `latched` topic for late subscribers. Static TF always is one."""
         if topic not in self._connections:
+            offer = _offer(latched or topic.endswith("tf_static"))
             self._connections[topic] = self._writer.add_connection(
-                topic, type_name, typestore=result_types()
+                topic, type_name, typestore=result_types(), offered_qos_profiles=[offer]
             )
         self._writer.write(self._connections[topic], max(stamp_ns, 0), cdr)
 
@@ -51,5 +69,32 @@ class BagWriter:
         cdr = store.serialize_cdr(message, RESULT_TYPE)
         self.write(RESULT_TOPIC, RESULT_TYPE, result.stamp_ns, cdr)
 
+    def flush(self) -> None:
+        """Put every message so far in the file, where it outlives a killed process."""
+        # rosbags holds back up to a megabyte, which is many seconds of results.
+        storage: Any = self._writer.storage
+        if storage.chunk.msgs:
+            storage.close_chunk()
+        storage.bio.flush()
+
     def close(self) -> None:
-        self._writer.close()
+        try:
+            self._writer.close()
+        finally:
+            self._writer.abort()  # lets go of the file if there was no room for the index
+
+
+def _offer(latched: bool) -> Qos:
+    """Reliable, which serves best-effort subscribers too."""
+    unlimited = QosTime(0, 0)
+    return Qos(
+        history=QosHistory.KEEP_LAST,
+        depth=10,
+        reliability=QosReliability.RELIABLE,
+        durability=QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE,
+        deadline=unlimited,
+        lifespan=unlimited,
+        liveliness=QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=unlimited,
+        avoid_ros_namespace_conventions=False,
+    )
