@@ -5,10 +5,12 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
-rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
+  DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 include(resource/ros_wheels.cmake)
 
 # The message generator has already called ament_python_install_package, and a second call would
@@ -21,7 +23,7 @@ install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_folder}
 install(DIRECTORY msg DESTINATION ${python_folder}/data)
 
 # One script serves every node: it starts the one that it is named after.
-foreach(node all pipeline detect segment encode attributes room reason orient interact grasp)
+foreach(node all affordance room interactions orientation)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
 endforeach()
 install(PROGRAMS scripts/affordance DESTINATION bin)

@@ -43,6 +43,8 @@ class BuildMessages(build_ext):
 
         site = next(prefix.glob("lib/python*/*-packages"))
         package = Path(NAME) if self.editable_mode else Path(self.build_lib, NAME)
+        for generated in ("msg", "srv"):  # so that a deleted message does not linger
+            shutil.rmtree(package / generated, ignore_errors=True)
         for pattern in ("*.so", "msg/*.py", "srv/*.py"):
             for file in (site / NAME).glob(pattern):
                 target = package / file.relative_to(site / NAME)

@@ -94,4 +94,4 @@ def test_with_independent_writers_and_readers():
 def test_a_bag_with_a_process_for_each_node():
     with rig.Watcher("played") as peer:
         assert rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link").grasps
-        assert "affordance_detect" in peer.node.get_node_names()
+        assert "affordance" in peer.node.get_node_names()

@@ -15,7 +15,6 @@ import ros_rig as rig
 from rcl_interfaces.msg import Parameter as ParameterMessage
 
 # isort: split
-import psutil
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseArray, Vector3, Vector3Stamped
@@ -32,8 +31,7 @@ from affordance_ros.config import Config
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
-from affordance_ros.ros.layout import STAGES
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.transport import small_buffers
 from affordance_ros.simulation.render import render
@@ -181,24 +179,16 @@ def test_the_manual_has_the_running_nodes_parameters_and_no_others(nodes):
         rows.append(f"| `{about.name}` | {shown} | {live} | {about.description} |")
     text = section("Parameters")
     assert sorted(re.findall(r"^\| `.*", text, re.M)) == sorted(rows)
-    of_a_stage = re.findall(r"`(\w+)`", re.search(r"A stage has [^.]*", text)[0])
-    assert sorted(of_a_stage) == parameters_of(nodes, "affordance_grasp")
 
 
 def test_the_manual_has_the_running_nodes_topics_and_services_and_no_others(nodes):
-    stages = re.findall(r"`(\w+)`", re.search("one stage:.*", section("Nodes"))[0])
-    names = {"affordance", *(f"affordance_{stage}" for stage in stages)}
+    names = {"affordance"}
     graph = nodes.node
     running = {name for name, space in graph.get_node_names_and_namespaces() if space == "/one"}
     assert {name for name in running if name.startswith("affordance")} == names
 
     rows = re.findall(r"\| `([\w/]+)` \| `(\w+/\w+/\w+)`", section("Topics") + section("Services"))
-    listed = {
-        name.replace("STAGE", stage): kind
-        for name, kind in rows
-        for stage in stages
-        if find_spec(kind.partition("/")[0])
-    }
+    listed = {name: kind for name, kind in rows if find_spec(kind.partition("/")[0])}
     offered = {
         name.removeprefix("/one/"): kind
         for node in names
@@ -211,7 +201,7 @@ def test_the_manual_has_the_running_nodes_topics_and_services_and_no_others(node
     }
     assert offered == listed
 
-    reported = {*nodes.status()[1], *nodes.status(node="_room")[1]}
+    reported = {*nodes.status()[1]}
     first_cells = re.findall(r"^\| `[^|]*", section("Diagnostics"), re.M)
     assert set(re.findall(r"\w+", "".join(first_cells))) == reported
 
@@ -228,7 +218,6 @@ def test_only_the_newest_frame_of_a_burst_is_worked_on(nodes):
     assert stamps == sorted(set(stamps)) and len(stamps) < 60
     _, values = nodes.status("running")
     assert int(values["dropped"]) > 0 and float(values["age_p95_ms"]) > 0
-    assert nodes.status(node="_detect")[1]["device"].startswith("detect")
 
 
 def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
@@ -393,12 +382,6 @@ def test_depth_with_nothing_in_it(nodes):
 
 
 def test_lifecycle(nodes):
-    nodes.change("affordance_grasp", "deactivate", "cleanup")
-    nodes.status("waiting for these stages: grasp")
-    reply = nodes.plan()
-    assert reply.code != reply.OK
-    nodes.change("affordance_grasp", "configure", "activate")
-
     nodes.change("affordance", "deactivate")
     assert "not active" in nodes.plan().message
     nodes.change("affordance", "cleanup")
@@ -458,38 +441,3 @@ def test_vision_detections(nodes):
         found = {one.id: one for one in nodes.until(lambda: heard)[0].detections}[str(mug.id)]
     assert found.results[0].hypothesis.class_id == mug.label
     assert math.dist(xyz(found.bbox.center.position), xyz(mug.position)) < 0.025
-
-
-def test_a_process_each_gives_the_same_topics_and_answers(nodes, tmp_path):
-    topics = nodes.camera.topics
-    same_camera = f"--color-topic={topics.color}", f"--depth-topic={topics.depth}"
-    with rig.Nodes("apart", tmp_path, "--separate", *same_camera) as apart:
-        heard = [
-            apart.enter_context(
-                watcher.hearing(message_type(f"affordance_ros/{stage.message}"), f"{name}/output")
-            )
-            for watcher in (nodes, apart)
-            for name, stage in STAGES.items()
-        ]
-        nodes.change("affordance", "deactivate", "cleanup", "configure", "activate")
-        apart.camera = nodes.camera
-        for name in ("mug", "bottle", "apple"):
-            theirs, ours = nearest(apart.settled(300), name), nearest(nodes.settled(), name)
-            assert (theirs.label, theirs.affordance.label) == (ours.label, ours.affordance.label)
-            assert (theirs.position, theirs.grasps) == (ours.position, ours.grasps)
-        apart.until(lambda: all(heard))
-        assert all(stamp_of(messages[0]) in nodes.camera.stamps for messages in heard)
-
-        children = psutil.Process(apart.process.pid).children()
-        assert len(children) == len(STAGES) + 1
-        for child in children:
-            if child.name() in ("segment", "interact"):
-                child.kill()
-        apart.until(lambda: apart.log().count("starting it again") == 2)
-        assert nearest(apart.settled(), "mug").grasps
-        # A call that the killed process never answered withdraws the states once more.
-        apart.until(lambda: (reply := apart.plan(affordance="contain")).code == reply.OK)
-
-        children = psutil.Process(apart.process.pid).children()
-        apart.interrupt()
-        assert not any(child.is_running() for child in children)

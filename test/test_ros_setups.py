@@ -12,9 +12,8 @@ import threading
 import time
 from array import array
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import ros_rig as rig
@@ -37,7 +36,7 @@ from affordance_ros.ros import examine, transport
 from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_SETUP
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation.scene import pose
 
@@ -156,7 +155,7 @@ def test_a_wrong_set_up_ends_with_one_line(options, words):
 
 def test_a_signal_that_lands_on_another_thread_ends_the_process(tmp_path):
     with rig.Nodes("signalled", tmp_path, "--no-autostart") as nodes:
-        nodes.status("not active", node="_grasp")
+        nodes.status("not active")
         pid = nodes.process.pid
         thread = max(int(task.name) for task in Path(f"/proc/{pid}/task").iterdir())
         assert ctypes.CDLL(None).tgkill(pid, thread, signal.SIGTERM) == 0
@@ -287,10 +286,8 @@ def test_a_hand_that_comes_while_grasps_are_planned_withdraws_them(stages):
 
     arrived, threads = [], set(threading.enumerate())
     with rig.Watcher("") as peer:
-        node = PipelineNode()
+        node = PipelineNode(replace(stages, grasp=grasp))
         node.set_parameters([Parameter(name, value=value) for name, value in rig.PATIENT.items()])
-        calls = {**vars(stages), "grasp": grasp}
-        node.stages = {name: SimpleNamespace(run=run, active=True) for name, run in calls.items()}
         node.start()
         peer.callback(node.stop)
         peer.add_camera()

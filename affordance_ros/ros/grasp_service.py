@@ -15,9 +15,8 @@ from affordance_ros.io.transforms import TransformBuffer
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.ros.answer import Answer, StaleError
 from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import link_pose
-from affordance_ros.ros.stage_node import HEADER
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.grasp import GraspRequest
@@ -135,7 +134,6 @@ class GraspService:
         self, answer: Answer, candidates: list[ObjectResult], wanted: GraspRequest
     ) -> ObjectResult:
         view, ids = answer.view, [item.id for item in candidates]
-        HEADER.set(header_message(answer.result.stamp_ns, view.camera_frame, message_type))
         try:
             plans = self._pipeline.plan(view.frame, answer.result, ids, wanted)
         except AffordanceError as error:

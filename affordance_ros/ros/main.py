@@ -9,11 +9,9 @@ import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
-from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.ros.layout import ALL, BAD_SETUP, STAGES
+from affordance_ros.ros.layout import BAD_SETUP
 from affordance_ros.ros.managed import ManagedNode, start_ros
-from affordance_ros.ros.settings import NodeConfig
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
@@ -57,17 +55,9 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
 def _start(executable: str, arguments: Sequence[str], nodes: list[ManagedNode]) -> None:
     # These take a second to import, during which Ctrl-C must already work.
     from affordance_ros.ros.pipeline_node import PipelineNode
-    from affordance_ros.ros.stage_node import StageNode
 
     start_ros(arguments)
-    if executable in STAGES:
-        nodes.append(StageNode(executable, Config(), NodeConfig()))
-    else:
-        nodes.append(pipeline := PipelineNode())
-        if executable == ALL:
-            settings = pipeline.config, pipeline.node_config
-            pipeline.stages = {name: StageNode(name, *settings) for name in STAGES}
-            nodes += pipeline.stages.values()
+    nodes.append(PipelineNode())
     for node in nodes:
         node.start()
     for option, size_bytes in MALLOC_THRESHOLDS.values():

@@ -13,7 +13,7 @@ from affordance_ros.grasp import Hand
 from affordance_ros.io.messages import geometry_message
 from affordance_ros.io.overlay import SHOWN_PAIR_SCORE, object_color
 from affordance_ros.ros.answer import Answer
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import grasp_matrix, grasp_pose
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.grasp import Grasp

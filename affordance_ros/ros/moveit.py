@@ -18,7 +18,7 @@ from affordance_ros.io.headers import Message
 from affordance_ros.io.messages import geometry_message
 from affordance_ros.ros.grasp_service import Plan, Reply
 from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose, grasp_matrix, link_pose
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Vector

@@ -19,7 +19,7 @@ from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.frames import image_message
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.markers import markers_message
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import grasp_pose, link_pose
 
 Builder = Callable[[Header, Answer | None], Message]

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,6 @@ from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import load_hand
 from affordance_ros.io.capture import Capture
-from affordance_ros.io.messages import header_message
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.ros import parameters
@@ -23,14 +21,11 @@ from affordance_ros.ros.answer import Answer, StaleError
 from affordance_ros.ros.camera import Camera
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.health import Health
-from affordance_ros.ros.layout import NAME, STAGES
-from affordance_ros.ros.managed import ManagedNode, Spinner, helper_node
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.managed import ManagedNode
 from affordance_ros.ros.outputs import Outputs
 from affordance_ros.ros.recorder import Recorder
 from affordance_ros.ros.settings import NodeConfig
-from affordance_ros.ros.stage_client import StageClient
-from affordance_ros.ros.stage_node import HEADER, StageNode
 
 IDLE_S = 0.1
 OTHER_CLOCK = (
@@ -40,7 +35,7 @@ OTHER_CLOCK = (
 
 
 class PipelineNode(ManagedNode):
-    def __init__(self) -> None:
+    def __init__(self, stages: Stages | None = None) -> None:
         super().__init__(NAME)
         self.settings = parameters.declare(self, InputConfig())
         self.config = parameters.declare(self, Config())
@@ -49,8 +44,7 @@ class PipelineNode(ManagedNode):
         parameters.refuse_misspelt(self)
         load_hand(self.config.hand)  # refused before a recording is begun
         self.add_on_set_parameters_callback(self._on_parameters)
-        self.stages: Mapping[str, StageNode | StageClient] = {}
-        """The stage nodes of this process. If there are none, other processes are asked."""
+        self._stages = stages
         self._latest: Answer | None = None
         self._announced = False
         self._loaded = ExitStack()
@@ -66,9 +60,7 @@ class PipelineNode(ManagedNode):
             self._camera = Camera(self, self.settings, self.node_config.reliability, tap)
             stack.callback(self._camera.close)
             self._health = Health(self._camera)
-            self._callees = self.stages or self._connect_stages(stack)
-            calls = {name: stage.run for name, stage in self._callees.items()}
-            self._pipeline = Pipeline(self.config, Stages(**calls), live=True)
+            self._pipeline = Pipeline(self.config, self._stages, live=True)
             service = GraspService(self, self._pipeline, self._camera.door.transforms)
             stack.callback(service.close)
             stopped = threading.Event()
@@ -90,14 +82,12 @@ class PipelineNode(ManagedNode):
         if not self.active:
             raise StaleError(f"{self.get_name()} is not active; activate it")
         if answer is None:
-            raise StaleError(f"no usable frame: {self._waiting_for() or self._health.why()}")
+            raise StaleError(f"no usable frame: {self._health.why()}")
         answer.check_fresh(self.get_clock(), self.node_config.max_age_s)
         return answer
 
     def health(self) -> tuple[bytes, str, dict[str, Any]]:
         level, summary, values = self._health.read()
-        if waiting := self._waiting_for():
-            return DiagnosticStatus.WARN, waiting, values
         if level == DiagnosticStatus.ERROR:
             self.complaints.warn(summary)
             self._announced = False
@@ -105,18 +95,6 @@ class PipelineNode(ManagedNode):
             topic, self._announced = self._outputs.objects.topic_name, True
             self.get_logger().info(f"publishing {topic} in {answer.view.frame_id}")
         return level, summary, values
-
-    def _connect_stages(self, stack: ExitStack) -> dict[str, StageClient]:
-        node = helper_node(self, "stages")
-        clients = {name: StageClient(node, name, lambda: self.config) for name in STAGES}
-        spinner = Spinner(node)
-        spinner.start()
-        stack.callback(spinner.stop)
-        return clients
-
-    def _waiting_for(self) -> str:
-        absent = [name for name, stage in self._callees.items() if not stage.active]
-        return f"waiting for these stages: {', '.join(absent)}" if absent else ""
 
     def _work(self, stopped: threading.Event) -> None:
         while not stopped.is_set():
@@ -127,7 +105,7 @@ class PipelineNode(ManagedNode):
                 if taken and taken[0].restarted:
                     self._latest = None
                     self._pipeline.reset()
-                if not self.active or self._waiting_for():
+                if not self.active:
                     self._latest = None
                 elif taken:
                     self._process(*taken)
@@ -139,7 +117,6 @@ class PipelineNode(ManagedNode):
     def _process(self, capture: Capture, arrived_s: float) -> None:
         self._health.began()
         view, config = capture.decode(), self.config
-        HEADER.set(header_message(capture.stamp_ns, view.camera_frame, message_type))
         if self._pipeline.config is not config:
             self._pipeline.configure(config)
         result = self._pipeline.process(view.frame)

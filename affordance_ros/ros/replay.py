@@ -13,7 +13,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.io.cameras import topics_for
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.frames import FramePublisher
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.subscriptions import TYPES
 from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame

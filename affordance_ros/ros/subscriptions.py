@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from affordance_ros.io.headers import Message
-from affordance_ros.ros.mirror import message_type
+from affordance_ros.ros.message_types import message_type
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO, TF = ("sensor_msgs/msg/CameraInfo",), ("tf2_msgs/msg/TFMessage",)

@@ -1,3 +1,0 @@
-# The pipeline node's settings.
-
-string json
