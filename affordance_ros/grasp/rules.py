@@ -4,22 +4,30 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from affordance_ros.knowledge.vocabulary import Grip
+from affordance_ros.knowledge.vocabulary import TASKS, TRAITS, Grip, Name, Names, OneOrMore, Tidied
 from affordance_ros.types.people import State
-from affordance_ros.yaml_file import Schema, read_yaml
+from affordance_ros.yaml_file import Schema, invalid_at, read_yaml
 
 TASKS_FILE = Path(__file__).parents[1] / "data" / "knowledge" / "tasks.yaml"
 
+
+def _a_trait(name: str) -> str:
+    if name not in TRAITS:
+        raise ValueError(f"use one of the traits {', '.join(map(repr, TRAITS))}")
+    return name
+
+
 HandleKind: TypeAlias = Literal["thick_end", "narrow_end", "wide_end", "side", "waist"]
 Probability = Annotated[float, Field(ge=0, le=1)]
+TraitName = Annotated[str, AfterValidator(_a_trait), Tidied]
 
 
 class Rule(Grip):
     spills: bool
     """Whether the rule is for objects that may spill, or for the rest."""
-    handle: Literal[HandleKind, "any", "none"] = "any"
+    handle: Annotated[Literal[HandleKind, "any", "none"], Tidied] = "any"
     """The kind of handle that the object must have."""
 
     def fits(self, spills: bool, kind: HandleKind | None) -> bool:
@@ -33,24 +41,28 @@ class Rule(Grip):
 
 
 class Task(Schema):
-    states: tuple[State, ...]
-    rules: tuple[str, ...]
+    states: Annotated[tuple[Annotated[State, Tidied], ...], OneOrMore]
+    rules: Names
 
 
 class Rulebook(Schema):
     version: Annotated[int, Field(ge=1, le=1)]
     open_above: Probability
     handle_above: Probability
-    never: dict[str, Probability]
-    handles: dict[str, HandleKind]
-    rules: dict[str, Rule]
-    tasks: dict[str, Task]
+    never: dict[TraitName, Probability]
+    handles: dict[TraitName, Annotated[HandleKind, Tidied]]
+    rules: dict[Name, Rule]
+    tasks: dict[Name, Task]
 
     @model_validator(mode="after")
-    def _rules_exist(self) -> "Rulebook":
-        missing = {name for task in self.tasks.values() for name in task.rules} - set(self.rules)
-        if missing:
-            raise ValueError(f"a task names {', '.join(sorted(missing))}; add that under rules")
+    def _names_exist(self) -> "Rulebook":
+        if missing := [name for name in TASKS if name not in self.tasks]:
+            problem = f"{missing[0]} is missing; the tasks here are {', '.join(self.tasks)}"
+            raise invalid_at(("tasks",), problem)
+        for name, task in self.tasks.items():
+            if unknown := [rule for rule in task.rules if rule not in self.rules]:
+                problem = f"{unknown[0]!r} is no rule; use one of {', '.join(self.rules)}"
+                raise invalid_at(("tasks", name, "rules"), problem)
         return self
 
 
