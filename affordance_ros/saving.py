@@ -25,6 +25,12 @@ def writing(path: Path) -> Iterator[None]:
         ) from None
 
 
+def check_suffix(out: Path, *suffixes: str) -> None:
+    """Call before the work, so that a slip in `--out` costs neither another file nor the work."""
+    if out.suffix.lower() not in suffixes or out.is_dir():
+        raise AffordanceError(f"--out is {out}; name a file that ends in {' or '.join(suffixes)}")
+
+
 def save_file(path: Path, content: bytes) -> None:
     """The file is its old self or the whole of `content`, whatever happens."""
     save_files({path: content})

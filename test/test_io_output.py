@@ -142,6 +142,17 @@ def test_report_takes_pictures_from_the_cameras_bag(tmp_path):
         ('{"frame": "f0"}\n{"frame": "f0"}', "line 2: frame 'f0' stands twice"),
         ('{"frame": "f0", "version": 2}', "version"),
         ('{"frame": "other"}', "share no frame"),
+        ('{"frame": "f0", "objects": [{"box": [0, 0, 9, 9], "state": "fre"}]}', "(got 'fre')"),
+        (
+            '{"frame": "f0", "objects": [{"box": [0, 0, 9, 9], "affordance": "contian"}]}',
+            "'contain'",
+        ),
+        ('{"frame": "f0", "room": "Kichen"}', "write 'kitchen'"),
+        ('{"frame": "f0", "room": "office", "room": "kitchen"}', "line 1: the key 'room' stands"),
+        (
+            '{"frame": "f0", "objects": [{"box": [0, 0, 9, 9], "box": [0, 0, 5, 5]}]}',
+            "'box' stands",
+        ),
         ("frame,room", "line 1: give one JSON object"),
     ],
 )
@@ -151,3 +162,25 @@ def test_bad_labels(tmp_path, capsys, line, words):
     assert report(run, "--labels", labels, "--out", tmp_path / "report.html") == 1
     assert words in capsys.readouterr().err
     assert not (tmp_path / "report.html").exists()
+
+
+def test_a_label_that_no_run_could_give_is_scored_and_named(tmp_path, capsys, caplog):
+    run, labels = write_run(tmp_path / "run", [result_with(mug())]), tmp_path / "labels.jsonl"
+    thing = {"box": [60, 40, 100, 80], "state": "In use"}
+    labels.write_text(json.dumps({"frame": "f0", "room": "dining room", "objects": [thing]}))
+    assert report(run, "--labels", labels, "--out", tmp_path / "report.html") == 0
+    assert "the room 'dining_room' is not known" in caplog.text
+    assert "State agrees 0.0 % (0 of 1)" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("with_depth", [True, False])
+def test_every_frame_gets_a_body_mask(tmp_path, with_depth):
+    nobody = result_with(mug()) if with_depth else replace(result_with(mug()), mask=None)
+    bodies = np.zeros(COLOR.shape[:2], bool)
+    bodies[10:50, 20:30] = True
+    somebody = replace(nobody, segmentation=replace(nobody.segmentation, bodies=bodies))
+    out = write_run(tmp_path / "out", [nobody, somebody])
+    for name, expected in ("f0", bodies & False), ("f1", bodies):
+        mask = cv2.imread(str(out / "bodies" / f"{name}.png"), cv2.IMREAD_UNCHANGED)
+        assert mask.dtype == np.uint8 and np.array_equal(mask, 255 * expected)
+    assert (out / "masks").exists() == with_depth

@@ -18,6 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     out, file, base = arguments.out, arguments.file, load_knowledge(arguments.knowledge)
+    if out.exists() and not out.is_dir():
+        raise AffordanceError(f"{out} is a file; give --out a folder")
     if out.exists() and any(out.iterdir()) and not arguments.overwrite:
         raise AffordanceError(f"{out} is not empty; name another folder or add --overwrite")
     if out.resolve() == file.resolve().parent:

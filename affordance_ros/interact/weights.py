@@ -17,6 +17,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.interact.crop_upt import CropUpt
 from affordance_ros.interact.heads import CROP_FORMAT, PAPER_FORMAT
 from affordance_ros.interact.upt import AffordanceUpt
+from affordance_ros.saving import save_file
 
 RELEASED_PREFIX = "interaction_head."
 RENAMES = {
@@ -76,7 +77,7 @@ def save_head(module: nn.Module, path: Path, classes: Sequence[str] = ()) -> Non
     kind = CROP_FORMAT if isinstance(module, CropUpt) else PAPER_FORMAT
     tensors = {key: value.cpu().contiguous() for key, value in module.state_dict().items()}
     header = json.dumps({"format": kind, "classes": list(classes)})
-    path.write_bytes(save(tensors, {"head": header}))
+    save_file(path, save(tensors, {"head": header}))
 
 
 def _fill(module: Head, state: dict[str, Tensor], path: Path) -> Head:

@@ -2,18 +2,22 @@
 
 import json
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 
 from affordance_ros import __version__
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.bag_writer import BagWriter
 from affordance_ros.io.jsonl import FORMAT_VERSION, failure_record, result_record
 from affordance_ros.io.view import UNNAMED_FRAME, View
+from affordance_ros.saving import save_file, save_files, writing
 from affordance_ros.types.basic import Array
 from affordance_ros.types.result import Result
 
@@ -38,25 +42,34 @@ class RunWriter(ExitStack):
         super().__init__()
         check_unused(folder)
         self._folder = folder
-        (folder / "overlays").mkdir(parents=True)
-        self._lines = self.enter_context((folder / RESULTS).open("x", encoding="utf-8"))
         saved = {"version": FORMAT_VERSION, "affordance_ros": __version__, **settings}
-        (folder / SETTINGS).write_text(json.dumps(saved, indent=2) + "\n", "utf-8")
-        self._bag = BagWriter(folder / BAG) if with_bag else None
-        if self._bag:
-            self.callback(self._bag.close)
+        save_file(folder / SETTINGS, (json.dumps(saved, indent=2) + "\n").encode())
+        with writing(folder):
+            (folder / "overlays").mkdir()
+            self._lines = self.enter_context((folder / RESULTS).open("xb", buffering=0))
+            self._bag = BagWriter(folder / BAG) if with_bag else None
+        self.callback(self._close_bag)
+        self._failed = False
         self._pending: deque[Future[None]] = deque()
         self._thread = self.enter_context(ThreadPoolExecutor(1, "write"))
         self.callback(self._wait_for, 0)
 
     def write(self, name: str, view: View, result: Result) -> None:
         """`result` is the pipeline's, in the optical frame."""
-        self._pending.append(self._thread.submit(self._write, name, view, result))
-        self._wait_for(MAX_PENDING)
+        self._submit(partial(self._write, name, view, result))
 
     def write_failure(self, name: str, stamp_ns: int, error: str) -> None:
-        record = failure_record(name, stamp_ns, error)
-        self._pending.append(self._thread.submit(self._write_line, record))
+        self._submit(partial(self._write_line, failure_record(name, stamp_ns, error)))
+
+    def _submit(self, job: Callable[[], None]) -> None:
+        def unless_failed() -> None:
+            # A later, smaller frame might still fit, and would hide the gap before it.
+            if not self._failed:
+                self._failed = True
+                job()
+                self._failed = False
+
+        self._pending.append(self._thread.submit(unless_failed))
         self._wait_for(MAX_PENDING)
 
     def _wait_for(self, most_pending: int) -> None:
@@ -66,20 +79,45 @@ class RunWriter(ExitStack):
     def _write(self, name: str, view: View, result: Result) -> None:
         finished = view.finish(result)
         overlay = cv2.cvtColor(view.overlay(result), cv2.COLOR_RGB2BGR)
-        _save(self._folder / "overlays" / f"{name}.jpg", overlay)
-        if finished.mask is not None:
-            (self._folder / "masks").mkdir(exist_ok=True)
-            _save(self._folder / "masks" / f"{name}.png", finished.mask)
+        pictures = {
+            self._folder / "overlays" / f"{name}.jpg": overlay,
+            self._folder / "masks" / f"{name}.png": finished.mask,
+            self._folder / "bodies" / f"{name}.png": _body_mask(view, result),
+        }
+        # cv2.imwrite would not say why it failed, nor take every file name.
+        save_files(
+            {
+                path: cv2.imencode(path.suffix, image)[1].tobytes()
+                for path, image in pictures.items()
+                if image is not None
+            }
+        )
         if self._bag:
-            self._bag.write_result(finished, view.frame_id)
+            with writing(self._folder / BAG):
+                self._bag.write_result(finished, view.frame_id)
+                self._bag.flush()
         frame_id = None if view.frame_id == UNNAMED_FRAME else view.frame_id
         self._write_line(result_record(name, finished, frame_id))
 
     def _write_line(self, record: dict[str, Any]) -> None:
-        self._lines.write(json.dumps(record) + "\n")
-        self._lines.flush()
+        line, start = (json.dumps(record) + "\n").encode(), self._lines.tell()
+        with writing(self._folder / RESULTS):
+            try:
+                while line:
+                    line = line[self._lines.write(line) :]
+            except OSError:
+                self._lines.truncate(start)  # half a line is no JSON
+                raise
+
+    def _close_bag(self) -> None:
+        if self._bag:
+            with writing(self._folder / BAG):
+                self._bag.close()
 
 
-def _save(path: Path, image: Array) -> None:
-    """cv2.imwrite would not say why it failed, nor take every file name."""
-    path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+def _body_mask(view: View, result: Result) -> Array:
+    """255 on people, in the pixels of the image that came in."""
+    mask = np.zeros(view.frame.color.shape[:2], np.uint8)
+    if result.segmentation.bodies is not None:
+        mask[result.segmentation.bodies] = 255
+    return mask if view.undistortion is None else view.undistortion.source_mask(mask)

@@ -17,6 +17,8 @@ from typing import Any, TypeAlias
 import lz4.frame
 from rosbags.typesys.msg import normalize_msgtype
 
+from affordance_ros.saving import writing
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -111,7 +113,7 @@ def scan_sqlite(path: Path) -> Iterator[Record]:
 
 def inflate_file(source: Path, target: Path) -> None:
     """Undo rosbag2's whole-file zstd compression, as far as the file goes."""
-    with zstd.open(source) as packed, target.open("wb") as plain:  # noqa: SIM117
+    with zstd.open(source) as packed, writing(target), target.open("wb") as plain:  # noqa: SIM117
         with suppress(EOFError, zstd.ZstdError):
             while block := packed.read1(2**20):
                 plain.write(block)

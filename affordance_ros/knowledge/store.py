@@ -14,6 +14,7 @@ from safetensors.numpy import save
 from affordance_ros.errors import AffordanceError
 from affordance_ros.knowledge.vocabulary import SHIPPED, Vocabulary
 from affordance_ros.runtime import HEADS
+from affordance_ros.saving import save_files
 from affordance_ros.types.basic import Array
 from affordance_ros.yaml_file import read_yaml
 
@@ -70,7 +71,6 @@ def _load(words: Path, weights: Path, _modified: tuple[int, int]) -> Knowledge:
 
 
 def save_knowledge(knowledge: Knowledge, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     content = knowledge.vocabulary.model_dump(mode="json", exclude_defaults=True)
     text = yaml.safe_dump(
         {"version": 1, **content}, sort_keys=False, default_flow_style=None, allow_unicode=True
@@ -80,8 +80,9 @@ def save_knowledge(knowledge: Knowledge, folder: Path) -> None:
         for key, value in knowledge.tensors.items()
     }
     metadata = {"format": FORMAT, "classes": _classes(knowledge.vocabulary)}
-    (folder / SHIPPED.name).write_text(text, encoding="utf-8")
-    (folder / WEIGHTS_FILE).write_bytes(save(tensors, metadata))
+    save_files(
+        {folder / SHIPPED.name: text.encode(), folder / WEIGHTS_FILE: save(tensors, metadata)}
+    )
 
 
 def _classes(vocabulary: Vocabulary) -> str:

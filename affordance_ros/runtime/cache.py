@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from affordance_ros.errors import AffordanceError
+
 SEAL = "checksum"
 
 
@@ -21,13 +23,18 @@ def cached_folder(name: str, fill: Callable[[Path], None]) -> Path:
     folder = cache_root() / name
     if _is_whole(folder):
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        if not _is_whole(folder):
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            fill(folder)
-            (folder / SEAL).write_bytes(_checksum(folder))
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not _is_whole(folder):
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                (folder / SEAL).write_bytes(_checksum(folder))
+    except OSError as error:
+        raise AffordanceError(
+            f"cannot make {folder} ({error}); make room, or set AFFORDANCE_CACHE to another folder"
+        ) from None
     return folder
 
 

@@ -67,4 +67,7 @@ def _convert(spec: NetworkSpec, ranges: Path | None, folder: Path) -> None:
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")  # tracing warns of every Python-side shape check
         model = ov.convert_model(module, example_input=example, input=shapes)
-    ov.save_model(model, folder / "model.xml", compress_to_fp16=False)
+    try:
+        ov.save_model(model, folder / "model.xml", compress_to_fp16=False)
+    except RuntimeError:  # OpenVINO says only "iostream error"
+        raise OSError("the disk may be full") from None

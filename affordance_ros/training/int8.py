@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import nn
 
 from affordance_ros.detect import detector
@@ -15,6 +15,7 @@ from affordance_ros.encode import encoder
 from affordance_ros.encode.crops import fit
 from affordance_ros.runtime import model_folder
 from affordance_ros.runtime.int8 import measure_ranges
+from affordance_ros.saving import save_file
 from affordance_ros.training.datasets import object_photos, read_rgb
 
 # DETR's transformer stays in floating point, as do the encoder's fc2 layers, which see outliers.
@@ -49,5 +50,5 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _save(network: nn.Module, pattern: str, batches: list[np.ndarray], path: Path) -> None:
     layers = [name for name, _ in network.named_modules() if re.fullmatch(pattern, name)]
-    save_file(measure_ranges(network, layers, map(torch.from_numpy, batches)), path)
+    save_file(path, save(measure_ranges(network, layers, map(torch.from_numpy, batches))))
     print(f"Wrote the ranges of {len(layers)} layers to {path}")

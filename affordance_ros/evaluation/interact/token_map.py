@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 
+from affordance_ros.saving import save_file
 from affordance_ros.training.interact.photos import GIBSONIAN, TELIC
 from affordance_ros.types.basic import Array
 
@@ -43,4 +45,5 @@ def draw_token_map(tokens: Array, labels: Sequence[str], roles: Sequence[int], p
     for axes, title in ((by_role, "true role"), (by_class, "object class")):
         axes.set(title=f"Pair tokens by {title} (t-SNE)", xticks=[], yticks=[])
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    figure.savefig(path, dpi=110)
+    figure.savefig(picture := BytesIO(), format="png", dpi=110)
+    save_file(path, picture.getvalue())

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.vectors import unit
 from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL
 from affordance_ros.orient.people import relative_to_person
+from affordance_ros.saving import save_file
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.pose import Orientation
 
@@ -48,8 +50,8 @@ def draw_habitats(data: Path, out: Path) -> None:
         panel.bar_label(rest, totals, padding=3)
         panel.set(title=kind, xlim=(0, 1.12), xlabel="share of pairs (count at the right)")
     panels[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
-    out.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(out)
+    figure.savefig(picture := BytesIO(), format="png")
+    save_file(out, picture.getvalue())
     print(f"Habitat statistics of {sum(map(Counter.total, counts.values()))} pairs: {out}\n")
 
 

@@ -8,11 +8,12 @@ from PIL import Image
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.report.page import WorstFrame, page
-from affordance_ros.evaluation.report.runs import Run, read_run
+from affordance_ros.evaluation.report.runs import Run, check_labels, read_run
 from affordance_ros.evaluation.report.scores import Score, figures, own_figures, score_run
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.pictures import open_picture
 from affordance_ros.io.settings import OFF, InputConfig
+from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.table import print_table
 
 WORST_FRAMES = 8
@@ -39,13 +40,14 @@ def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
     if not (arguments.second or arguments.labels):
         raise AffordanceError("there is nothing to score against; give --labels or a second run")
-    if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
-        raise AffordanceError(f"--out is {out}; name a file that ends in .html")
+    check_suffix(out, ".html", ".htm")
     if out.exists() and not arguments.overwrite:
         raise AffordanceError(f"{out} exists; name another with --out, or add --overwrite")
     paths = {"A": arguments.first, "B": arguments.second}
     runs = {letter: read_run(path, arguments.topic) for letter, path in paths.items() if path}
     reference = read_run(arguments.labels, arguments.topic) if arguments.labels else runs["A"]
+    if arguments.labels:
+        check_labels(reference, runs.values())
     scores = {
         k: score_run(run, reference, bool(arguments.labels))
         for k, run in runs.items()
@@ -53,10 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
     }
     worst = {letter: _worst(score, arguments) for letter, score in scores.items()}
     rows = _rows(runs, scores)
-    text = page(runs, scores, rows, worst)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("w" if arguments.overwrite else "x", encoding="utf-8", errors="replace") as file:
-        file.write(text)
+    save_file(out, page(runs, scores, rows, worst).encode(errors="replace"))
     print_table(rows[0], rows[1:])
     print(f"report written to {out}")
 

@@ -1,7 +1,7 @@
 """Reading results and labels, which share one shape."""
 
-import json
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
@@ -26,8 +26,10 @@ from affordance_ros.io.jsonl import FORMAT_VERSION
 from affordance_ros.io.messages import RESULT_TYPE
 from affordance_ros.io.output import RESULTS, SETTINGS
 from affordance_ros.io.source import StampNames
-from affordance_ros.types.basic import BoxXyxy, Vector
-from affordance_ros.yaml_file import as_name
+from affordance_ros.knowledge import load_knowledge
+from affordance_ros.types.basic import UNKNOWN, BoxXyxy, Vector
+from affordance_ros.types.people import State
+from affordance_ros.yaml_file import as_name, parse_json
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +78,7 @@ class ObjectRecord(_Record):
     box: Annotated[tuple[Number, Number, Number, Number], AfterValidator(_ordered)]
     label: Word = None
     affordance: Word = None
-    state: Word = None
+    state: Annotated[State | None, BeforeValidator(_word)] = None
     position: Point | None = None
     grasps: Annotated[list[GraspRecord], BeforeValidator(lambda grasps: grasps and grasps[:1])] = []
 
@@ -117,11 +119,39 @@ def read_run(path: Path, topic: str = "") -> Run:
     return Run(path, _read_lines(lines), _read_settings(lines.with_name(SETTINGS)), overlays)
 
 
+def check_labels(labels: Run, runs: Iterable[Run]) -> None:
+    """A mistyped affordance or room would count as the run's mistake."""
+    shipped = load_knowledge().vocabulary
+    known = {"affordance": {UNKNOWN, *shipped.affordances}, "room": {UNKNOWN, *shipped.rooms}}
+    for run in runs:
+        for key, word in _words(run):
+            known[key].add(word)
+    for (key, word), frame in _words(labels).items():
+        if word in known[key]:
+            continue
+        where = f"{labels.path}, frame {frame!r}: the {key} {word!r} is not known"
+        # Stricter than for keys, since `dining_room` is no slip for `living_room`.
+        if close := get_close_matches(word, known[key], 1, 0.85):
+            raise AffordanceError(f"{where}; write {close[0]!r}")
+        log.warning("%s, so it counts against every run; teach it, or correct it", where)
+
+
+def _words(run: Run) -> dict[tuple[str, str], str]:
+    """Each affordance and room that is named, with the first frame that does."""
+    first: dict[tuple[str, str], str] = {}
+    for frame in run.frames:
+        uses = (("affordance", item.affordance) for item in frame.objects or ())
+        for key, word in (("room", frame.room), *uses):
+            if word:
+                first.setdefault((key, word), frame.frame)
+    return first
+
+
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        saved = json.loads(path.read_bytes()) if path.is_file() else {}
+        saved = parse_json(path.read_bytes()) if path.is_file() else {}
         return {**saved.pop("settings", {}), **saved}
-    except (ValueError, TypeError, AttributeError):
+    except (AffordanceError, ValueError, TypeError, AttributeError):
         raise AffordanceError(f"{path} is damaged; restore or remove it") from None
 
 
@@ -132,11 +162,16 @@ def _read_lines(path: Path) -> list[FrameRecord]:
             if not line.strip():
                 continue
             try:
-                frame = FrameRecord.model_validate(json.loads(line))
+                frame = FrameRecord.model_validate(parse_json(line))
             except ValidationError as error:
                 first = error.errors()[0]
                 where = "".join(f"{key}: " for key in first["loc"])
-                raise AffordanceError(f"{path}, line {number}: {where}{first['msg']}") from None
+                got = f" (got {first['input'][:60]!r})" if isinstance(first["input"], str) else ""
+                raise AffordanceError(
+                    f"{path}, line {number}: {where}{first['msg']}{got}"
+                ) from None
+            except AffordanceError as error:
+                raise AffordanceError(f"{path}, line {number}: {error}") from None
             except (ValueError, TypeError, KeyError, RecursionError):
                 if path.name == RESULTS and frames and not line.endswith("\n"):
                     log.warning("%s: the last line is cut off, and was passed over", path)

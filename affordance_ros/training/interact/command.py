@@ -11,6 +11,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.interact.actions import read_actions
 from affordance_ros.interact.weights import save_head
 from affordance_ros.runtime import Runtime
+from affordance_ros.saving import check_suffix
 from affordance_ros.training.datasets import read_rgb
 from affordance_ros.training.features import detect, embed_words
 from affordance_ros.training.interact import crop_recipe, paper_recipe
@@ -50,8 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
-    if out.suffix != ".safetensors" or out.is_dir():
-        raise AffordanceError(f"--out is {out}; give a file name that ends in .safetensors")
+    check_suffix(out, ".safetensors")
     if arguments.epochs is not None and arguments.epochs < 1:
         raise AffordanceError(f"--epochs is {arguments.epochs}; use 1 or more")
     photos = [p for p in chosen_photos(arguments) if p.split == "train" and _teaches(p)]

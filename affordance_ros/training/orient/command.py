@@ -13,6 +13,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.orient.color import COLOR_HEAD
 from affordance_ros.orient.hollow import DEPTH_HEAD
 from affordance_ros.runtime import Runtime
+from affordance_ros.saving import save_files
 from affordance_ros.training.orient.features import encode_views, training_views
 from affordance_ros.training.orient.fit import fit_head, shipped_tensors, whiten
 from affordance_ros.training.orient.hollow import depth_examples, fit_depth_head
@@ -48,6 +49,10 @@ def run(arguments: argparse.Namespace) -> None:
     examples = depth_examples(arguments.data, arguments.depth_scenes, np.random.default_rng(0))
     depth = fit_depth_head(*examples, arguments.epochs)
 
-    safetensors.torch.save_file(color, arguments.out / COLOR_HEAD.name, METADATA)
-    safetensors.numpy.save_file(depth, arguments.out / DEPTH_HEAD.name, METADATA)
+    save_files(
+        {
+            arguments.out / COLOR_HEAD.name: safetensors.torch.save(color, METADATA),
+            arguments.out / DEPTH_HEAD.name: safetensors.numpy.save(depth, METADATA),
+        }
+    )
     LOG.info("Wrote %s and %s in %s", COLOR_HEAD.name, DEPTH_HEAD.name, arguments.out)

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from affordance_ros.config import Config
 from affordance_ros.evaluation.segment.osd import read_osd
+from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment.features import border_features, region_features
 from affordance_ros.segment.graph import COUNT, DIRECT, Graph
 from affordance_ros.segment.layout import lay_out
@@ -140,6 +141,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    check_suffix(arguments.out, ".safetensors")
     scans, rng = [mesh for _, mesh in read_scans(arguments.data, "train")], np.random.default_rng(0)
     examples = [
         example
@@ -151,5 +153,5 @@ def run(arguments: argparse.Namespace) -> None:
     for seed in range(arguments.scenes):
         frame, labels = random_view(seed, scans, alike=seed >= unlike_scenes)
         examples += [make_example(spoil(frame, labels, rng), labels) for _ in range(2)]
-    save_file(train_both(examples, unlike_examples), arguments.out)
+    save_file(arguments.out, save(train_both(examples, unlike_examples)))
     LOG.info("wrote %s", arguments.out)
