@@ -2,8 +2,9 @@
 
 import json
 
+import numpy as np
 import pytest
-from camera_messages import write_folder
+from camera_messages import DEPTH_MM, write_folder
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.folder import open_files
@@ -37,6 +38,12 @@ def test_colour_alone_survives_a_bad_file(tmp_path, caplog):
         ({"frame_rate": 5}, "write 'fps'"),
         ({"Fx": 90}, "write 'fx'"),
         ({"heigth": 90}, "write 'height'"),
+        ({"depth_scale": 0.1}, "write .depth_unit_m."),
+        ({"depthUnits": 0.0001}, "write .depth_unit_m."),
+        ({"factor_depth": 5000}, "write .depth_unit_m."),
+        ({"depth_unit_m": 5000}, "depth_unit_m is 5000"),
+        ({"depth_camera": {"fx": 90}}, "depth_camera.width: Field required"),
+        ({"depth_camra": {}}, "write .depth_camera."),
     ],
 )
 def test_a_wrong_value_or_key_is_named(tmp_path, keys, words):
@@ -47,3 +54,17 @@ def test_a_wrong_value_or_key_is_named(tmp_path, keys, words):
 def test_notes_may_stay(tmp_path, caplog):
     assert len(frames(tmp_path, {"serial": "0123", "note": "left camera"})) == 3
     assert "serial, note not used" in caplog.text
+
+
+@pytest.mark.parametrize("unit_m", [0.0001, 0.0002])
+def test_the_depth_unit_comes_from_the_file_or_the_setting(tmp_path, unit_m):
+    expected_m = np.where(DEPTH_MM > 0, DEPTH_MM * unit_m, np.nan)
+    stated = frames(tmp_path / "a", {"depth_unit_m": unit_m})
+    overridden = frames(tmp_path / "b", {"depth_unit_m": 0.005}, depth_unit_m=unit_m)
+    for found in stated, overridden:
+        np.testing.assert_allclose(found[0].depth_m, expected_m, rtol=1e-6)
+
+
+@pytest.mark.parametrize("keys", [{"depth_unit": "mm"}, {"depth_scale": 1000.0}])
+def test_other_ways_to_say_millimetres_may_stay(tmp_path, keys):
+    assert frames(tmp_path, keys)[0].depth_m[0, 0] == pytest.approx(DEPTH_MM[0, 0] / 1000)

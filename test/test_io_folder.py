@@ -99,7 +99,7 @@ def test_camera_json_as_windows_saves_it(folder, encoding):
         ("150.0", "NaN", "fx=nan"),
         ("150.0", "0.9", "do not fit"),
         ("150.0", "150,5", "not valid JSON .*line 1"),
-        ('"fx"', '"fx": 99, "fx"', "two values"),
+        ('"fx"', '"fx": 99, "fx"', "stands twice"),
         ("160", "180", "is 160x120 but camera.json is for 180x120"),
         ("160", "1" + "0" * 400, "use sides of"),
     ],

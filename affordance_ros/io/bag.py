@@ -2,28 +2,53 @@
 
 import logging
 from collections.abc import Generator, Iterator
-from dataclasses import asdict
-from itertools import islice
+from dataclasses import asdict, replace
+from itertools import islice, takewhile
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io import realsense_sdk
 from affordance_ros.io.bag_reader import TF_TYPE, BagReader
 from affordance_ros.io.cameras import Topics
 from affordance_ros.io.capture import Capture
+from affordance_ros.io.diagnosis import NO_STAMPS, STAMP_THEM
 from affordance_ros.io.discovery import discover
 from affordance_ros.io.door import Door
+from affordance_ros.io.headers import stamp_of
+from affordance_ros.io.pairing import SHORTEST_PERIOD_NS
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.io.source import Item, Source, StampNames
 
-MAX_STATIC_AHEAD = 1000
+MAX_TF_AHEAD = 1000
+TF_AHEAD_NS = 400_000_000
 log = logging.getLogger(__name__)
 
 
 def open_bag(bag: BagReader, settings: InputConfig) -> Source:
     topics = discover(bag, settings)
+    usual_tolerance = settings.pair_tolerance_s == InputConfig.pair_tolerance_s
+    if usual_tolerance and realsense_sdk.STREAM.match(topics.color):
+        settings = replace(settings, pair_tolerance_s=realsense_sdk.PAIR_TOLERANCE_S)
     door = Door(settings, topics, live=False)
-    expected = sum(count for (topic, _), count in bag.counts.items() if topic == topics.color)
+    expected = _count(bag, topics.color)
+    if topics.depth and expected != _count(bag, topics.depth) and _is_timeless(bag, topics):
+        raise AffordanceError(
+            f"{bag.path} has {expected} colour and {_count(bag, topics.depth)} depth images, "
+            f"but {NO_STAMPS}; {STAMP_THEM}"
+        )
     used = {stream: topic for stream, topic in asdict(topics).items() if topic}
     return Source(_items(bag, topics, door), expected, {"topics": used})
+
+
+def _count(bag: BagReader, wanted: str) -> int:
+    return sum(count for (topic, _), count in bag.counts.items() if topic == wanted)
+
+
+def _is_timeless(bag: BagReader, topics: Topics) -> bool:
+    """Whether neither stamps nor the times of recording advance, as in a converted folder."""
+    longer = max(topics.color, topics.depth, key=lambda topic: _count(bag, topic))
+    firsts = [(ns, stamp_of(image)) for _, ns, image in islice(bag.timed_messages([longer]), 5)]
+    recorded_ns, stamps_ns = zip(*firsts, strict=True)
+    return len(set(stamps_ns)) == 1 and recorded_ns[-1] - recorded_ns[0] < SHORTEST_PERIOD_NS
 
 
 def _items(bag: BagReader, topics: Topics, door: Door) -> Generator[Item, None, None]:
@@ -40,18 +65,33 @@ def _items(bag: BagReader, topics: Topics, door: Door) -> Generator[Item, None, 
         )
 
 
+def _read_ahead(bag: BagReader, streams: dict[str, str], color_topic: str, door: Door) -> None:
+    """What is published once, or contradicts it, may have been recorded after the first images."""
+    _, start_ns, first = next(bag.timed_messages([color_topic]))
+    for topic, stream in streams.items():
+        messages = islice(bag.timed_messages([topic]), MAX_TF_AHEAD)
+        if stream in ("info", "depth_info"):
+            for _, _, message in islice(messages, 1):
+                door.add(stream, message)
+        elif stream == "tf_static":
+            for _, _, message in messages:
+                door.transforms.add(message, static=True, ahead_of_ns=stamp_of(first))
+        elif stream == "tf":
+            for _, _, message in takewhile(lambda one: one[1] < start_ns + TF_AHEAD_NS, messages):
+                door.transforms.add(message, static=False)
+
+
 def _captures(bag: BagReader, topics: Topics, door: Door) -> Iterator[Capture]:
     streams = {topic: stream for stream, topic in asdict(topics).items() if topic}
     for topic in bag.topics(TF_TYPE, "tf/msg/tfMessage"):
         if (stream := topic.rpartition("/")[2]) in ("tf", "tf_static"):
             streams[topic] = stream
-    # What is published once may have been recorded after the first images.
-    for topic, stream in streams.items():
-        ahead = {"info": 1, "depth_info": 1, "tf_static": MAX_STATIC_AHEAD}.get(stream, 0)
-        for _, message in reversed(list(islice(bag.messages([topic]), ahead))):
-            door.add(stream, message)
-    for topic, message in bag.messages(streams):
-        door.add(streams[topic], message)
+    for topic in filter(realsense_sdk.STREAM.match, bag.topics(realsense_sdk.EXTRINSICS_TYPE)):
+        if "/tf/" in topic:
+            streams[topic] = "tf_static"
+    _read_ahead(bag, streams, topics.color, door)
+    for topic, recorded_ns, message in bag.timed_messages(streams):
+        door.add(streams[topic], message, recorded_ns)
         yield from iter(door.take, None)
     door.end()
     yield from iter(door.take, None)

@@ -17,7 +17,7 @@ from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io import salvage
+from affordance_ros.io import realsense_sdk, salvage
 from affordance_ros.io.headers import Message
 from affordance_ros.io.source import natural_key
 
@@ -59,6 +59,9 @@ class BagReader(ExitStack):
             if not self.counts:
                 raise AffordanceError(f"{path} holds no readable messages; it is empty or damaged")
             self.push(stack.pop_all())
+        self._depth_unit_m = 0.0
+        units = filter(realsense_sdk.UNIT_TOPIC.fullmatch, self.topics("std_msgs/msg/Float32"))
+        self._depth_unit_m = next((unit.data for _, unit in self.messages(list(units))), 0.0)
         for file in self._files:
             if file.damaged:
                 count = file.counts.total()
@@ -71,22 +74,35 @@ class BagReader(ExitStack):
 
     def messages(self, topics: Collection[str]) -> Iterator[tuple[str, Message]]:
         """In the order of recording. One that cannot be read is reported and passed over."""
+        return ((topic, message) for topic, _, message in self.timed_messages(topics))
+
+    def timed_messages(self, topics: Collection[str]) -> Iterator[tuple[str, int, Message]]:
+        """The same, each with the nanosecond at which it was recorded."""
         for file in self._files:
-            for topic, type_name, _, data in file.records(topics):
+            for topic, type_name, recorded_ns, data in file.records(topics) if topics else ():
                 try:
-                    message = self._parse(data, type_name, file.is_ros1)
-                except (SerdeError, *salvage.DAMAGE, AssertionError, IndexError, MemoryError):
+                    message = self._parse(topic, data, type_name, file.is_ros1)
+                except (
+                    SerdeError,
+                    *salvage.DAMAGE,
+                    AssertionError,
+                    IndexError,
+                    MemoryError,
+                    ZeroDivisionError,
+                ):
                     self._unreadable += 1
                     if self._unreadable == 1:
                         log.warning("passing over messages on %s that cannot be read", topic)
                 else:
-                    yield topic, message
+                    yield topic, recorded_ns, message
 
-    def _parse(self, data: bytes, type_name: str, is_ros1: bool) -> Message:
+    def _parse(self, topic: str, data: bytes, type_name: str, is_ros1: bool) -> Message:
         if not is_ros1:
             return self._ros2_types.deserialize_cdr(salvage.inflate_message(data), type_name)
         same = TF_TYPE if type_name == "tf/msg/tfMessage" else type_name
-        return self._ros1_types.deserialize_ros1(data, same)
+        data, unit_m = realsense_sdk.split_unit(topic, data)
+        message = self._ros1_types.deserialize_ros1(data, same)
+        return realsense_sdk.as_from_the_driver(topic, message, unit_m or self._depth_unit_m)
 
 
 class _File:

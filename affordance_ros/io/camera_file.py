@@ -1,17 +1,16 @@
 """A frame folder's camera.json."""
 
-import json
 import logging
 import re
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.types.frame import Intrinsics
-from affordance_ros.yaml_file import MAX_BYTES
+from affordance_ros.types.frame import MILLIMETRE_M, CroppedIntrinsics, Intrinsics
+from affordance_ros.yaml_file import MAX_BYTES, parse_json
 
 REQUIRED = "width, height, fx, fy, cx and cy"
 log = logging.getLogger(__name__)
@@ -30,13 +29,20 @@ class Pinhole(BaseModel):
     fy: float
     cx: float
     cy: float
+    cropped: bool = False
 
     def intrinsics(self) -> Intrinsics:
-        return Intrinsics(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
+        kind = CroppedIntrinsics if self.cropped else Intrinsics
+        return kind(self.width, self.height, self.fx, self.fy, self.cx, self.cy)
+
+
+class DepthCamera(Pinhole):
+    model_config = ConfigDict(extra="forbid")
 
 
 class CameraFile(Pinhole, Timing):
-    pass
+    depth_unit_m: Annotated[float, Field(gt=0, le=0.01)] = MILLIMETRE_M
+    depth_camera: DepthCamera | None = None
 
 
 Model = TypeVar("Model", bound=Timing)
@@ -46,11 +52,11 @@ def read_camera_file(path: Path, model: type[Model]) -> Model:
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise AffordanceError(f"{path} is missing or huge; depth needs its {REQUIRED}")
     try:
-        given = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        given = parse_json(path.read_bytes())
         camera = model.model_validate(given)
         unused = [key for key in given if key not in CameraFile.model_fields]
         for key in unused:
-            _refuse_misspelt(key)
+            _refuse_misspelt(key, given[key])
     except ValidationError as error:
         raise AffordanceError(f"{path}: {_problem(error)}") from None
     except (ValueError, RecursionError) as error:
@@ -71,17 +77,16 @@ def _problem(error: ValidationError) -> str:
     return f"{key} is {first['input']!r:.40}; {first['msg'].lower()}"
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in pairs:
-        if mapping.setdefault(key, value) is not value and mapping[key] != value:
-            raise AffordanceError(f"{key!r} has two values; keep one")
-    return mapping
-
-
-def _refuse_misspelt(key: str) -> None:
+def _refuse_misspelt(key: str, value: Any) -> None:
     """Notes and serial numbers may stay. A key that was meant to change the result may not."""
     letters = re.sub(r"[\W_]", "", key.lower())
+    if re.fullmatch(r"(depth)?(units?|scale|factor)\w*|\w*depth(scale|factor)", letters):
+        # Data sets use these names for metres a step, millimetres a step and steps a metre.
+        if str(value).lower().startswith(("mm", "millim")) or value in (MILLIMETRE_M, 1, 1000):
+            return
+        raise AffordanceError(
+            f"{key!r} is not a key; write 'depth_unit_m', with the metres in one step of depth"
+        )
     if sorted(letters) == sorted("fps") or re.fullmatch(r"(frame)?rate(hz)?|hz", letters):
         letters = "fps"
     if meant := get_close_matches(letters, CameraFile.model_fields, 1, 0.8):

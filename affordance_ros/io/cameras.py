@@ -65,6 +65,8 @@ PRESETS = {
     ),
 }
 DEFAULT_PRESET = "realsense"
+D405_COLOR = "color/image_rect_raw"
+"""Older RealSense drivers call all that the depth sensor gives `rect`, though colour is not."""
 
 
 def topics_for(settings: InputConfig) -> Topics:
@@ -82,6 +84,12 @@ def topics_for(settings: InputConfig) -> Topics:
     return Topics(color, depth, info, depth_info if depth_info != info else "", settings.mask_topic)
 
 
+def other_name(color_topic: str) -> str:
+    """Where a RealSense's colour may be instead; empty for any other topic."""
+    other = re.sub(r"color/image_raw(?=(/compressed)?$)", D405_COLOR, color_topic)
+    return other if other != color_topic else ""
+
+
 def base_topic(topic: str) -> str:
     """An image topic without image_transport's suffix."""
     return re.sub(r"/compressed(Depth)?$", "", topic)
@@ -93,6 +101,8 @@ def info_beside(image_topic: str) -> str:
 
 
 def named_rectified(topic: str) -> bool:
+    if base_topic(topic).endswith(D405_COLOR):
+        return False
     return re.search(r"(^|[/_])(rect|rectified|undistorted)($|[/_])", topic) is not None
 
 

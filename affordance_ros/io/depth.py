@@ -18,17 +18,16 @@ PLAUSIBLE_MEDIAN_M = (0.05, 20.0)
 MAX_SPLAT_PX = 16
 
 
-def resize_to(image: Array, width: int, height: int, what: str) -> Array:
-    """Depth or a mask at the colour image's size, provided that both show the same view."""
-    rows, columns = image.shape
-    if (columns, rows) == (width, height):
-        return image
-    if abs(columns * height / (rows * width) - 1) > 0.01:
-        raise AffordanceError(
-            f"{what} is {columns}x{rows} but colour is {width}x{height}, another shape; "
-            f"give {what} that is aligned to colour"
-        )
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+def reproject(depth_m: Array, source: Intrinsics, target: Intrinsics) -> Array:
+    """Depth as another camera in the same place would see it."""
+    if source == target:
+        return depth_m
+    across, down = source.fx / target.fx, source.fy / target.fy
+    source_from_target = np.array(
+        [[across, 0, source.cx - across * target.cx], [0, down, source.cy - down * target.cy]]
+    )
+    flags, size = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, (target.width, target.height)
+    return cv2.warpAffine(depth_m, source_from_target, size, flags=flags, borderValue=[np.nan])
 
 
 def depth_warnings(depth_m: Array) -> tuple[str, ...]:
@@ -39,7 +38,7 @@ def depth_warnings(depth_m: Array) -> tuple[str, ...]:
         return ()
     return (
         f"the median depth is {median_m:.1g} m; "
-        "16-bit depth must be in millimetres and float depth in metres",
+        "give float depth in metres, and 16-bit depth in millimetres or with its depth_unit_m",
     )
 
 

@@ -7,15 +7,27 @@ from affordance_ros.io.cameras import Topics, align_hint
 from affordance_ros.io.settings import InputConfig
 
 MAX_SKEW_S = 2.0
+NO_STAMPS = (
+    "the images' stamps do not advance, so they cannot tell which depth goes with which colour"
+)
+STAMP_THEM = "have the publisher stamp each image with the time of its capture"
 
 
 def why_nothing_pairs(
-    settings: InputConfig, topics: Topics, ever: Counter[str], lately: Counter[str], gap_s: float
+    settings: InputConfig,
+    topics: Topics,
+    ever: Counter[str],
+    lately: Counter[str],
+    gap_s: float,
+    by_arrival: bool,
 ) -> str:
     """`lately` counts each stream's messages since the last pair; `gap_s` is the closest miss."""
     used = {"color": topics.color, "depth": topics.depth, "info": topics.info}
     counts = ", ".join(f"{ever[stream]} on {topic}" for stream, topic in used.items() if topic)
-    return f"{_cause(settings, topics, ever, lately, gap_s)} (messages: {counts})"
+    cause = _cause(settings, topics, ever, lately, gap_s)
+    if by_arrival and gap_s < math.inf:
+        cause = f"{NO_STAMPS}, and they arrive {gap_s * 1000:.0f} ms apart; {STAMP_THEM}"
+    return f"{cause} (messages: {counts})"
 
 
 def _cause(

@@ -7,7 +7,15 @@ from itertools import islice, takewhile
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.bag_reader import BagReader
-from affordance_ros.io.cameras import PRESETS, Topics, base_topic, info_beside, named_aligned
+from affordance_ros.io.cameras import (
+    D405_COLOR,
+    PRESETS,
+    Topics,
+    base_topic,
+    info_beside,
+    named_aligned,
+    other_name,
+)
 from affordance_ros.io.headers import Message, frame_of
 from affordance_ros.io.images import is_compressed
 from affordance_ros.io.settings import OFF, InputConfig
@@ -16,6 +24,8 @@ IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 CLOUD, INFO = "sensor_msgs/msg/PointCloud2", "sensor_msgs/msg/CameraInfo"
 DEPTH_ENCODINGS = ("16UC1", "32FC1", "64FC1")
 """mono16 is as often infrared, so it counts as depth only on a topic named so."""
+NOT_DEPTH = re.compile(r"(?i)confidence|(^|[/_])(ir|infra\w*|thermal|mask|label\w*)($|[/_])")
+COLORED = ("rgb", "bgr", "yu", "bayer")
 log = logging.getLogger(__name__)
 
 
@@ -37,6 +47,13 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
     if settings.depth_topic == OFF:
         return Topics(color, mask=mask)
 
+    def say_what_is_passed_over(used: str) -> None:
+        for topic, kind in sorted(bag.counts):
+            why = _why_not(topic, kind, firsts.get(topic), used)
+            if why and topic not in (color, mask, used):
+                level = logging.INFO if used else logging.WARNING
+                log.log(level, "passed over %s: %s", topic, why)
+
     def in_frame_of(topic: str) -> Callable[[str], bool]:
         return lambda other: frame_of(firsts[other]) == frame_of(firsts[topic])
 
@@ -50,10 +67,12 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
             if firsts[cloud].height > 1 and (_kinship(cloud, color) or in_frame_of(color)(cloud))
         ]
         if not found:
+            say_what_is_passed_over("")
             log.warning("found no depth, so no positions or grasps; --depth-topic names it")
             return Topics(color, mask=mask)
         found = _best(found, in_frame_of(color), lambda t: _kinship(t, color), named_aligned)
         depth = _only(_one_transport(found, settings), "depth")
+        say_what_is_passed_over(depth)
     info = _named(settings.info_topic, infos, "info")
     if not infos:
         raise AffordanceError(
@@ -86,7 +105,8 @@ def _find_color(bag: BagReader, images: dict[str, Message], settings: InputConfi
     presets = [PRESETS[settings.camera]] if settings.camera in PRESETS else list(PRESETS.values())
 
     def is_preset(topic: str) -> bool:
-        return any(f"/{base_topic(topic)}".endswith("/" + preset.color) for preset in presets)
+        names = (name for preset in presets for name in (preset.color, other_name(preset.color)))
+        return any(name and f"/{base_topic(topic)}".endswith("/" + name) for name in names)
 
     def is_colored(topic: str) -> bool:
         return not _encoding(images[topic]).startswith(("mono", "8UC1"))
@@ -96,7 +116,8 @@ def _find_color(bag: BagReader, images: dict[str, Message], settings: InputConfi
             f"no topic ends in {settings.camera}'s {presets[0].color}; "
             f"leave out --camera, or give --color-topic one of {', '.join(found)}"
         )
-    return _only(_one_transport(_best(found, is_preset, is_colored), settings), "color")
+    best = _best(found, is_preset, is_colored, lambda topic: D405_COLOR not in topic)
+    return _only(_one_transport(best, settings), "color")
 
 
 def _encoding(image: Message) -> str:
@@ -107,10 +128,35 @@ def _is_depth(topic: str, image: Message) -> bool:
     """8-bit depth counts too, so that decoding it can name the right topic."""
     encoding = _encoding(image)
     if encoding.startswith(DEPTH_ENCODINGS) or "compressedDepth" in encoding:
-        return not re.search(
-            r"confidence|(^|[/_])(ir|infra\w*|thermal|mask|label\w*)($|[/_])", topic
-        )
-    return "depth" in topic and not any(word in encoding for word in ("rgb", "bgr", "yu", "bayer"))
+        return _named_depth(topic) or not NOT_DEPTH.search(topic)
+    return _named_depth(topic) and not any(word in encoding for word in COLORED)
+
+
+def _named_depth(topic: str) -> bool:
+    """`/depth_camera/ir/image` is not, but `/ir_rig/depth/image` is."""
+    _, named, rest = topic.lower().rpartition("depth")
+    return bool(named) and not NOT_DEPTH.search(rest)
+
+
+def _why_not(topic: str, kind: str, first: Message | None, used: str) -> str:
+    """Why a topic that might be taken for depth is not; empty if nobody would take it so."""
+    named = _named_depth(topic) or "disparity" in topic.lower()
+    if kind not in (*IMAGES, CLOUD):
+        is_image = named and re.search("Image|Packet|PointCloud", kind)
+        return f"a {kind} cannot be read as depth" if is_image else ""
+    if first is None:
+        return "it holds no readable message" * (named or kind == CLOUD)
+    if kind == CLOUD:
+        other = "the cloud is not organised" if first.height <= 1 else "it is another sensor's"
+        return f"{used} is used instead" if used else other
+    encoding = _encoding(first)[:40]
+    if encoding == "zstd":
+        return "the zstd transport cannot be read" * named
+    if _is_depth(topic, first):
+        return f"{used} is used instead"
+    if encoding.startswith((*DEPTH_ENCODINGS, "mono16")):
+        return "" if used else f"it is {encoding}, but its name does not suggest depth"
+    return f"it is {encoding}, a picture and no measurement" * named
 
 
 def _kinship(topic: str, other: str) -> int:

@@ -1,23 +1,27 @@
 """Where messages from topics and from bags become frames."""
 
+import time
 from collections import Counter, deque
+from contextlib import suppress
 from threading import Lock
 
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io.alignment import AlignmentCheck
 from affordance_ros.io.cameras import Topics, align_hint, named_aligned, named_rectified
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.depth import is_cloud
 from affordance_ros.io.diagnosis import why_nothing_pairs
 from affordance_ros.io.exclusion import read_volumes
 from affordance_ros.io.headers import Message, frame_name, frame_of, stamp_of
-from affordance_ros.io.lens import read_lens
+from affordance_ros.io.lens import read_lens, same_view
 from affordance_ros.io.pairing import Pairer
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.transforms import TransformBuffer, TransformError
 from affordance_ros.io.view import UNNAMED_FRAME
 from affordance_ros.types.basic import SECOND_NS
+from affordance_ros.types.frame import MILLIMETRE_M
 
 STREAMS = ("color", "depth", "info", "depth_info", "mask", "tf", "tf_static")
 MAX_QUEUED_LIVE, MAX_QUEUED_RECORDED = 30, 120
@@ -35,6 +39,11 @@ class Door:
         self.transforms = TransformBuffer()
         self._settings, self._topics, self._live = settings, topics, live
         self._volumes = read_volumes(settings)
+        self._check_alignment = None
+        if topics.depth and not settings.assume_aligned:
+            self._check_alignment = AlignmentCheck(align_hint(settings.camera))
+        self.depth_info_expected = False
+        """Set it when that topic has a publisher, so that the first frames wait for it."""
         self._capacity = MAX_QUEUED_LIVE if live else MAX_QUEUED_RECORDED
         self._pairer = Pairer(round(settings.pair_tolerance_s * SECOND_NS), self._capacity)
         self._infos: dict[str, Message] = {}
@@ -48,8 +57,9 @@ class Door:
         self._problem = ""
         self._lock = Lock()
 
-    def add(self, stream: str, message: Message) -> None:
-        """Take a message of one of STREAMS. Nothing is decoded here."""
+    def add(self, stream: str, message: Message, arrived_ns: int | None = None) -> None:
+        """Take a message of one of STREAMS, by default as arriving now. Nothing is decoded here."""
+        arrived_ns = time.monotonic_ns() if arrived_ns is None else arrived_ns
         with self._lock:
             self._counts[stream] += 1
             self._since_pair[stream] += 1
@@ -60,7 +70,7 @@ class Door:
             elif stream == "mask":
                 self._masks.append(message)
             else:
-                self._add_image(stream, message)
+                self._add_image(stream, message, arrived_ns)
             self._advance(ended=False)
 
     def end(self) -> None:
@@ -87,9 +97,10 @@ class Door:
                 self._counts,
                 self._since_pair,
                 self._pairer.nearest_gap_ns / SECOND_NS,
+                self._pairer.by_arrival,
             )
 
-    def _add_image(self, stream: str, message: Message) -> None:
+    def _add_image(self, stream: str, message: Message, arrived_ns: int) -> None:
         if stream == "color":
             stamp_ns = stamp_of(message)
             if self._newest_ns is not None and stamp_ns < self._newest_ns:
@@ -99,7 +110,7 @@ class Door:
                 self._restarted = True
             self._newest_ns = stamp_ns
         if self._topics.depth:
-            self._pairer.add(stream, message)
+            self._pairer.add(stream, message, arrived_ns)
         elif stream == "color":
             self._hold(message, None)
 
@@ -152,17 +163,28 @@ class Door:
         # When the resolution changes, the images can arrive ahead of their calibration.
         width = capture.lens.intrinsics.width
         complete = getattr(color, "width", width) == width
-        # Early RealSense drivers gave aligned depth a frame of its own, named so.
-        if settings.assume_aligned or named_aligned(frame_of(depth)):
+        stated_m = getattr(depth, "depth_unit_m", 0.0)
+        capture.depth_unit_m = settings.depth_unit_m or stated_m or MILLIMETRE_M
+        capture.check_alignment = self._check_alignment
+        if settings.assume_aligned:
             return complete
-        frames = {frame_of(color), frame_of(depth)}
-        unaligned = len(frames - {""}) == 2 and frame_of(depth) != capture.camera_frame
-        other_size = getattr(depth, "width", width) != width
-        if "depth_info" in self._infos and not is_cloud(depth) and (unaligned or other_size):
-            info = self._infos["depth_info"]
-            if unaligned or info.width == getattr(depth, "width", 0):
-                capture.depth_lens = read_lens(info, named_rectified(topics.depth))
-        if not unaligned:
+        # Early RealSense drivers gave aligned depth a frame of its own, named so.
+        same_place = ("", frame_of(color), capture.camera_frame)
+        aligned = not frame_of(color) or frame_of(depth) in same_place
+        aligned |= named_aligned(frame_of(depth))
+        if (info := self._infos.get("depth_info")) is not None:
+            try:
+                # Depth aligned to a rectified image is rectified too, unless it is named raw.
+                follows = aligned and rectified and "raw" not in topics.depth
+                flat = settings.rectified or follows or named_rectified(topics.depth)
+                capture.depth_lens = read_lens(info, flat)
+            except AffordanceError:
+                if not (aligned or is_cloud(depth)):  # these do without
+                    raise
+        elif self.depth_info_expected:
+            complete &= self._counts["paired"] > 2
+        if aligned:
+            self._place_by_calibration(capture)
             return complete
         capture.depth_frame = frame_of(depth)
         problem = (
@@ -172,16 +194,26 @@ class Door:
         )
         try:
             self._locate(capture, capture.depth_frame)
-        except TransformError:
-            raise AffordanceError(problem) from None
+        except TransformError as error:
+            raise AffordanceError(str(error) if error.contradicts else problem) from None
         if not (capture.depth_lens or is_cloud(depth)):
             if not np.allclose(capture.from_camera[capture.depth_frame], np.eye(4), atol=1e-4):
                 raise AffordanceError(problem)
             capture.depth_frame = ""
         return complete
 
+    def _place_by_calibration(self, capture: Capture) -> None:
+        """Depth that bears colour's frame id, but has a view of its own, is where that one says."""
+        own, color = capture.depth_lens, capture.lens
+        if own and color and not is_cloud(capture.depth) and not same_view(own, color):
+            frame = frame_of(self._infos["depth_info"])
+            if getattr(capture.depth, "width", own.intrinsics.width) == own.intrinsics.width:
+                with suppress(TransformError):
+                    self._locate(capture, frame)
+                    capture.depth_frame = frame if frame != capture.camera_frame else ""
+
     def _add_transforms(self, capture: Capture) -> bool:
-        chosen = self._settings.fixed_frame
+        chosen, stamp_ns = self._settings.fixed_frame, capture.stamp_ns
         if capture.depth is not None:
             capture.volumes = self._volumes
         if chosen not in (AUTO, OFF):
@@ -189,7 +221,9 @@ class Door:
         needed = [capture.target_frame, capture.fixed_frame, *(v.frame for v in capture.volumes)]
         for frame in filter(None, dict.fromkeys(needed)):
             self._locate(capture, frame)
-        if chosen == AUTO and (frame := self.transforms.level_frame(capture.camera_frame)):
+        if chosen == AUTO and (
+            frame := self.transforms.level_frame(capture.camera_frame, stamp_ns)
+        ):
             try:
                 self._locate(capture, frame)
             except TransformError as error:

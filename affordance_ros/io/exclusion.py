@@ -83,6 +83,20 @@ def read_volumes(settings: InputConfig) -> tuple[Volume, ...]:
     return tuple(volumes)
 
 
+def outside_and_robot(
+    volumes: tuple[Volume, ...], from_camera: dict[str, Array], depth_m: Array, camera: Intrinsics
+) -> tuple[Array | None, Array | None]:
+    """The pixels outside the workspace, and those on the robot. None where no volume says."""
+    outside, robot = (
+        excluded_by(some, from_camera, depth_m, camera) if some else None
+        for some in (
+            tuple(volume for volume in volumes if volume.is_workspace),
+            tuple(volume for volume in volumes if not volume.is_workspace),
+        )
+    )
+    return outside, robot
+
+
 def excluded_by(
     volumes: tuple[Volume, ...], from_camera: dict[str, Array], depth_m: Array, camera: Intrinsics
 ) -> Array:

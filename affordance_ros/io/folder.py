@@ -10,15 +10,16 @@ from functools import partial
 from pathlib import Path
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io.alignment import AlignmentCheck
 from affordance_ros.io.camera_file import CameraFile, Timing, read_camera_file
-from affordance_ros.io.depth import depth_warnings, resize_to
-from affordance_ros.io.exclusion import Volume, excluded_by, read_volumes
+from affordance_ros.io.depth import depth_warnings, reproject
+from affordance_ros.io.exclusion import Volume, outside_and_robot, read_volumes
 from affordance_ros.io.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.source import Item, Source, natural_key
 from affordance_ros.io.view import View
-from affordance_ros.types.basic import SECOND_NS
-from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
+from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres, resize_to
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,10 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class _Rig:
     camera: Intrinsics
+    depth_camera: Intrinsics | None
+    depth_unit_m: float
     volumes: tuple[Volume, ...]
+    check_alignment: AlignmentCheck | None
 
 
 def open_files(path: Path, settings: InputConfig) -> Source:
@@ -46,7 +50,7 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     if depths:
         camera = read_camera_file(camera_path, CameraFile)
         with _naming(camera_path):
-            rig, fps = _Rig(camera.intrinsics(), volumes), camera.fps
+            rig, fps = _rig(camera, settings, volumes), camera.fps
     else:
         fps = _timing(camera_path).fps
     stamps_ns = (int(index * SECOND_NS / fps) for index in range(len(colors)))
@@ -55,6 +59,15 @@ def open_files(path: Path, settings: InputConfig) -> Source:
         for name, stamp_ns in zip(_in_order(list(colors)), stamps_ns, strict=True)
     )
     return Source(items, len(colors))
+
+
+def _rig(camera: CameraFile, settings: InputConfig, volumes: tuple[Volume, ...]) -> _Rig:
+    unit_m = settings.depth_unit_m or camera.depth_unit_m
+    if settings.assume_aligned:
+        return _Rig(camera.intrinsics(), None, unit_m, volumes, None)
+    check = AlignmentCheck("register it, or give its calibration as camera.json's depth_camera")
+    depth_camera = camera.depth_camera.intrinsics() if camera.depth_camera else None
+    return _Rig(camera.intrinsics(), depth_camera, unit_m, volumes, check)
 
 
 def _timing(path: Path) -> Timing:
@@ -92,6 +105,9 @@ def _depths(folder: Path, colors: dict[str, Path]) -> dict[str, Path]:
         log.warning("%s: passed over %d without colour: %s", folder, len(strays), strays[0])
     if folder.is_dir() and not depths:
         log.warning("%s is empty, so there will be no positions or grasps", folder)
+    for other in () if depths else folder.parent.glob("*[dD][eE][pP][tT][hH]*"):
+        if other != folder:
+            log.warning("passed over %s; depth is read only from %s", other, folder)
     return depths
 
 
@@ -118,11 +134,19 @@ def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns:
             f"{camera.width}x{camera.height}; give the calibration for this resolution"
         )
     with _naming(depth_path):
-        depth_mm = to_sixteen_bits(open_picture(depth_path), "save millimetres as a 16-bit PNG")
-        depth_m = resize_to(depth_to_metres(depth_mm), width, height, "depth")
-    excluded = excluded_by(rig.volumes, {}, depth_m, camera) if rig.volumes else None
-    frame = Frame(color, depth_m, camera, stamp_ns, excluded=excluded)
+        depth_m = _read_depth(depth_path, rig)
+        if rig.check_alignment:
+            rig.check_alignment(color, depth_m)
+    outside, robot = outside_and_robot(rig.volumes, {}, depth_m, camera)
+    frame = Frame(color, depth_m, camera, stamp_ns, excluded=outside, robot=robot)
     return View(frame, warnings=depth_warnings(depth_m))
+
+
+def _read_depth(path: Path, rig: _Rig) -> Array:
+    steps = to_sixteen_bits(open_picture(path), "save millimetres as a 16-bit PNG")
+    own = rig.depth_camera or rig.camera
+    depth_m = resize_to(depth_to_metres(steps, rig.depth_unit_m), own.width, own.height, "depth")
+    return reproject(depth_m, own, rig.camera)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from affordance_ros.io.headers import Message
 from affordance_ros.io.pictures import open_picture, to_eight_bits, to_rgb, to_sixteen_bits
 from affordance_ros.io.rvl import decode_rvl
 from affordance_ros.types.basic import Array
-from affordance_ros.types.frame import check_size, depth_to_metres
+from affordance_ros.types.frame import MILLIMETRE_M, check_size, depth_to_metres
 
 # OpenCV names a Bayer pattern by its second row, ROS by its first.
 BAYER = {
@@ -64,12 +64,12 @@ def decode_color(message: Message) -> Array:
     return pixels.copy() if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def decode_depth(message: Message) -> Array:
-    """(height, width) float32 metres, NaN for missing. The encoding gives the unit (REP 118)."""
+def decode_depth(message: Message, unit_m: float = MILLIMETRE_M) -> Array:
+    """(height, width) float32 metres, NaN for missing. Floats are metres already (REP 118)."""
     if is_compressed(message):
-        return depth_to_metres(_decompress_depth(message))
+        return depth_to_metres(_decompress_depth(message), unit_m)
     _check_encoding("depth", message, DEPTH_ENCODINGS)
-    return depth_to_metres(_pixels(message, DEPTH_ENCODINGS[message.encoding], 1)[..., 0])
+    return depth_to_metres(_pixels(message, DEPTH_ENCODINGS[message.encoding], 1)[..., 0], unit_m)
 
 
 def decode_mask(message: Message) -> Array:

@@ -4,7 +4,7 @@ The pipeline sees a pinhole camera. Masks and boxes are taken back to the image 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.headers import Message
 from affordance_ros.types.basic import Array, BoxXyxy
-from affordance_ros.types.frame import Intrinsics
+from affordance_ros.types.frame import CroppedIntrinsics, Intrinsics
 
 COEFFICIENTS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant": 4}
 NEGLIGIBLE_PX = 0.5
@@ -34,7 +34,10 @@ def read_lens(info: Message, rectified: bool) -> Lens:
     if fx == 0:
         raise AffordanceError("CameraInfo has k[0] = 0, which means uncalibrated; calibrate it")
     roi, bin_x, bin_y = info.roi, max(int(info.binning_x), 1), max(int(info.binning_y), 1)
-    intrinsics = Intrinsics(
+    cropped = (roi.width or info.width, roi.height or info.height) != (info.width, info.height)
+    if cropped:  # the whole sensor's calibration can still be checked
+        Intrinsics(info.width, info.height, fx, fy, cx, cy)
+    intrinsics = (CroppedIntrinsics if cropped else Intrinsics)(
         int(roi.width or info.width) // bin_x,
         int(roi.height or info.height) // bin_y,
         fx / bin_x,
@@ -52,6 +55,15 @@ def read_lens(info: Message, rectified: bool) -> Lens:
             f"{', '.join(COEFFICIENTS)} coefficients, or rectify the images and set rectified"
         )
     return Lens(intrinsics, model, tuple((d + [0.0] * count)[:count]))
+
+
+def same_view(first: Lens, second: Lens) -> bool:
+    """Whether two calibrations agree but for resolution and distortion."""
+    one, other = (
+        np.divide((k.fx, k.fy, k.cx + 0.5, k.cy + 0.5), (k.width, k.height) * 2)
+        for k in (first.intrinsics, second.intrinsics)
+    )
+    return np.allclose(one, other, atol=0.003)
 
 
 def _numbers(info: Message, name: str) -> list[float]:
@@ -99,14 +111,18 @@ def undistortion_for(lens: Lens) -> Undistortion | None:
     grid = np.dstack(np.meshgrid(np.arange(camera.width), np.arange(camera.height))).astype(
         np.float32
     )
-    row, column = round(camera.cy), round(camera.cx)
+    # A crop can leave the centre outside the image.
+    row = min(max(round(camera.cy), 0), camera.height - 1)
+    column = min(max(round(camera.cx), 0), camera.width - 1)
     # Barrel distortion would push the image's sides out of view, so zoom out until they fit.
     for zoom in (1.0, 0.97, 0.94, 0.9, 0.85, 0.8, 0.7):
-        pinhole = replace(camera, fx=camera.fx * zoom, fy=camera.fy * zoom)
+        fx, fy = camera.fx * zoom, camera.fy * zoom
+        pinhole = CroppedIntrinsics(camera.width, camera.height, fx, fy, camera.cx, camera.cy)
         source_xy = _source_map(lens, pinhole)
         if zoom == 1 and np.abs(source_xy - grid).max() < NEGLIGIBLE_PX:
             return None
-        if source_xy[row, 0, 0] < 1 and source_xy[row, -1, 0] > camera.width - 2:
+        left_fits = column == 0 or source_xy[row, 0, 0] < 1
+        if left_fits and (column == camera.width - 1 or source_xy[row, -1, 0] > camera.width - 2):
             break
     lines = source_xy[row, :, 0], source_xy[:, column, 1]
     if not all(np.isfinite(line).all() and (line[1:] > line[:-1]).all() for line in lines):

@@ -8,6 +8,8 @@ from affordance_ros.errors import AffordanceError
 
 AUTO = "auto"
 OFF = "none"
+MAX_WORKSPACE_M = 10.0
+"""A box with no side shorter than this was not given in metres."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,14 @@ class InputConfig:
     rectified: bool = setting(
         False, "the images have no lens distortion; implied by `rect` in the colour topic"
     )
-    assume_aligned: bool = setting(False, "depth is aligned to colour, whatever its frame id")
+    assume_aligned: bool = setting(
+        False, "depth is aligned to colour, whatever its frame id, calibration and edges"
+    )
+    depth_unit_m: float = setting(
+        0.0,
+        "metres in one step of 16-bit depth; 0 for what the input states, or else 0.001",
+        limits=(0.0, 0.01),
+    )
     pair_tolerance_s: float = setting(
         0.04, "largest gap between the stamps of colour and depth", limits=(0.0, 0.5)
     )
@@ -67,5 +76,10 @@ class InputConfig:
             raise AffordanceError(
                 f"workspace is {self.workspace!r}; give six numbers, "
                 "'x_min y_min z_min x_max y_max z_max', each minimum below its maximum"
+            )
+        if limits and min(limits[axis + 3] - limits[axis] for axis in range(3)) > MAX_WORKSPACE_M:
+            raise AffordanceError(
+                f"workspace is {self.workspace!r}, over {MAX_WORKSPACE_M:g} m every way; "
+                "give metres, not millimetres or centimetres"
             )
         return limits

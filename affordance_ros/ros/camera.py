@@ -9,13 +9,13 @@ from dataclasses import asdict, replace
 from rclpy.node import Node
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.cameras import Topics, info_beside, topics_for
+from affordance_ros.io.cameras import Topics, base_topic, info_beside, topics_for
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.door import Door
 from affordance_ros.io.headers import Message, stamp_of
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.managed import STEADY, Spinner, helper_node
-from affordance_ros.ros.subscriptions import Subscriptions
+from affordance_ros.ros.subscriptions import TYPES, Subscriptions
 from affordance_ros.ros.transport import full_reassembly, small_buffers
 
 REFRESH_S = 0.2
@@ -42,10 +42,12 @@ class Camera:
         }
         self._tap, self._news = tap, threading.Event()
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_ARRIVALS)
-        node = helper_node(owner, "camera")
-        self._subscriptions = Subscriptions(node, self._streams, reliability, self._on_message)
-        self._subscriptions.refresh()
-        node.create_timer(REFRESH_S, self._subscriptions.refresh, clock=STEADY)
+        node = self._node = helper_node(owner, "camera")
+        self._subscriptions = Subscriptions(
+            node, self._streams, reliability, self._on_message, self.door.transforms.forget_disputes
+        )
+        self._refresh()
+        node.create_timer(REFRESH_S, self._refresh, clock=STEADY)
         self._spinner = Spinner(node)
         self._spinner.start()
 
@@ -64,10 +66,27 @@ class Camera:
         if problem := next(iter(heard.problems.values()), "") or full_reassembly():
             return problem
         hint = small_buffers() if heard.best_effort else ""
-        return self.door.diagnose() + (f"; or {hint}" if hint else "")
+        return self.door.diagnose() + self._other_depth() + (f"; or {hint}" if hint else "")
 
     def close(self) -> None:
         self._spinner.stop()
+
+    def _refresh(self) -> None:
+        self._subscriptions.refresh()
+        self.door.depth_info_expected = self._subscriptions.hears("depth_info")
+
+    def _other_depth(self) -> str:
+        if not self.topics.depth or self.door.counts()["depth"]:
+            return ""
+        others = [
+            topic
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if "depth" in base_topic(topic).lower()
+            and kinds[0] in TYPES["depth"]
+            and topic not in self._streams.values()
+        ]
+        names = ", ".join(sorted(others)[:6])
+        return f"; passed over because depth_topic does not name them: {names}" if names else ""
 
     def _on_message(self, stream: str, message: Message) -> None:
         if stream == "color":

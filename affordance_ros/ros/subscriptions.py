@@ -9,6 +9,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from affordance_ros.io.cameras import other_name
 from affordance_ros.io.headers import Message
 from affordance_ros.ros.message_types import message_type
 
@@ -27,6 +28,7 @@ TYPES = {
 
 @dataclass(frozen=True)
 class Match:
+    topic: str
     type_name: str
     reliable: bool
     latched: bool
@@ -45,7 +47,11 @@ class Subscriptions:
         topics: dict[str, str],
         reliability: str,
         on_message: Callable[[str, Message], None],
+        on_static_lost: Callable[[], None],
     ) -> None:
+        """`on_static_lost` is called when a publisher leaves /tf_static, before the rest repeat."""
+        self._on_static_lost = on_static_lost
+        self._static_publishers: set[bytes] = set()
         self._node, self._topics, self._on_message = node, topics, on_message
         self._reliability = reliability
         self._open: dict[str, tuple[Match, Any]] = {}
@@ -56,12 +62,16 @@ class Subscriptions:
         problems = {}
         for stream, topic in self._topics.items():
             publishers = self._node.get_publishers_info_by_topic(topic)
+            if stream == "color" and not publishers and (other := other_name(topic)):
+                topic, publishers = other, self._node.get_publishers_info_by_topic(other)
+            if stream == "tf_static":
+                self._follow_static(publishers)
             usable = [info for info in publishers if info.topic_type in TYPES[stream]]
             if usable and not find_spec(package := usable[0].topic_type.partition("/")[0]):
                 problems[stream] = f"{topic} cannot be read without {package}; install it"
             elif usable:
-                offered = self._match(stream, usable, "auto")
-                match = self._match(stream, usable, self._reliability)
+                offered = self._match(stream, topic, usable, "auto")
+                match = self._match(stream, topic, usable, self._reliability)
                 self._subscribe(stream, match)
                 if match.reliable and not offered.reliable:
                     problems[stream] = f"{topic} is best effort; set reliability to auto"
@@ -75,7 +85,18 @@ class Subscriptions:
     def best_effort(self) -> bool:
         return not all(match.reliable for match, _ in list(self._open.values()))
 
-    def _match(self, stream: str, publishers: list[Any], reliability: str) -> Match:
+    def hears(self, stream: str) -> bool:
+        return stream in self._open
+
+    def _follow_static(self, publishers: list[Any]) -> None:
+        """A static transform is never withdrawn, so only asking again shows which still hold."""
+        before = self._static_publishers
+        self._static_publishers = {bytes(info.endpoint_gid) for info in publishers}
+        if before - self._static_publishers and self.hears("tf_static"):
+            self._node.destroy_subscription(self._open.pop("tf_static")[1])
+            self._on_static_lost()
+
+    def _match(self, stream: str, topic: str, publishers: list[Any], reliability: str) -> Match:
         """The most that every publisher offers. A best-effort image is lost with any one packet."""
         offers = [info.qos_profile for info in publishers]
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
@@ -86,7 +107,7 @@ class Subscriptions:
             reliable = latched = True
         # A kept calibration or mask is wanted; a kept image is stale.
         return Match(
-            publishers[0].topic_type, reliable, latched and stream not in ("color", "depth")
+            topic, publishers[0].topic_type, reliable, latched and stream not in ("color", "depth")
         )
 
     def _subscribe(self, stream: str, match: Match) -> None:
@@ -99,7 +120,7 @@ class Subscriptions:
             reliability=ReliabilityPolicy["RELIABLE" if match.reliable else "BEST_EFFORT"],
             durability=DurabilityPolicy["TRANSIENT_LOCAL" if match.latched else "VOLATILE"],
         )
-        topic, callback = self._topics[stream], partial(self._on_message, stream)
+        topic, callback = match.topic, partial(self._on_message, stream)
         kind = message_type(match.type_name)
         self._open[stream] = match, self._node.create_subscription(kind, topic, callback, qos)
         self._node.get_logger().info(f"listening to {topic} ({match})")
