@@ -13,15 +13,6 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 include(resource/ros_wheels.cmake)
 
-# The message generator has already called ament_python_install_package, and a second call would
-# clash, so the sources are copied into its folder. What an editable pip install generated beside
-# them is left out. Result bags embed the message definitions, so those go with the Python code.
-set(python_folder ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
-install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_folder}
-  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE
-  PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE PATTERN "msg/*" EXCLUDE PATTERN "srv/*" EXCLUDE)
-install(DIRECTORY msg DESTINATION ${python_folder}/data)
-
 # One script serves every node: it starts the one that it is named after.
 foreach(node all affordance room interactions orientation)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
@@ -37,3 +28,13 @@ endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
+
+# The message generator has already called ament_python_install_package, and before Lyrical a second
+# call would clash, so the sources are copied into its folder. They must come last: from Lyrical on,
+# ament_package() installs the generated files, with an empty __init__.py. What an editable pip
+# install generated is left out. Result bags embed the message definitions, so those come along.
+set(python_folder ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_folder}
+  PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE
+  PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE PATTERN "msg/*" EXCLUDE PATTERN "srv/*" EXCLUDE)
+install(DIRECTORY msg DESTINATION ${python_folder}/data)

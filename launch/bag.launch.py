@@ -14,4 +14,4 @@ def generate_launch_description():
         on_exit=Shutdown(),
     )
     bag = DeclareLaunchArgument("bag", description="the bag's folder")
-    return describe(bag, player, use_sim_time=True)
+    return describe(bag, player, use_sim_time=True, replay=True)

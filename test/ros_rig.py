@@ -41,6 +41,7 @@ from affordance_ros.io.headers import stamp_of
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.frames import FramePublisher
 from affordance_ros.ros.peer import Peer
+from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, builtin_scene, pose
@@ -209,16 +210,28 @@ class Watcher(Peer):
             assert self.call(ChangeState, f"{node}/change_state", request).success, self.log()
 
 
+class InProcess(Watcher):
+    """The node in this process, on models that are loaded already, watched."""
+
+    def __init__(self, stages):
+        super().__init__("")
+        self.name, self.subject = "/affordance", PipelineNode(stages=stages)
+        self.subject.set_parameters([Parameter(name, value=v) for name, v in PATIENT.items()])
+        self.subject.start()
+        self.callback(self.subject.stop)
+        self.callback(self.subject.unload)  # Python cannot exit under a network
+
+
 class Nodes(Watcher):
     """`affordance up`, watched."""
 
-    def __init__(self, namespace, folder, *options):
+    def __init__(self, namespace, folder, *options, **popen):
         super().__init__(namespace)
         self._log = folder / "nodes.log"
         patient = [f"--{name.replace('_', '-')}={value}" for name, value in PATIENT.items()]
         command = [*AFFORDANCE, "up", "--namespace", namespace, *patient, *options]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, **popen)
         self.callback(self.process.wait)
         self.callback(self.process.kill)
 

@@ -92,6 +92,12 @@ def test_the_two_routes_give_one_version():
     assert MANIFEST.findtext("version") == __version__
 
 
+def test_our_sources_are_installed_over_the_generated_empty_init():
+    """CMake installs in order, and ament_package() brings the generated files on Lyrical."""
+    commands = re.sub("#.*", "", (ROOT / "CMakeLists.txt").read_text())
+    assert commands.index("ament_package()") < commands.index("install(DIRECTORY ${PROJECT_NAME}/")
+
+
 def test_every_node_is_installed_for_ros2_run():
     listed = re.search(r"foreach\(node (.*)\)", (ROOT / "CMakeLists.txt").read_text())[1]
     assert set(listed.split()) >= {*executables(separate=False), *executables(separate=True)}

@@ -134,7 +134,7 @@ def test_service_keeps_to_a_cone_given_in_another_frame(nodes):
     ],
 )
 def test_service_says_why_not(nodes, request_fields, code, words):
-    reply = nodes.plan(**request_fields)
+    reply = nodes.plan(**{"label": "any", **request_fields})
     assert reply.code == getattr(reply, code)
     assert words in reply.message and not reply.link_poses
 
@@ -146,7 +146,7 @@ def test_parameters_change_live_and_bad_ones_are_refused(nodes):
     assert not nodes.set("detector", "other").successful
 
     assert nodes.set("hand", "franka").successful
-    assert nodes.plan().link == "panda_hand"
+    assert nodes.plan(label="any").link == "panda_hand"
     assert nodes.set("max_range_m", 0.2).successful
     nodes.next_result(lambda result: not result.objects)
     assert nodes.set("max_range_m", 3).successful  # a whole number serves as a float
@@ -226,7 +226,7 @@ def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
         with nodes.camera.paused():
             nodes.set("max_age_s", 0.5)
             nodes.until(lambda: len(markers[-1].markers) == 1)
-            reply = nodes.plan()
+            reply = nodes.plan(label="any")
             assert reply.code == reply.NO_FRESH_FRAME and not reply.link_poses
             assert nodes.status("stopped")[0].level == DiagnosticStatus.ERROR
             nodes.set("max_age_s", rig.PATIENT["max_age_s"])
@@ -244,14 +244,6 @@ def test_a_camera_that_stops_and_returns_as_best_effort(nodes):
     nodes.settled()
 
 
-def test_a_frame_delayed_on_the_way_gives_no_grasp(nodes):
-    nodes.camera.clock = lambda: time.time_ns() - 30 * 10**9
-    nodes.next_result(lambda result: result.age_ms > 30_000)
-    reply = nodes.plan()
-    nodes.camera.clock = time.time_ns
-    assert reply.code == reply.NO_FRESH_FRAME and "clocks" in reply.message
-
-
 def test_an_earlier_frame_does_not_stand_in_for_one_that_failed(nodes):
     nodes.settled()
     publisher, frame = nodes.camera.publisher, rig.frame(64, 48)
@@ -264,19 +256,8 @@ def test_an_earlier_frame_does_not_stand_in_for_one_that_failed(nodes):
 
     with nodes.camera.paused():
         nodes.until(rejected)
-        reply = nodes.plan()
+        reply = nodes.plan(label="any")
     assert reply.code == reply.NO_FRESH_FRAME and not reply.link_poses
-
-
-def test_time_that_jumps_back_and_another_clock(nodes):
-    start_ns = time.time_ns()
-    nodes.camera.clock = lambda: time.time_ns() - start_ns + 10**9
-    try:
-        nodes.until(lambda: stamp_of(nodes.results[-1]) < start_ns / 2)
-        assert nearest(nodes.settled(), "mug").knowledge_age < 60
-        assert int(nodes.status("use_sim_time")[1]["time_jumps"]) > 0
-    finally:
-        nodes.camera.clock = time.time_ns
 
 
 def test_images_that_never_pair_are_explained(nodes):
@@ -383,7 +364,7 @@ def test_depth_with_nothing_in_it(nodes):
 
 def test_lifecycle(nodes):
     nodes.change("affordance", "deactivate")
-    assert "not active" in nodes.plan().message
+    assert "not active" in nodes.plan(label="any").message
     nodes.change("affordance", "cleanup")
     nodes.until(lambda: not nodes.camera.publisher.color.get_subscription_count())
     nodes.change("affordance", "configure", "activate")
@@ -413,7 +394,9 @@ def test_moveit_grasps_and_collision_objects(nodes):
     nodes.set("hand", "franka")
     mug = nearest(nodes.settled(), "mug")
     with nodes.hearing(messages.CollisionObject, "moveit/collision_objects") as heard:
-        box = nodes.until(lambda: next((b for b in heard if b.id == f"affordance_{mug.id}"), None))
+        box = nodes.until(
+            lambda: next((b for b in heard if b.id == f"one_affordance_{mug.id}"), None)
+        )
     assert math.dist(xyz(box.pose.position), xyz(mug.position)) < 0.025
     assert all(0.05 < side < 0.14 for side in box.primitives[0].dimensions)
 

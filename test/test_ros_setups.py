@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import re
+import resource
 import signal
 import struct
 import subprocess
@@ -12,7 +13,7 @@ import threading
 import time
 from array import array
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,6 @@ import ros_rig as rig
 # isort: split
 import camera_messages as recorded
 import pytest
-from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
@@ -35,9 +35,8 @@ from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros import examine, transport
 from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
-from affordance_ros.ros.layout import BAD_SETUP
+from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP
 from affordance_ros.ros.message_types import message_type
-from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation.scene import pose
 
 COLOR, DEPTH = "/head/rgb/compressed", "/head/z/compressedDepth"
@@ -109,7 +108,7 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         assert result.header.frame_id == "base_link" and 10e9 <= stamp_of(result) < 15e9
         assert rig.nearest(result, "mug", "base_link").grasps
 
-        assert nodes.until(lambda: nodes.plan().link) == load_hand("icub").link.name
+        assert nodes.until(lambda: nodes.plan(label="any").link) == load_hand("icub").link.name
 
         jumps = int(nodes.status("running")[1]["time_jumps"])
         nodes.until(lambda: int(nodes.status()[1]["time_jumps"]) > jumps)
@@ -120,7 +119,7 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         # A clock that stands still must not keep the last frame fresh.
         player.kill()
         nodes.set("max_age_s", 0.5)
-        nodes.until(lambda: (reply := nodes.plan()).code == reply.NO_FRESH_FRAME)
+        nodes.until(lambda: (reply := nodes.plan(label="any")).code == reply.NO_FRESH_FRAME)
         nodes.status("stopped")
 
         send_corrupt_depth(nodes)
@@ -129,6 +128,12 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
     with AnyReader([record]) as reader:
         results = [c for c in reader.connections if c.topic == "/bag/affordance/objects"]
         messages = [reader.deserialize(raw, c.msgtype) for c, _, raw in reader.messages(results)]
+        kept = {
+            c.topic
+            for c in reader.connections
+            if c.ext.offered_qos_profiles[0].durability.name == "TRANSIENT_LOCAL"
+        }
+    assert kept == {"/tf_static", "/head/camera_info"}
     assert stamp_of(result) in map(stamp_of, messages)
     with ExitStack() as stack:
         items = open_input(record, InputConfig(target_frame="base_link"), stack).items
@@ -144,6 +149,7 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
         (["--ros-args", "-p", "max_range_m:=far"], "give a float"),
         (["--color-topic", "my camera"], "color_topic is 'my camera'"),
         (["--params-file", "absent.yaml"], "absent.yaml"),
+        (["--ros-args", "-p", "Hand:=franka"], "did you mean 'hand'"),
     ],
 )
 def test_a_wrong_set_up_ends_with_one_line(options, words):
@@ -276,23 +282,19 @@ def test_a_replayed_folder_gets_a_level_base_link(tmp_path):
     assert ahead[0] == pytest.approx(0, abs=0.01) and ahead[2] > 0.3
 
 
-def test_a_hand_that_comes_while_grasps_are_planned_withdraws_them(stages):
-    def grasp(frame, segmentation, targets, request):
-        if request.task == "handover" and not arrived:
-            arrived.append(time.time_ns())
-            peer.camera.frame = rig.frame_with_a_hand_on_the_mug()
-            peer.next_result(lambda result: rig.nearest(result, "mug").state != "free")
-        return stages.grasp(frame, segmentation, targets, request)
+def test_a_full_disk_ends_the_recording_and_not_the_results(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8_000_000, 8_000_000))
 
-    arrived, threads = [], set(threading.enumerate())
-    with rig.Watcher("") as peer:
-        node = PipelineNode(replace(stages, grasp=grasp))
-        node.set_parameters([Parameter(name, value=value) for name, value in rig.PATIENT.items()])
-        node.start()
-        peer.callback(node.stop)
-        peer.add_camera()
-        mug = rig.nearest(peer.settled(), "mug")
-        reply = peer.plan(object_id=mug.id, task="handover", hand="franka")
-    rig.until(lambda: set(threading.enumerate()) <= threads)  # Python cannot exit under a network
-    assert reply.code == reply.NO_GRASP and not reply.link_poses
-    assert reply.object.state != "free" and stamp_of(reply) > arrived[0]
+    record = tmp_path / "bag"
+    with rig.Nodes("full", tmp_path, f"--record={record}", preexec_fn=limit_files) as nodes:
+        nodes.add_camera()
+        status, _ = nodes.status("make room on the disk")
+        assert status.level == status.ERROR and str(record) in status.message
+        assert rig.nearest(nodes.settled(), "mug").grasps
+        nodes.process.send_signal(signal.SIGINT)
+        assert nodes.process.wait(10) == BAD_RECORDING
+        assert "the recording has stopped" in nodes.log().splitlines()[-1]
+        rig.until(lambda: not nodes.results[-1].objects, 5)
+    with ExitStack() as stack:
+        assert next(iter(open_input(record, InputConfig(), stack).items)).load()

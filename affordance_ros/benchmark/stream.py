@@ -63,7 +63,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         while not service_ms or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
             asked_s = time.monotonic()
-            reply = peer.call(PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request())
+            reply = peer.call(PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request(label="any"))
             service_ms.append((time.monotonic() - asked_s) * 1000)
             refused += reply.code != reply.OK
             sizes_mb.append(memory_mb(nodes.pid))

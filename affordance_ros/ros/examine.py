@@ -10,6 +10,7 @@ from affordance_ros.io.settings import InputConfig
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros import parameters
 from affordance_ros.ros.camera import Camera
+from affordance_ros.ros.freshness import Freshness
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.peer import Peer
 from affordance_ros.ros.settings import NodeConfig
@@ -29,8 +30,9 @@ def examine_camera(ros_arguments: list[str], seconds: float) -> str:
     """What arrives; or an error that says why nothing usable does."""
     with Peer(f"{NAME}_doctor", ros_arguments) as peer:
         node = peer.node
-        reliability = parameters.declare(node, NodeConfig()).reliability
-        camera = Camera(node, parameters.declare(node, InputConfig()), reliability)
+        own = parameters.declare(node, NodeConfig())
+        freshness = Freshness(node.get_clock(), own.max_age_s, own.replay)
+        camera = Camera(node, parameters.declare(node, InputConfig()), own.reliability)
         peer.callback(camera.close)
         taken, arrivals_s, deadline = None, [], time.monotonic() + DISCOVERY_S + seconds
         while time.monotonic() < deadline:
@@ -39,6 +41,7 @@ def examine_camera(ros_arguments: list[str], seconds: float) -> str:
                     deadline = time.monotonic() + seconds
                 taken, now_ns = newest[0], node.get_clock().now().nanoseconds
                 arrivals_s.append(newest[1])
+                freshness.check(taken.stamp_ns, newest[1])
         if taken is None:
             topics = node.get_topic_names_and_types()
             images = ", ".join(name for name, kinds in topics if kinds[0] in IMAGES)

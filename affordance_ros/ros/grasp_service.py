@@ -13,7 +13,9 @@ from affordance_ros.io.headers import Message, frame_name, frame_of
 from affordance_ros.io.messages import header_message, object_message
 from affordance_ros.io.transforms import TransformBuffer
 from affordance_ros.pipeline import Pipeline
-from affordance_ros.ros.answer import Answer, StaleError
+from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.changes import has_changed
+from affordance_ros.ros.freshness import StaleError
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import link_pose
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 Reply = PlanGrasps.Response
 ATTEMPTS = 3
+ANY = "any"
 
 
 class NoMatchError(AffordanceError):
@@ -96,6 +99,11 @@ class GraspService:
 
     def _plan(self, request: Message) -> Plan:
         node = self._node
+        if not (request.object_id or _plain(request.label) or _plain(request.affordance)):
+            raise AffordanceError(
+                f"the request names no object; give an id, a label or an affordance, or the label "
+                f"{ANY!r} for whichever object has the best grasp"
+            )
         wanted = GraspRequest(request.hand or node.config.hand, request.task or node.config.task)
         direction = request.approach.vector
         if any(vector := (direction.x, direction.y, direction.z)):
@@ -107,12 +115,10 @@ class GraspService:
         for _ in range(ATTEMPTS):
             answer = node.fresh_answer()
             plan = self._plan_on(answer, request, wanted, hand)
-            answer.check_fresh(node.get_clock(), node.node_config.max_age_s)
-            # Frames went on meanwhile, and may show a hand on the object, or the object gone.
-            states = {item.id: item.state for item in node.fresh_answer().result.objects}
-            if states.get(plan.item.id) == plan.item.state:
+            node.freshness.check(answer.result.stamp_ns, answer.arrived_s)
+            if not has_changed(plan.item.id, answer, node.fresh_answer()):  # frames went on
                 return plan
-        raise StaleError("the object's state keeps changing while grasps are planned; ask again")
+        raise StaleError("the object keeps moving or changing while grasps are planned; ask again")
 
     def _plan_on(self, answer: Answer, request: Message, wanted: GraspRequest, hand: Hand) -> Plan:
         view, stamp_ns = answer.view, answer.result.stamp_ns
@@ -146,7 +152,8 @@ class GraspService:
 
 def matching(objects: tuple[ObjectResult, ...], request: Message) -> list[ObjectResult]:
     """The objects that fit every field of the request that is given."""
-    label, affordance = _plain(request.label), _plain(request.affordance)
+    words = _plain(request.label), _plain(request.affordance)
+    label, affordance = ("" if word == ANY else word for word in words)
     found = [
         item
         for item in objects

@@ -22,7 +22,7 @@ class Health:
         self._counts = Counter(results=0, rejected=0)
         self._before: Counter[str] = Counter()
         self._ages_s: deque[float] = deque(maxlen=100)
-        self._warning = self._error = ""
+        self._warning = self._error = self._withdrawal = ""
         self._read_s = self._frame_s = self._result_s = self._error_s = time.monotonic()
         self._began_s = math.inf
         """When work on the present frame began."""
@@ -33,7 +33,11 @@ class Health:
     def published(self, age_s: float, warning: str) -> None:
         self._counts["results"] += 1
         self._ages_s.append(age_s)
+        self._withdrawal = ""
         self._warning, self._result_s, self._began_s = warning, time.monotonic(), math.inf
+
+    def withdrawn(self, reason: str) -> None:
+        self._withdrawal = reason
 
     def rejected(self, reason: str) -> None:
         self._counts["rejected"] += 1
@@ -70,5 +74,5 @@ class Health:
             return DiagnosticStatus.ERROR, erring
         if not self._counts["results"]:
             return DiagnosticStatus.WARN, erring or "waiting for the first frame"
-        warning = erring or self._warning
+        warning = erring or self._withdrawal or self._warning
         return (DiagnosticStatus.WARN, warning) if warning else (DiagnosticStatus.OK, "running")

@@ -6,10 +6,14 @@ from importlib.util import find_spec
 from affordance_ros.errors import AffordanceError
 
 NAME = "affordance"
-"""Of the pipeline node, and the prefix of every topic."""
+"""Of the node that joins the results, and the prefix of every topic."""
+PARTS = ("room", "interactions", "orientation")
+"""The jobs that a node can do alone. Each names its executable and its topic."""
 ALL = "all"
+NODE_NAMES = (NAME, *(f"{NAME}_{part}" for part in PARTS))
 BAD_SETUP = os.EX_CONFIG
 """Exit status of a process that it is no use to start again."""
+BAD_RECORDING = os.EX_IOERR
 RESPAWN_DELAY_S = 1.0
 
 

@@ -7,11 +7,14 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.ros.layout import BAD_SETUP
-from affordance_ros.ros.managed import ManagedNode, start_ros
+from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP
+from affordance_ros.ros.managed import start_ros
+
+if TYPE_CHECKING:
+    from affordance_ros.ros.pipeline_node import PipelineNode
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
@@ -28,7 +31,7 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
         signal.signal(number, lambda *_: None)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("affordance_ros").setLevel(logging.INFO)
-    nodes: list[ManagedNode] = []
+    nodes: list[PipelineNode] = []
 
     def start() -> None:
         try:
@@ -46,18 +49,21 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
     try:
         for node in nodes[:]:
             node.stop()
+            if problem := node.recording_problem:
+                print(f"affordance: {problem}", file=sys.stderr)
+                status = status or BAD_RECORDING
     finally:
         # Python's own exit would wait for, or crash under, a network that is still running.
         sys.stdout.flush()
         os._exit(status)
 
 
-def _start(executable: str, arguments: Sequence[str], nodes: list[ManagedNode]) -> None:
+def _start(executable: str, arguments: Sequence[str], nodes: list["PipelineNode"]) -> None:
     # These take a second to import, during which Ctrl-C must already work.
     from affordance_ros.ros.pipeline_node import PipelineNode
 
     start_ros(arguments)
-    nodes.append(PipelineNode())
+    nodes.append(PipelineNode(arguments))
     for node in nodes:
         node.start()
     for option, size_bytes in MALLOC_THRESHOLDS.values():

@@ -10,6 +10,7 @@ from typing import Any
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 from rclpy.node import Node
@@ -26,6 +27,8 @@ NO_SIM_TIME = [Parameter("use_sim_time", value=False)]
 """For nodes that only copy stamps. Each listener to a fast /clock costs a fifth of a core."""
 CLOCK_PAUSE_S = 0.01
 STOP_WAIT_S = 1.0
+DELIVERY_WAIT = Duration(nanoseconds=200_000_000)
+"""For subscribers to confirm a node's last messages."""
 
 
 def start_ros(arguments: Sequence[str] = ()) -> None:

@@ -34,12 +34,11 @@ CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 EDGES = [index for a in range(8) for bit in (1, 2, 4) if not a & bit for index in (a, a | bit)]
 
 
-def markers_message(header: Header, answer: Answer | None) -> MarkerArray:
+def markers_message(header: Header, answer: Answer) -> MarkerArray:
     markers = [Marker(action=Marker.DELETEALL)]
-    if answer:
-        for item in answer.finished.objects:
-            markers += _object(item, answer)
-        markers += _pairs(answer)
+    for item in answer.finished.objects:
+        markers += _object(item, answer)
+    markers += _pairs(answer)
     for marker in markers:
         marker.header, marker.lifetime = header, LIFETIME
     return MarkerArray(markers=markers)

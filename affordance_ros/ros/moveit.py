@@ -1,15 +1,13 @@
-"""Grasps and collision objects for MoveIt. Imported only where moveit_msgs is installed."""
+"""Grasps for MoveIt. Imported only where moveit_msgs is installed."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import Pose, PoseStamped, Vector3Stamped
-from moveit_msgs.msg import CollisionObject, Grasp, GripperTranslation, MoveItErrorCodes
+from geometry_msgs.msg import PoseStamped, Vector3Stamped
+from moveit_msgs.msg import Grasp, GripperTranslation, MoveItErrorCodes
 from moveit_msgs.srv import GraspPlanning
 from rclpy.node import Node
-from shape_msgs.msg import SolidPrimitive
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from affordance_ros.geometry.planes import as_vector
@@ -19,15 +17,12 @@ from affordance_ros.io.messages import geometry_message
 from affordance_ros.ros.grasp_service import Plan, Reply
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
-from affordance_ros.ros.poses import bounds_pose, grasp_matrix, link_pose
+from affordance_ros.ros.planning_scene import id_prefix
+from affordance_ros.ros.poses import grasp_matrix, link_pose
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Vector
-from affordance_ros.types.result import Result
 
-ID_PREFIX = f"{NAME}_"
 LIFT_M = 0.1
-SCENE_PERIOD_S = 0.5
-"""Every update locks MoveIt's planning scene."""
 CODES = {
     Reply.OK: MoveItErrorCodes.SUCCESS,
     Reply.NO_FRESH_FRAME: MoveItErrorCodes.SENSOR_INFO_STALE,
@@ -37,19 +32,20 @@ CODES = {
 
 
 def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | None]]) -> Any:
-    """`target.id` is one of our collision objects, or a label. Task and hand are the node's."""
+    """`target.id` is one of our collision objects, a label or `any`. The rest is the node's."""
+    prefix = id_prefix(node)
 
     def serve(request: Message, reply: Message) -> Message:
         target = request.target.id
         asked = PlanGrasps.Request(frame_id=request.target.header.frame_id)
-        number = target.removeprefix(ID_PREFIX)
+        number = target.removeprefix(prefix)
         if number.isdecimal() and len(number) < 10 and int(number):
             asked.object_id = int(number)
         else:
             asked.label = target
         code, text, plan = answer(asked)
         reply.error_code.val = CODES.get(code, MoveItErrorCodes.FAILURE)
-        reply.grasps = grasp_messages(plan) if plan else []
+        reply.grasps = grasp_messages(plan, prefix) if plan else []
         if code != Reply.OK:
             node.complaints.warn(text)  # before Iron, the reply has no room for words
         return reply
@@ -57,8 +53,8 @@ def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | 
     return node.create_service(GraspPlanning, f"{NAME}/moveit/plan_grasps", serve)
 
 
-def grasp_messages(plan: Plan) -> list[Grasp]:
-    header, hand, name = plan.header, plan.hand, f"{ID_PREFIX}{plan.item.id}"
+def grasp_messages(plan: Plan, prefix: str) -> list[Grasp]:
+    header, hand, name = plan.header, plan.hand, f"{prefix}{plan.item.id}"
     # After placing, the hand is elsewhere, so the way back out is given in its own link.
     out_of_link = as_vector(-hand.grasp_from_link[2, :3])
     link_header = type(header)(stamp=header.stamp, frame_id=hand.link.name)
@@ -99,35 +95,3 @@ def _move(header: Message, direction: Vector, distance_m: float) -> GripperTrans
         desired_distance=float(distance_m),
         min_distance=distance_m / 2,
     )
-
-
-class CollisionObjects:
-    """A box for each object. When the camera stops they stay, since the objects probably have."""
-
-    def __init__(self, node: Node) -> None:
-        topic = f"{NAME}/moveit/collision_objects"
-        self._publisher = node.create_publisher(CollisionObject, topic, 512)
-        self._sent: set[str] = set()
-        self._sent_s = 0.0
-
-    def publish(self, header: Message, result: Result) -> None:
-        due = time.monotonic() - self._sent_s >= SCENE_PERIOD_S
-        if not (due and self._publisher.get_subscription_count()):
-            return
-        boxes = {f"{ID_PREFIX}{o.id}": o.grasps.bounds for o in result.objects if o.grasps.bounds}
-        for name in sorted(self._sent - boxes.keys()):
-            gone = CollisionObject(header=header, id=name, operation=CollisionObject.REMOVE)
-            self._publisher.publish(gone)
-        for name, bounds in boxes.items():
-            box = SolidPrimitive(type=SolidPrimitive.BOX, dimensions=[*map(float, bounds.size_m)])
-            self._publisher.publish(
-                CollisionObject(
-                    header=header,
-                    id=name,
-                    pose=bounds_pose(bounds),
-                    primitives=[box],
-                    primitive_poses=[Pose()],
-                    operation=CollisionObject.ADD,
-                )
-            )
-        self._sent, self._sent_s = set(boxes), time.monotonic()

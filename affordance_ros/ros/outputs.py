@@ -1,6 +1,7 @@
-"""The pipeline node's topics. All but the joined result are built only while someone listens."""
+"""The nodes' topics. All but the joined result are built only while someone listens."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -8,97 +9,130 @@ import numpy as np
 from geometry_msgs.msg import PoseArray
 from rclpy.node import Node
 from sensor_msgs.msg import Image, PointCloud2, PointField
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from affordance_ros.io.headers import Message
+from affordance_ros.io.jsonl import result_record
 from affordance_ros.io.messages import result_message
 from affordance_ros.io.overlay import object_color
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.frames import image_message
 from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.managed import DELIVERY_WAIT
 from affordance_ros.ros.markers import markers_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import grasp_pose, link_pose
+from affordance_ros.types.basic import Array
 
-Builder = Callable[[Header, Answer | None], Message]
-"""Makes a topic's message; an empty one for no answer."""
-CLOUD_POINT = np.dtype([("xyz", "<f4", 3), ("bgra", "u1", 4)])
+Builder = Callable[[Header, Answer], Message]
+CLOUD_POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4")])
+GRASP_NUMBERS = ("x", "y", "z", "qx", "qy", "qz", "qw", "score", "width", "opening")
+GRASP_POINT = np.dtype([*((name, "<f4") for name in GRASP_NUMBERS), ("object_id", "<u4")])
+FIELD_TYPES = {"f": PointField.FLOAT32, "u": PointField.UINT32}
 
 
 class Outputs:
     def __init__(self, node: Node) -> None:
         self.objects = node.create_publisher(ObjectAffordanceArray, f"{NAME}/objects", 1)
-        self._overlay = node.create_publisher(Image, f"{NAME}/overlay", 1)
-        views: dict[str, tuple[Any, Builder]] = {
-            "grasp_poses": (PoseArray, grasp_poses_message),
-            "link_poses": (PoseArray, link_poses_message),
-            "markers": (MarkerArray, markers_message),
-            "cloud": (PointCloud2, cloud_message),
-        }
-        if find_spec("vision_msgs"):
-            from affordance_ros.ros import vision
-
-            views["detections_3d"] = vision.Detection3DArray, vision.detections_message
         self._views = [
             (node.create_publisher(kind, f"{NAME}/{topic}", 1), build)
-            for topic, (kind, build) in views.items()
+            for topic, (kind, build) in _views().items()
         ]
-        self._scene = None
-        if find_spec("moveit_msgs"):
-            from affordance_ros.ros.moveit import CollisionObjects
-
-            self._scene = CollisionObjects(node)
-        self._shown: Header | None = None
 
     def publish(self, answer: Answer, age_s: float) -> ObjectAffordanceArray:
         message = result_message(answer.finished, answer.view.frame_id, message_type)
         message.age_ms = 1000 * age_s
         self.objects.publish(message)
-        self._show(message.header, answer)
-        self._shown = message.header
-        if self._scene:
-            self._scene.publish(message.header, answer.finished)
-        if self._overlay.get_subscription_count():
-            optical = Header(stamp=message.header.stamp, frame_id=answer.view.camera_frame)
-            self._overlay.publish(
-                image_message(optical, answer.view.overlay(answer.result), "rgb8")
-            )
-        return message
-
-    def clear(self) -> None:
-        """Take back the poses and the drawings, once: the frame that they came from is too old."""
-        if self._shown:
-            self._show(self._shown, None)
-            self._shown = None
-
-    def _show(self, header: Header, answer: Answer | None) -> None:
         for publisher, build in self._views:
             if publisher.get_subscription_count():
-                publisher.publish(build(header, answer))
+                publisher.publish(build(message.header, answer))
+        return message
+
+    def wait_for_delivery(self) -> None:
+        """A process that ends at once would take its last messages with it."""
+        self.objects.wait_for_all_acked(DELIVERY_WAIT)
 
 
-def grasp_poses_message(header: Header, answer: Answer | None) -> PoseArray:
-    poses = [grasp_pose(grasp) for grasp in answer.grasps] if answer else []
-    return PoseArray(header=header, poses=poses)
+def _views() -> dict[str, tuple[Any, Builder]]:
+    views: dict[str, tuple[Any, Builder]] = {
+        "json": (String, json_message),
+        "grasp_poses": (PoseArray, grasp_poses_message),
+        "link_poses": (PoseArray, link_poses_message),
+        "grasp_cloud": (PointCloud2, grasp_cloud_message),
+        "markers": (MarkerArray, markers_message),
+        "cloud": (PointCloud2, cloud_message),
+        "bodies": (Image, bodies_message),
+        "overlay": (Image, overlay_message),
+    }
+    if find_spec("vision_msgs"):
+        from affordance_ros.ros import vision
+
+        views["detections_3d"] = vision.Detection3DArray, vision.detections_message
+    return views
 
 
-def link_poses_message(header: Header, answer: Answer | None) -> PoseArray:
-    poses = [link_pose(grasp, answer.hand) for grasp in answer.grasps] if answer else []
-    return PoseArray(header=header, poses=poses)
+def json_message(header: Header, answer: Answer) -> String:
+    """A line of results.jsonl."""
+    result = answer.finished
+    return String(data=json.dumps(result_record(str(result.stamp_ns), result, header.frame_id)))
 
 
-def cloud_message(header: Header, answer: Answer | None) -> PointCloud2:
-    """The objects' points, each object in its colour on the overlay."""
-    message = PointCloud2(header=header, height=1, point_step=CLOUD_POINT.itemsize, is_dense=True)
-    message.fields = [
-        PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
-        for index, name in enumerate(("x", "y", "z", "rgb"))
+def grasp_poses_message(header: Header, answer: Answer) -> PoseArray:
+    return PoseArray(header=header, poses=[grasp_pose(grasp) for grasp in answer.grasps])
+
+
+def link_poses_message(header: Header, answer: Answer) -> PoseArray:
+    return PoseArray(header=header, poses=[link_pose(g, answer.hand) for g in answer.grasps])
+
+
+def grasp_cloud_message(header: Header, answer: Answer) -> PointCloud2:
+    """A point for each grasp."""
+    rows = [
+        (*grasp.position, *grasp.orientation_xyzw, grasp.score, grasp.width_m, grasp.opening_m, id_)
+        for id_, grasps in ((item.id, item.grasps.items) for item in answer.finished.objects)
+        for grasp in grasps
     ]
-    for item in answer.finished.objects if answer else ():
-        points = np.empty(len(item.segment.points), CLOUD_POINT)
-        points["xyz"], points["bgra"] = item.segment.points, (*object_color(item.id)[::-1], 255)
-        message.data.frombytes(points.tobytes())
+    return _cloud(header, GRASP_POINT, [np.array(rows, GRASP_POINT)])
+
+
+def cloud_message(header: Header, answer: Answer) -> PointCloud2:
+    """The objects' points, each object in its colour on the overlay."""
+    parts = []
+    for item in answer.finished.objects:
+        points = np.empty((len(item.segment.points), 4), "<f4")
+        points[:, :3] = item.segment.points
+        points.view(np.uint8)[:, 12:] = (*object_color(item.id)[::-1], 255)
+        parts.append(points)
+    return _cloud(header, CLOUD_POINT, parts)
+
+
+def bodies_message(header: Header, answer: Answer) -> Image:
+    """255 on people. With no fresh frame, somebody may be anywhere."""
+    view, bodies = answer.view, answer.result.segmentation.bodies
+    if bodies is None:
+        bodies = np.full(view.frame.color.shape[:2], not answer.valid)
+    elif view.undistortion:
+        bodies = view.undistortion.source_mask(bodies.view(np.uint8)) > 0
+    return image_message(_optical(header, answer), bodies * np.uint8(255), "mono8")
+
+
+def overlay_message(header: Header, answer: Answer) -> Image:
+    return image_message(_optical(header, answer), answer.view.overlay(answer.result), "rgb8")
+
+
+def _optical(header: Header, answer: Answer) -> Header:
+    return Header(stamp=header.stamp, frame_id=answer.view.camera_frame)
+
+
+def _cloud(header: Header, point: Any, parts: Sequence[Array]) -> PointCloud2:
+    message = PointCloud2(header=header, height=1, point_step=point.itemsize, is_dense=True)
+    message.fields = [
+        PointField(name=name, offset=offset, datatype=FIELD_TYPES[kind.kind], count=1)
+        for name, (kind, offset) in point.fields.items()
+    ]
+    for part in parts:
+        message.data.frombytes(part.tobytes())
     message.row_step, message.width = len(message.data), len(message.data) // message.point_step
     return message

@@ -1,13 +1,17 @@
-"""The node that takes the newest frame, schedules the stages and publishes what they find."""
+"""The node that takes the newest frame, runs the scheduler on it and publishes what it finds."""
 
+import gc
+import sys
 import threading
-import time
+from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.lifecycle import State, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
 from affordance_ros.config import Config
@@ -17,64 +21,87 @@ from affordance_ros.io.capture import Capture
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.ros import parameters
-from affordance_ros.ros.answer import Answer, StaleError
+from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.camera import Camera
+from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.health import Health
 from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.managed import ManagedNode
+from affordance_ros.ros.managed import STEADY, STOP_WAIT_S, ManagedNode
 from affordance_ros.ros.outputs import Outputs
+from affordance_ros.ros.parameter_files import read_sections
 from affordance_ros.ros.recorder import Recorder
 from affordance_ros.ros.settings import NodeConfig
 
 IDLE_S = 0.1
-OTHER_CLOCK = (
-    "the camera's stamps are over a minute from this node's time, so ages count from arrival; "
-    "set use_sim_time as the camera's process has it, and synchronise the hosts"
-)
 
 
 class PipelineNode(ManagedNode):
-    def __init__(self, stages: Stages | None = None) -> None:
-        super().__init__(NAME)
+    def __init__(self, arguments: Sequence[str] = (), stages: Stages | None = None) -> None:
+        """`arguments` are those that ROS was started with. `stages` replace the shipped ones."""
+        sections = read_sections(arguments)
+        super().__init__(NAME, parameter_overrides=parameters.overrides(NAME, arguments, sections))
         self.settings = parameters.declare(self, InputConfig())
         self.config = parameters.declare(self, Config())
         self.node_config = parameters.declare(self, NodeConfig())
         self.autostart = self.node_config.autostart
-        parameters.refuse_misspelt(self)
+        parameters.check_unused(self, sections)
         load_hand(self.config.hand)  # refused before a recording is begun
         self.add_on_set_parameters_callback(self._on_parameters)
         self._stages = stages
         self._latest: Answer | None = None
+        self._publishing = threading.RLock()
         self._announced = False
         self._loaded = ExitStack()
+        self._join_s: float | None = None
+        self._recorder: Recorder | None = None
         self._outputs = Outputs(self)
+        # The worker may be held up in a stage, and an answer must not outlive its time meanwhile.
+        self.create_timer(IDLE_S, self._withdraw_if_stale, clock=STEADY)
+
+    @property
+    def freshness(self) -> Freshness:
+        return Freshness(self.get_clock(), self.node_config.max_age_s, self.node_config.replay)
+
+    @property
+    def recording_problem(self) -> str:
+        return self._recorder.problem if self._recorder else ""
 
     def load(self) -> None:
         with ExitStack() as stack:
-            self._recorder = None
             if folder := self.node_config.record:
-                self._recorder = Recorder(Path(folder), self.get_clock(), self.complaints.warn)
+                self._recorder = Recorder(Path(folder), self.get_clock())
                 stack.callback(self._recorder.close)
             tap = self._recorder.add if self._recorder else None
             self._camera = Camera(self, self.settings, self.node_config.reliability, tap)
             stack.callback(self._camera.close)
-            self._health = Health(self._camera)
             self._pipeline = Pipeline(self.config, self._stages, live=True)
+            stack.callback(self._pipeline.close)
+            self._health = Health(self._camera)
             service = GraspService(self, self._pipeline, self._camera.door.transforms)
             stack.callback(service.close)
-            stopped = threading.Event()
-            threading.Thread(target=self._work, args=(stopped,), name="worker", daemon=True).start()
-            stack.callback(stopped.set)
+            if find_spec("moveit_msgs"):
+                from affordance_ros.ros.planning_scene import CollisionObjects
+
+                stack.callback(CollisionObjects(self, lambda: self._latest).close)
+            stack.callback(self._withdraw, f"{self.get_name()} has stopped")
+            self._start_worker(stack)
             self._loaded = stack.pop_all()
 
     def unload(self) -> None:
         self._loaded.close()
-        self._latest = None
-        self._outputs.clear()
+        gc.collect()
+        if torch := sys.modules.get("torch"):
+            torch.cuda.empty_cache()
 
     def stop(self) -> None:
-        self._spinner.stop(last=self.unload)  # a recording must be closed
+        self.active, self._join_s = False, STOP_WAIT_S  # a network cannot be interrupted
+        self._spinner.stop(last=self._close)
+
+    def on_deactivate(self, state: State) -> TransitionCallbackReturn:
+        outcome = super().on_deactivate(state)
+        self._withdraw(f"{self.get_name()} is not active")
+        return outcome
 
     def fresh_answer(self) -> Answer:
         """The newest answer, unless it is too old to act on."""
@@ -83,63 +110,87 @@ class PipelineNode(ManagedNode):
             raise StaleError(f"{self.get_name()} is not active; activate it")
         if answer is None:
             raise StaleError(f"no usable frame: {self._health.why()}")
-        answer.check_fresh(self.get_clock(), self.node_config.max_age_s)
+        self.freshness.check(answer.result.stamp_ns, answer.arrived_s)
         return answer
 
     def health(self) -> tuple[bytes, str, dict[str, Any]]:
         level, summary, values = self._health.read()
+        if problem := self.recording_problem:
+            both = level == DiagnosticStatus.ERROR
+            level, summary = DiagnosticStatus.ERROR, f"{summary}; also, " * both + problem
+        elif level == DiagnosticStatus.ERROR:
+            self._announced = False
         if level == DiagnosticStatus.ERROR:
             self.complaints.warn(summary)
-            self._announced = False
-        elif not self._announced and (answer := self._latest):
+        if not self._announced and (answer := self._latest):
             topic, self._announced = self._outputs.objects.topic_name, True
             self.get_logger().info(f"publishing {topic} in {answer.view.frame_id}")
-        return level, summary, values
+        return level, summary, {**values, "device": self._pipeline.device}
+
+    def _close(self) -> None:
+        self._loaded.close()
+        self._outputs.wait_for_delivery()
+
+    def _start_worker(self, stack: ExitStack) -> None:
+        stopped = threading.Event()
+        worker = threading.Thread(target=self._work, args=(stopped,), name="worker", daemon=True)
+        worker.start()
+        stack.callback(lambda: worker.join(self._join_s))
+        stack.callback(stopped.set)
 
     def _work(self, stopped: threading.Event) -> None:
         while not stopped.is_set():
             try:
-                if not self._latest or self._is_late(self._latest.arrived_s):
-                    self._outputs.clear()
+                self._withdraw_if_stale()
                 taken = self._camera.newest(IDLE_S)
                 if taken and taken[0].restarted:
-                    self._latest = None
                     self._pipeline.reset()
-                if not self.active:
-                    self._latest = None
-                elif taken:
+                if taken and self.active:
                     self._process(*taken)
             except Exception as error:  # no frame may stop the node
                 if not stopped.is_set():
-                    self._latest = None  # the lost frame may have shown a hand
-                    self._health.rejected(self.complaints.report(error))
+                    reason = self.complaints.report(error)
+                    self._withdraw(reason)  # the lost frame may have shown a hand
+                    self._health.rejected(reason)
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
         self._health.began()
         view, config = capture.decode(), self.config
+        self.freshness.check(capture.stamp_ns, arrived_s)
         if self._pipeline.config is not config:
             self._pipeline.configure(config)
         result = self._pipeline.process(view.frame)
-        if self._is_late(arrived_s):
-            raise AffordanceError(
-                f"a result took {time.monotonic() - arrived_s:.1f} s and was dropped as stale; "
-                f"if this lasts, lower the resolution or raise max_age_s"
-            )
-        hand = load_hand(config.hand)
-        answer = self._latest = Answer(view, result, view.finish(result), hand, arrived_s)
-        clock = self.get_clock()
-        age_s = answer.age_s(clock)
-        message = self._outputs.publish(answer, age_s)
-        if self._recorder:
-            self._recorder.add(self._outputs.objects.topic_name, message)
-        warnings = (*view.warnings, result.note, OTHER_CLOCK * (answer.stamp_age_s(clock) is None))
-        warning = next(filter(None, warnings), "")
+        answer = Answer(view, result, view.finish(result), load_hand(config.hand), arrived_s)
+        with self._publishing:
+            age_s = self.freshness.check(capture.stamp_ns, arrived_s)
+            if self.active:
+                self._latest = answer
+                self._publish(answer, age_s)
+        warning = next(filter(None, (*view.warnings, result.note)), "")
         self._health.published(age_s, warning)
         if warning:
             self.complaints.warn(warning)
 
-    def _is_late(self, arrived_s: float) -> bool:
-        return time.monotonic() - arrived_s > self.node_config.max_age_s
+    def _publish(self, answer: Answer, age_s: float) -> None:
+        message = self._outputs.publish(answer, age_s)
+        if self._recorder:
+            self._recorder.add(self._outputs.objects.topic_name, message)
+
+    def _withdraw(self, reason: str) -> None:
+        """Publish every topic once more, empty."""
+        with self._publishing:
+            answer, self._latest = self._latest, None
+            if answer:
+                self._health.withdrawn(reason)
+                self._publish(answer.withdrawn(reason), 0.0)
+
+    def _withdraw_if_stale(self) -> None:
+        with self._publishing:
+            try:
+                if answer := self._latest:
+                    self.freshness.check(answer.result.stamp_ns, answer.arrived_s)
+            except StaleError as error:
+                self._withdraw(str(error))
 
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         values = {change.name: change.value for change in changes}

@@ -18,10 +18,11 @@ class NodeConfig:
     )
     max_age_s: float = setting(
         1.0,
-        "the grasp service refuses an older frame, and a slower result is dropped",
+        "an older frame gives no result and no grasp, and its result is withdrawn",
         limits=(0.05, 60.0),
         live=True,
     )
+    replay: bool = setting(False, "the camera is a recording, so a frame's age counts from arrival")
     record: str = setting("", "new folder for a bag of the camera's messages and the results")
     autostart: bool = setting(True, "configure and activate without a lifecycle manager")
 

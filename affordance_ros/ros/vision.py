@@ -9,9 +9,9 @@ from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose
 
 
-def detections_message(header: Message, answer: Answer | None) -> Detection3DArray:
+def detections_message(header: Message, answer: Answer) -> Detection3DArray:
     message = Detection3DArray(header=header)
-    for item in answer.finished.objects if answer else ():
+    for item in answer.finished.objects:
         if bounds := item.grasps.bounds:
             guess = ObjectHypothesisWithPose()
             guess.hypothesis.class_id = item.identity.name.label

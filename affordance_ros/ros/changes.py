@@ -1,0 +1,61 @@
+"""Whether grasps that were planned on one frame still hold on a later one."""
+
+import math
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.ros.answer import Answer
+from affordance_ros.types.basic import Array
+from affordance_ros.types.result import ObjectResult
+
+MOVED_M = 0.01
+"""At 1 m and nearer. Depth noise grows with the square of the distance."""
+TURNED_SHARE = 0.05
+"""Of an object's points that lie where it had none: about what a mug's handle is."""
+NEAR_M = 0.25
+
+
+def has_changed(object_id: int, before: Answer, after: Answer) -> bool:
+    """The object has gone, moved, turned or been touched, or another has come to where it is."""
+    if after is before:
+        return False
+    earlier, later = ({item.id: item for item in side.result.objects} for side in (before, after))
+    old, new = earlier[object_id], later.get(object_id)
+    if new is None or _standing(new) != _standing(old):
+        return True
+    if old.position is None:
+        return False
+    poses = before.view.frame.fixed_from_camera, after.view.frame.fixed_from_camera
+    still = poses[0] is None or poses[1] is None
+    before_from_after = np.eye(4) if still else invert(poses[0]) @ poses[1]
+    tolerance_m = MOVED_M * max(1.0, old.position[2] ** 2)
+    if _turned(old, new, before_from_after, tolerance_m):
+        return True
+    for item in later.values():
+        if item.position is None:
+            continue
+        now = transform_points(before_from_after, np.array(item.position))
+        then = earlier[item.id].position if item.id in earlier else None
+        allowed_m = tolerance_m if item is new else 2 * tolerance_m
+        if (then is None or math.dist(now, then) > allowed_m) and (
+            item is new or math.dist(now, old.position) < NEAR_M
+        ):
+            return True
+    return False
+
+
+def _standing(item: ObjectResult) -> tuple[object, ...]:
+    use = item.identity.affordance
+    placed = item.position is not None
+    return item.state, item.identity.name.label, use.label, use.active, placed
+
+
+def _turned(old: ObjectResult, new: ObjectResult, old_from_new: Array, tolerance_m: float) -> bool:
+    """A turn about its own centre leaves the position as it was, but not the surface."""
+    points = old.segment.points, transform_points(old_from_new, new.segment.points)
+    if not (len(points[0]) and len(points[1])):
+        return False
+    gaps_m = (KDTree(one).query(other)[0] for one, other in (points, points[::-1]))
+    return any(np.mean(gap_m > 1.5 * tolerance_m) > TURNED_SHARE for gap_m in gaps_m)
