@@ -1,10 +1,10 @@
 """A frame, and what it takes to express its result as the user asked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from affordance_ros.geometry.reframe import transform_result
 from affordance_ros.io.lens import Undistortion
 from affordance_ros.io.overlay import draw_overlay
-from affordance_ros.io.reframe import in_source_pixels, transform_result
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
@@ -25,7 +25,7 @@ class View:
     def finish(self, result: Result) -> Result:
         """The pipeline's result in `frame_id`, and in the pixels of the image that came in."""
         if self.undistortion is not None:
-            result = in_source_pixels(result, self.undistortion)
+            result = _in_source_pixels(result, self.undistortion)
         if self.target_from_camera is not None:
             result = transform_result(result, self.target_from_camera)
         return result
@@ -33,3 +33,15 @@ class View:
     def overlay(self, result: Result) -> Array:
         """Draw the pipeline's result, not the finished one, on the image that the pipeline saw."""
         return draw_overlay(self.frame, result)
+
+
+def _in_source_pixels(result: Result, lens: Undistortion) -> Result:
+    return replace(
+        result,
+        objects=tuple(replace(item, box=lens.source_box(item.box)) for item in result.objects),
+        interactions=tuple(
+            replace(pair, person_box=lens.source_box(pair.person_box))
+            for pair in result.interactions
+        ),
+        mask=None if result.mask is None else lens.source_mask(result.mask),
+    )

@@ -67,7 +67,9 @@ def choose_up(surfaces: list[Surface], relief: Relief, raised: Array) -> Vector 
     if not surfaces:
         return None
     normals = np.array([surface.plane.normal for surface in surfaces])
-    evidence = _feet(relief, raised, len(surfaces)) + [0.5 * surface.size for surface in surfaces]
+    evidence = count_feet(relief, raised, len(surfaces)) + [
+        0.5 * surface.size for surface in surfaces
+    ]
     # Cameras are mostly upright and look down, but evidence can outweigh that.
     prior = np.exp(normals @ (0.0, -1.2, -0.8))
     parallel = normals @ normals.T > LEVEL_COSINE
@@ -76,7 +78,7 @@ def choose_up(surfaces: list[Surface], relief: Relief, raised: Array) -> Vector 
 
 
 @kernel
-def _feet(relief: Relief, raised: Array, count: int) -> Array:
+def count_feet(relief: Relief, raised: Array, count: int) -> Array:
     """How many of these cells are just above each surface."""
     surface, height_m, margin_m = relief.surface.flat, relief.height_m.flat, relief.margin_m.flat
     feet = np.zeros(count, np.int64)

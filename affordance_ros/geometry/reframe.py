@@ -1,4 +1,4 @@
-"""Expressing a result in another frame, or in another image's pixels."""
+"""Expressing a result in another frame."""
 
 from dataclasses import replace
 
@@ -7,7 +7,6 @@ import numpy as np
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import matrix_from_xyzw, transform_points, xyzw_from_matrix
-from affordance_ros.io.lens import Undistortion
 from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.result import ObjectResult, Result
@@ -38,29 +37,17 @@ def transform_grasps(grasps: Grasps, target_from_camera: Array) -> Grasps:
     return replace(grasps, items=items, bounds=bounds)
 
 
-def in_source_pixels(result: Result, lens: Undistortion) -> Result:
-    return replace(
-        result,
-        objects=tuple(replace(item, box=lens.source_box(item.box)) for item in result.objects),
-        interactions=tuple(
-            replace(pair, person_box=lens.source_box(pair.person_box))
-            for pair in result.interactions
-        ),
-        mask=None if result.mask is None else lens.source_mask(result.mask),
-    )
-
-
 def _object(item: ObjectResult, pose: Array) -> ObjectResult:
     return replace(
         item,
         position=item.position and _point(item.position, pose),
         orientation=rotate_orientation(item.orientation, pose[:3, :3]),
         grasps=transform_grasps(item.grasps, pose),
-        segment=_segment(item.segment, pose),
+        segment=transform_segment(item.segment, pose),
     )
 
 
-def _segment(segment: Segment, pose: Array) -> Segment:
+def transform_segment(segment: Segment, pose: Array) -> Segment:
     return replace(
         segment,
         points=transform_points(pose.astype(np.float32), segment.points),
