@@ -79,6 +79,11 @@ def test_a_calibration_that_is_not_of_this_depth_changes_nothing(own):
     check_ball(view_of(image(cast(rays()), "32FC1"), extra=[("depth_info", own)]).frame)
 
 
+def test_an_aligned_image_beside_the_raw_one_does_not_take_its_calibration():
+    depth, extra = image(cast(rays()), "32FC1"), [("depth_info", info(focal=100.0))]
+    check_ball(view_of(depth, extra=extra, depth_topic="/cam/depth/image_aligned").frame)
+
+
 def test_the_first_frame_waits_for_a_calibration_that_has_a_publisher():
     door = open_door(live=True)
     door.depth_info_expected = True
@@ -203,7 +208,7 @@ def test_a_corner_that_looks_like_another_resolution_can_be_declared(tmp_path):
     path = write_folder(tmp_path, "a", COLOR[:72, :96], DEPTH_MM[:72, :96]) / "camera.json"
     camera = {"width": 96, "height": 72, "fx": FOCAL, "fy": FOCAL, "cx": 79.5, "cy": 59.5}
     path.write_text(json.dumps(camera))
-    with pytest.raises(AffordanceError, match='"cropped": true'):
+    with pytest.raises(AffordanceError, match="declare a crop"):
         open_files(tmp_path, InputConfig())
     path.write_text(json.dumps(camera | {"cropped": True}))
     assert asdict(next(open_files(tmp_path, InputConfig()).items).load().frame.intrinsics) == camera

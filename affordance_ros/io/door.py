@@ -9,7 +9,7 @@ import numpy as np
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.alignment import AlignmentCheck
-from affordance_ros.io.cameras import Topics, align_hint, named_aligned, named_rectified
+from affordance_ros.io.cameras import Topics, align_hint, base_topic, named_aligned, named_rectified
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.depth import is_cloud
 from affordance_ros.io.diagnosis import why_nothing_pairs
@@ -205,12 +205,18 @@ class Door:
     def _place_by_calibration(self, capture: Capture) -> None:
         """Depth that bears colour's frame id, but has a view of its own, is where that one says."""
         own, color = capture.depth_lens, capture.lens
-        if own and color and not is_cloud(capture.depth) and not same_view(own, color):
+        if not (own and color) or same_view(own, color):
+            return
+        image_name = base_topic(self._topics.depth).rpartition("/")[2]
+        if named_aligned(image_name) and not self._settings.depth_info_topic:
+            capture.depth_lens = None  # the CameraInfo beside it is the raw image's
+        elif is_cloud(capture.depth):
+            return
+        elif getattr(capture.depth, "width", own.intrinsics.width) == own.intrinsics.width:
             frame = frame_of(self._infos["depth_info"])
-            if getattr(capture.depth, "width", own.intrinsics.width) == own.intrinsics.width:
-                with suppress(TransformError):
-                    self._locate(capture, frame)
-                    capture.depth_frame = frame if frame != capture.camera_frame else ""
+            with suppress(TransformError):
+                self._locate(capture, frame)
+                capture.depth_frame = frame if frame != capture.camera_frame else ""
 
     def _add_transforms(self, capture: Capture) -> bool:
         chosen, stamp_ns = self._settings.fixed_frame, capture.stamp_ns

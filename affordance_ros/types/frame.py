@@ -64,11 +64,11 @@ class Intrinsics:
         focal = 0.2 * side <= self.fx <= 100 * side and 0.7 * self.fx <= self.fy <= 1.4 * self.fx
         near = abs(self.cx) < 2 * self.fx + side and abs(self.cy) < 2 * self.fy + side
         if not (focal and near) or self._seems_of_another_image():
+            crop = ", or declare a crop (CameraInfo's roi, or cropped in camera.json)"
             raise AffordanceError(
                 f"intrinsics fx={self.fx:g} fy={self.fy:g} cx={self.cx:g} cy={self.cy:g} do not "
                 f"fit a {self.width}x{self.height} image; give the calibration for this "
-                "resolution, in pixels, or declare a crop (CameraInfo's roi, or camera.json's "
-                '"cropped": true)'
+                f"resolution, in pixels{crop * (focal and near)}"
             )
 
     def _seems_of_another_image(self) -> bool:
