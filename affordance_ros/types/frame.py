@@ -6,7 +6,6 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-import cv2
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
@@ -39,7 +38,9 @@ def resize_to(image: Array, width: int, height: int, what: str) -> Array:
             f"{what} is {columns}x{rows} but colour is {width}x{height}, another shape; "
             f"give {what} that is aligned to colour"
         )
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    # Without OpenCV, which launch files cannot count on when they import this.
+    image = image.take((2 * np.arange(width) + 1) * columns // (2 * width), axis=1)
+    return image.take((2 * np.arange(height) + 1) * rows // (2 * height), axis=0)
 
 
 @dataclass(frozen=True)
@@ -220,8 +221,7 @@ def _mask(given: Any, width: int, height: int, name: str) -> Array:
     mask = _one_channel(given, name)
     if mask.dtype.kind == "f" and (mask != np.rint(mask)).any():
         raise AffordanceError(f"{name} holds fractions or NaN; give a bool mask")
-    marked = mask.astype(bool, order="C", copy=False).view(np.uint8)
-    return resize_to(marked, width, height, name).view(bool)
+    return resize_to(mask.astype(bool, order="C", copy=False), width, height, name)
 
 
 def _unit_vector(given: Any) -> Vector:
