@@ -40,14 +40,14 @@ class Chooser:
     def choose(self, rules: Iterable[tuple[str, Rule]], bounds: OrientedBox) -> Grasps:
         """The first rule that leaves a grasp decides."""
         solid, removed = self.solid, self.removed
-        opposed, too_wide = opposed_contacts(solid, self.hand.max_opening_m)
+        opposed, too_wide = opposed_contacts(self.view, solid, self.hand.max_opening_m)
         removed["too_wide"] = too_wide
         items: tuple[Grasp, ...] = ()
         for name, rule in rules:
             if rule.part != "wall":
                 contacts = opposed
             elif solid.rim is not None and (solid.cup is None or solid.cup.seen_open):
-                contacts = wall_contacts(solid, solid.rim)
+                contacts = wall_contacts(solid, solid.rim, self.hand.reach_m)
             else:
                 continue
             candidates = self._candidates(rule, contacts)

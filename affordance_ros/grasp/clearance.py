@@ -26,6 +26,8 @@ TIP_GAP_M = 0.002
 TIP_ZONE_M = 0.009
 PALM_GAP_M = 0.004
 OBSTACLE_GAP_M = 0.003
+EDGE_GAP_M = 0.002
+"""An outline ends somewhere in its last pixel, which is about this wide."""
 PERSON_GAP_M = 0.03
 MAX_RETREAT_M = 0.012
 FINGER_GAPS_M = (0.016, 0.009, 0.004)
@@ -259,7 +261,7 @@ def clear_opening(
         half = min(width / 2 + min(gap, room), hand.opening)
         if around.supported and _retreat_from_support(pose, half, hand) > TIP_GAP_M / 2:
             continue
-        if _within(pose, half, hand, around.edge_points, 0.0):
+        if _within(pose, half, hand, around.edge_points, EDGE_GAP_M):
             continue
         if not blocked(pose, half, samples, around, False):
             return CLEAR, 2 * half

@@ -1,7 +1,9 @@
 """Grasp points: places where two fingers can pinch the reconstruction."""
 
 import math
+from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
@@ -9,7 +11,10 @@ from affordance_ros.grasp.cup import Cup
 from affordance_ros.grasp.fitting import least_squares
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rim import SPOKES, Rim
+from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
+
+Cell: TypeAlias = tuple[int, int]
 
 MAX_SLICES = 14
 MIN_SLICE_M = 0.006
@@ -21,6 +26,8 @@ ACROSS_GAP = 0.75
 CHORD_QUALITY = 0.6
 WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.04])
 WALL_WIDTH_M = 0.008
+LOST_RIM_M = 0.01
+"""Depth smears a thin rim, which may then be this much higher than it seems, in the palm's way."""
 FOLLOWED_LEAN = np.array([1, 0.5, 0])
 """A hand that follows the wall's lean keeps the container level, but may not have the room."""
 
@@ -30,15 +37,34 @@ HEIGHT, WIDTH, QUALITY = 2, 6, 7
 """The quality is 1 for flat, parallel faces."""
 
 
-def opposed_contacts(solid: Solid, max_opening_m: float) -> tuple[Array, int]:
+def opposed_contacts(view: View, solid: Solid, max_opening_m: float) -> tuple[Array, int]:
     """Opposite faces in each level slice, and how many more were too far apart for the hand."""
     cell_m, layers = solid.cell_m, solid.occupied.shape[2]
     step = max(round(MIN_SLICE_M / cell_m), math.ceil(layers / MAX_SLICES)) if layers > 4 else 1
     last = layers - 1 - min(layers // 4, 2)  # The top layers are ragged with noise.
     heights = np.arange(last % step, last + 1, step)
     longest = max_opening_m / cell_m + 1.5
-    pairs, too_wide = _pairs(solid.occupied, heights, longest, solid.box_axes, solid.origin, cell_m)
+    fits_anyhow = math.hypot(*solid.box_size_m[:2]) < max_opening_m
+    whole = solid.occupied if fits_anyhow else _with_unseen_notches(view, solid, heights)
+    pairs, too_wide = _pairs(
+        solid.occupied, whole, heights, longest, solid.box_axes, solid.origin, cell_m
+    )
     return _with_diameters(pairs, solid.cup, max_opening_m) if solid.cup else pairs, too_wide
+
+
+def _with_unseen_notches(view: View, solid: Solid, layers: Array) -> Array:
+    """Each slice's convex hull, less what was seen to be empty. Lost depth leaves false notches."""
+    whole = solid.occupied.copy()
+    hulls = np.ascontiguousarray(whole.transpose(2, 0, 1)[layers])
+    for hull in hulls:
+        if (cells := cv2.findNonZero(hull)) is not None:
+            cv2.fillConvexPoly(hull, cv2.convexHull(cells), (1,))
+    layer, i, j = np.nonzero(hulls > whole.transpose(2, 0, 1)[layers])
+    k = layers[layer]
+    whole[i, j, k] = ~view.sees_past(
+        solid.origin + (np.column_stack([i, j, k]) + 0.5) * solid.cell_m
+    )
+    return whole
 
 
 def _with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
@@ -56,7 +82,7 @@ def _with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
     return np.concatenate([diameters[diameters[:, WIDTH] < max_opening_m], chords])
 
 
-def wall_contacts(solid: Solid, rim: Rim) -> Array:
+def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Array:
     """Pinches of a container's wall, all round and at several depths, closing across the wall."""
     height_m = solid.box_size_m[2]
     below_m, inset_m = rim.height_m - solid.shell[:, 2], rim.inset_m(solid.shell)
@@ -67,7 +93,8 @@ def wall_contacts(solid: Solid, rim: Rim) -> Array:
     a, b, c = least_squares(terms, inset_m[on_wall], np.ones(len(below_m)), 1e-9).tolist()
     # The very edge of a tall container is too little to hold it by.
     depths_m = WALL_DEPTHS_M[int(height_m > 0.06) :]
-    depths_m = depths_m[: max(np.count_nonzero(depths_m < 0.6 * height_m), 1), None]
+    deepest_m = min(0.6 * height_m, reach_m - LOST_RIM_M)
+    depths_m = depths_m[: max(np.count_nonzero(depths_m < deepest_m), 1), None]
     lean_rad = np.arctan((2 * a * depths_m + b).clip(-0.3, 1.2))
     tilt_rad = lean_rad * FOLLOWED_LEAN
 
@@ -110,11 +137,53 @@ def _inward(occupied: Array, i: int, j: int, k: int) -> tuple[float, float, floa
     return x / length, y / length, min(length / 24, 1.0)
 
 
+@inner
+def _way_out(whole: Array, cell: Cell, k: int, dx: float, dy: float) -> tuple[float, Cell]:
+    """How many cells the shape goes on from this one, and the empty cell beyond."""
+    t, (i, j) = 0.0, cell
+    while whole[i, j, k]:
+        t += 0.5
+        i, j = int(cell[0] + 0.5 + t * dx), int(cell[1] + 0.5 + t * dy)
+    return t, (i, j)
+
+
+@inner
+def _spans_whole(
+    whole: Array,
+    ends: tuple[Cell, Cell],
+    k: int,
+    closing: tuple[float, float],
+    width: float,
+    longest: float,
+) -> bool:
+    """Whether the fingers could also close on the whole shape. Lengths are in cells."""
+    before, near = _way_out(whole, ends[0], k, -closing[0], -closing[1])
+    after, far = _way_out(whole, ends[1], k, closing[0], closing[1])
+    if before + after > max(longest - width, 0.0):
+        return False
+    # Hulls are ragged. A shallow notch matters only to a short pair, which may be across a corner.
+    if before + after <= (1 if 2 * width < longest else NORMAL_RADIUS):
+        return True
+    # The line may leave a wide shape early, by cutting a corner.
+    dx, dy, _ = _inward(whole, near[0], near[1], k)
+    ex, ey, _ = _inward(whole, far[0], far[1], k)
+    return -dx * ex - dy * ey > math.cos(MAX_SKEW_RAD)
+
+
 @kernel
 def _pairs(
-    occupied: Array, layers: Array, longest: float, box_axes: Array, origin: Vector, cell_m: float
+    occupied: Array,
+    whole: Array,
+    layers: Array,
+    longest: float,
+    box_axes: Array,
+    origin: Vector,
+    cell_m: float,
 ) -> tuple[Array, int]:
-    """March inwards from every other cell beside the solid. `longest` is in cells."""
+    """March inwards from every other cell beside the solid. `longest` is in cells.
+
+    A pair is too wide if the `whole` shape is, along the same line.
+    """
     nx, ny, _ = occupied.shape
     edge, box_x, box_y = NORMAL_RADIUS, box_axes[0, 0], box_axes[0, 1]
     rows = np.empty((nx * ny * len(layers), 8))
@@ -152,6 +221,11 @@ def _pairs(
                         cx, cy = box_x, box_y
                     elif abs(cy * box_x - cx * box_y) > near:
                         cx, cy = -box_y, box_x
+                    sign = math.copysign(1.0, cx * dx + cy * dy)
+                    ends, closing = ((i, j), (a, b)), (sign * cx, sign * cy)
+                    if not _spans_whole(whole, ends, k, closing, t - entry, longest):
+                        too_wide += 1
+                        continue
                     # Fingers slide off a solid that widens below them.
                     lower = max(k - 2, 0)
                     widens = int(occupied[i, j, lower]) + int(occupied[a, b, lower])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.grasp.rim import Rim
+from affordance_ros.grasp.rim import Rim, circle_center
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array
@@ -20,6 +20,10 @@ RIDGE_M = 0.005
 LOST_EDGE_M = 0.004
 """Sensors lose the last pixels before a far edge, so a ridge ends a little past them."""
 LIMB_STRIPS = 4
+UNDER_LID_M = (0.006, 0.03)
+MIN_ARC_POINTS = 30
+OFF_CIRCLE_SHARE = 0.05
+"""Of the radius. Two faces of a box are further off their best circle."""
 
 
 def hidden_side(view: View, seen: Array, top_m: float, rim: Rim | None, may_be_open: bool) -> Array:
@@ -38,7 +42,26 @@ def hidden_side(view: View, seen: Array, top_m: float, rim: Rim | None, may_be_o
             # A bottle's shoulders hide their own ridge, but its neck shows the axis.
             return _turned(seen, (x1 + x2) / 2, (y1 + y2) / 2, -1.0, 0.0)
     strips = ((seen[:, 1] - low[1]) / STRIP_M).astype(np.int64)
-    return _mirror_about_ridges(seen, strips, int((high[1] - low[1]) / STRIP_M) + 1)
+    mirrored = _mirror_about_ridges(seen, strips, int((high[1] - low[1]) / STRIP_M) + 1)
+    return np.concatenate([mirrored, _far_edge_of_lid(seen, top_m)])
+
+
+def _far_edge_of_lid(seen: Array, top_m: float) -> Array:
+    """A shiny lid loses depth towards the back, but a round wall under it shows where it ends."""
+    below_m = top_m - seen[:, 2]
+    wall = seen.compress((below_m > UNDER_LID_M[0]) & (below_m < UNDER_LID_M[1]), 0)
+    if len(wall) < MIN_ARC_POINTS or top_m < UNDER_LID_M[1]:
+        return seen[:0]
+    x, y = circle_center(wall, wall[:, :2].mean(0)).tolist()
+    radii_m = np.hypot(wall[:, 0] - x, wall[:, 1] - y)
+    radius_m = float(np.median(radii_m))
+    is_round = np.percentile(np.abs(radii_m - radius_m), 70) < OFF_CIRCLE_SHARE * radius_m
+    # A short arc, such as a flat bottle's front, fits a circle much larger than the object.
+    if not is_round or np.ptp(wall[:, 1]) < 1.7 * radius_m or wall[:, 0].mean() > x - radius_m / 2:
+        return seen[:0]
+    angles = np.linspace(-np.pi / 2, np.pi / 2, int(np.pi * radius_m / 0.002) + 2)
+    edge = x + radius_m * np.cos(angles), y + radius_m * np.sin(angles)
+    return np.column_stack([*edge, np.full(len(angles), top_m - LEVEL_M / 2)])
 
 
 def _round_the_rim(seen: Array, rim: Rim) -> Array:

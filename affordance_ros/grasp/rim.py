@@ -54,7 +54,7 @@ def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
         if np.count_nonzero(view.sees_past(probes)) < 3:
             return None
     band = band[:: len(band) // MAX_BAND_POINTS + 1].copy()
-    center = _circle_center(band, np.array([x, y]))
+    center = circle_center(band, np.array([x, y]))
     sector, distance_m = _polar(band, center)
     if np.count_nonzero(distance_m < 0.55 * distance_m.sum() / len(band)) > 0.05 * len(band):
         return None  # A lid, not a ring.
@@ -86,7 +86,7 @@ def _polar(points: Array, center: Array) -> tuple[Array, Array]:
     return sectors, distances_m
 
 
-def _circle_center(points: Array, guess: Array) -> Array:
+def circle_center(points: Array, guess: Array) -> Array:
     """A least-squares circle, reweighted so that a handle does not pull it."""
     terms, weights = np.ones((3, len(points))), np.ones(len(points))
     terms[:2] = (points[:, :2] - guess).T
