@@ -71,7 +71,7 @@ def test_every_grasp_is_clear_and_has_the_object_between_its_fingers(views, came
 
 
 def test_grasps_are_ranked_and_differ(usual):
-    grasps = usual.plan("box").items
+    grasps = usual.plan("box", hand="robotiq_2f85").items
     scores = [grasp.score for grasp in grasps]
     assert len(grasps) >= 3
     assert scores == sorted(scores, reverse=True) and 0 < scores[-1] <= scores[0] <= 1
