@@ -62,7 +62,15 @@ def test_a_wrong_file_says_where(tmp_path, old, new, named):
         load_hand(saved(tmp_path, FRANKA.replace(old, new)))
 
 
-@pytest.mark.parametrize("name", ["panda", "", "~nobody-here/hand.yaml", "a\0b", "x" * 5000])
+@pytest.mark.parametrize("name", ["gripper", "", "~nobody-here/hand.yaml", "a\0b", "x" * 5000])
 def test_an_unknown_hand_lists_the_shipped_ones(name):
-    with pytest.raises(AffordanceError, match="franka, icub, robotiq_2f85"):
+    with pytest.raises(AffordanceError, match="franka, icub, panda, robotiq_2f85"):
         load_hand(name)
+
+
+@pytest.mark.parametrize(("name", "arm"), [("franka", "fr3"), ("panda", "panda")])
+def test_a_franka_hand_has_its_arms_names(name, arm):
+    hand = load_hand(name)
+    assert hand.link.name == f"{arm}_hand"
+    assert list(hand.joints) == [f"{arm}_finger_joint1", f"{arm}_finger_joint2"]
+    assert hand.boxes(0.05) == load_hand("franka").boxes(0.05)

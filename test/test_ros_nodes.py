@@ -98,7 +98,7 @@ def test_service_finds_something_to_contain_in_the_robots_frame(nodes):
     label = nearest(nodes.settled(), "mug").label.upper()
     reply = nodes.plan(affordance="contain", label=label, hand="franka", frame_id="base_link")
     assert reply.code == reply.OK, reply.message
-    assert (reply.header.frame_id, reply.link) == ("base_link", "panda_hand")
+    assert (reply.header.frame_id, reply.link) == ("base_link", "fr3_hand")
     assert math.dist(xyz(reply.object.position)[:2], (0.07, -0.19)) < 0.02
     for grasp, link in zip(reply.object.grasps, reply.link_poses, strict=True):
         fingertips = xyz(link.position) + FRANKA_REACH_M * approach(link)
@@ -146,7 +146,7 @@ def test_parameters_change_live_and_bad_ones_are_refused(nodes):
     assert not nodes.set("detector", "other").successful
 
     assert nodes.set("hand", "franka").successful
-    assert nodes.plan(label="any").link == "panda_hand"
+    assert nodes.plan(label="any").link == "fr3_hand"
     assert nodes.set("max_range_m", 0.2).successful
     nodes.next_result(lambda result: not result.objects)
     assert nodes.set("max_range_m", 3).successful  # a whole number serves as a float
@@ -375,7 +375,7 @@ def test_the_example_client(nodes):
     nodes.settled()
     command = [sys.executable, ROOT / "examples/plan_grasp.py", "--ros-args", "-r", "__ns:=/one"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
-    assert "panda_hand, in base_link" in done.stdout, done.stderr
+    assert "fr3_hand, in base_link" in done.stdout, done.stderr
 
 
 def test_doctor_sees_the_camera_or_names_what_there_is(nodes):
