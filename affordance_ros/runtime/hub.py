@@ -9,6 +9,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.saving import NO_ROOM
 
 MODEL_FILES = ("config.json", "model.safetensors")
 REVISIONS = {
@@ -28,6 +29,7 @@ def model_folder(model: str, files: tuple[str, ...] = MODEL_FILES) -> Path:
                 raise AffordanceError(f"{local / name} is missing or damaged; copy it again")
         return local
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.constants import HF_HUB_CACHE
     from huggingface_hub.utils import enable_progress_bars
 
     revision = REVISIONS.get(model)
@@ -41,6 +43,11 @@ def model_folder(model: str, files: tuple[str, ...] = MODEL_FILES) -> Path:
                     model, name, revision=revision, force_download=isinstance(path, str)
                 )
     except Exception as error:  # the client raises its own, its HTTP library's and OS errors
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise AffordanceError(
+                f"cannot write the model {model!r} to {HF_HUB_CACHE} ({error.strerror}); make "
+                "room, or set HF_HOME to another folder"
+            ) from None
         raise AffordanceError(
             f"cannot get the model {model!r} ({str(error).strip().splitlines()[0]}); check the "
             "name or folder, or run `affordance download` where there is a network"
