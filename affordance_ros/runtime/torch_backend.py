@@ -9,6 +9,8 @@ from affordance_ros.runtime.spec import NetworkSpec
 from affordance_ros.types.basic import Array
 
 MAX_GRAPHS = 24
+# PyTorch records all graphs on one stream, and waits for the whole device before each.
+_RECORDING = threading.Lock()
 
 
 class TorchNetwork:
@@ -45,9 +47,9 @@ class TorchNetwork:
             torch.zeros(size, dtype=self._dtype if kind.is_floating_point else kind, device="cuda")
             for size, kind in signature
         ]
-        self._module(*slots)  # lets the libraries choose kernels and allocate before recording
-        torch.cuda.synchronize()
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, pool=self._pool, capture_error_mode="thread_local"):
-            outputs = self._module(*slots)
+        with _RECORDING:
+            self._module(*slots)  # lets the libraries choose kernels and allocate before recording
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, pool=self._pool, capture_error_mode="thread_local"):
+                outputs = self._module(*slots)
         return graph, slots, outputs
