@@ -32,7 +32,9 @@ def check_settings(settings: Any) -> None:
 
 @dataclass(frozen=True)
 class Config:
-    hand: str = setting("icub", "icub, franka, robotiq_2f85 or a hand's YAML file", live=True)
+    hand: str = setting(
+        "icub", "icub, franka, panda, robotiq_2f85 or a hand's YAML file", live=True
+    )
     task: str = setting(
         "move", "what the grasps are for", choices=("move", "use", "handover"), live=True
     )

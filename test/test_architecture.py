@@ -8,7 +8,7 @@ from pathlib import Path
 import affordance_ros
 
 ROOT = Path(affordance_ros.__file__).parent
-STAGES = "detect segment track encode attributes room reason orient interact grasp"
+STAGES = "people detect segment track encode attributes room reason orient interact grasp"
 LAYERS = [
     "errors table",
     "types config yaml_file saving",

@@ -219,7 +219,7 @@ def test_only_free_objects_are_offered(usual, state, task, reason):
 
 
 def test_a_body_is_never_a_target(usual):
-    assert usual.plan("bottle", traits=("body_part",)).reason == "body_part"
+    assert usual.plan("bottle", traits=("fixture",)).reason == "fixture"
 
 
 def test_receive_keeps_clear_of_the_hand_that_offers():

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 
@@ -10,6 +11,7 @@ from affordance_ros.config import Config
 from affordance_ros.interact import pick_detections, propose_pairs
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.scorer import join_scores
+from affordance_ros.people import Evidence, decide_state
 from affordance_ros.segment import Segmenter
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import lathe, plain
@@ -17,11 +19,12 @@ from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, Scene, empty_table, pose, rest
 from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.people import Pairs
+from affordance_ros.types.people import Bodies, Pairs
 
 TRUNK_RADIUS_M, MUG_RADIUS_M = 0.15, 0.037
 PERSON = Detection("person", 0.99, (100.0, 40.0, 340.0, 470.0))
 BLANK = Frame(np.zeros((480, 640, 3), np.uint8))
+TRUE_PEOPLE = {}
 
 
 @cache
@@ -46,6 +49,8 @@ def view(person_x=None, lifted=False):
         )
     scene = scene.add(mug)
     shot = render(scene, look_at((0.7, 0, 0.4), (-0.1, 0, 0.12), 320, 240), noise_seed=0)
+    people = [scene.label(b.name) for b in scene.objects if b.name in ("arm", "person")]
+    TRUE_PEOPLE[shot.frame.color.tobytes()] = np.isin(shot.labels, people).astype(np.float32)
     return shot.frame, {body.name: shot.box(scene.label(body.name)) for body in scene.objects}
 
 
@@ -53,10 +58,22 @@ def detections_of(*items):
     return Detections(items, np.zeros((len(items), 256), np.float32), np.zeros(2048, np.float32))
 
 
+def states(segmentation, found):
+    return tuple(
+        decide_state(Evidence(True, own.contact, own.rests, gibsonian=gibsonian, telic=telic))
+        for own, (gibsonian, telic) in zip(segmentation.segments, found.scores, strict=True)
+    )
+
+
 def look(frame, items, score=(0.0, 0.0), person_score=(0.0, 0.0)):
-    """The stage, with a head that gives every pair `score`."""
+    """The stage, with the true body mask and a head that gives every pair `score`."""
+    people = TRUE_PEOPLE.get(frame.color.tobytes())
+    if people is None:
+        people = cv2.rectangle(np.zeros((480, 640), np.float32), (100, 40), (340, 470), 1, -1)
     detections = detections_of(*items)
-    segmentation = Segmenter()(frame, pick_detections(frame, detections, 0.8), Config())
+    segmentation = Segmenter()(
+        frame, pick_detections(frame, detections, 0.8), Config(), Bodies(people, 0 * people)
+    )
     pairs = propose_pairs(frame, detections, segmentation)
     scores = Scores(
         np.tile(score, (len(pairs.items), 1)),
@@ -73,14 +90,14 @@ def mug_state(shown, names, score=(0.0, 0.0)):
     x1, y1, x2, y2 = boxes["cup"]
     mug = np.bincount(segmentation.labels[y1:y2, x1:x2].ravel())[1:].argmax()
     gaps = [p.gap_m for p in pairs.items if pairs.objects[p.object_index].segment_index == mug]
-    return found.states[mug], gaps, found
+    return states(segmentation, found)[mug], gaps, found
 
 
 def test_nobody_in_view_costs_no_crop_and_leaves_all_free():
     frame, boxes = view()
-    _, pairs, found = look(frame, [Detection("cup", 0.99, boxes["cup"])])
+    segmentation, pairs, found = look(frame, [Detection("cup", 0.99, boxes["cup"])])
     assert pairs == Pairs()
-    assert (found.pairs, found.states) == ((), ("free", "free"))
+    assert (found.pairs, states(segmentation, found)) == ((), ("free", "free"))
 
 
 def test_a_mug_with_a_person_behind_it_is_free_even_if_the_picture_misleads():
@@ -112,32 +129,13 @@ def test_a_mug_in_a_hand_is_never_free_whatever_the_networks_miss(names, score, 
 def test_only_the_bowl_is_free_when_the_detector_sees_the_person_but_not_their_mug():
     frame, boxes = view(-0.56, lifted=True)
     segmentation, _, found = look(frame, [Detection("person", 0.99, boxes["person"])])
-    segments = zip(segmentation.segments, found.states, strict=True)
+    segments = zip(segmentation.segments, states(segmentation, found), strict=True)
     (free,) = (segment.box for segment, state in segments if state == "free")
     assert free == pytest.approx(boxes["bowl"], abs=5)
 
 
-@pytest.mark.parametrize("body_shows", [True, False])
-def test_a_mug_in_the_air_at_a_person_is_not_free_when_the_hand_has_no_depth(body_shows):
-    frame, boxes = view(-0.56, lifted=True)
-    items = [Detection(name, 0.99, boxes[name]) for name in ("person", "cup")]
-    segmentation, _, _ = look(frame, items)
-    if not body_shows:  # all that depth has of their box is a far wall
-        frame = replace(frame, depth_m=np.where(segmentation.labels, frame.depth_m, np.float32(4)))
-    untouched = tuple(replace(s, touched_by_body=False) for s in segmentation.segments)
-    segmentation = replace(segmentation, segments=untouched)
-    pairs = propose_pairs(frame, detections_of(*items), segmentation)
-    scores = Scores(
-        np.zeros((len(pairs.items), 2)),
-        np.ones((len(pairs.items), 1)),
-        np.zeros(0),
-        np.zeros((1, 2)),
-    )
-    states = join_scores(detections_of(*items), segmentation, pairs, scores).states
-    by_height = [
-        state for _, state in sorted(zip((s.box[1] for s in untouched), states, strict=True))
-    ]
-    assert (by_height[0], by_height[-1]) == ("unknown", "free")
+def test_an_arm_that_the_detector_misses_is_scored_from_the_body_mask():
+    assert mug_state(view(lifted=True), [], (0.1, 0.8))[0] == "in_use"
 
 
 @pytest.mark.parametrize(
@@ -146,14 +144,15 @@ def test_a_mug_in_the_air_at_a_person_is_not_free_when_the_hand_has_no_depth(bod
         (200, 0.99, (0.1, 0.8), "in_use"),
         (200, 0.99, (0.6, 0.1), "held"),
         (200, 0.99, (0.1, 0.1), "unknown"),
-        (200, 0.99, (0.005, 0.005), "free"),
+        (200, 0.99, (0.005, 0.005), "unknown"),
         (550, 0.99, (0.05, 0.05), "free"),
         (200, 0.4, (0.0, 0.0), "unknown"),
     ],
 )
 def test_states_without_depth(x, person_score, score, state):
     items = [Detection("cup", 0.9, (x, 200, x + 40, 250)), replace(PERSON, score=person_score)]
-    assert look(BLANK, items, score)[2].states == (state,)
+    segmentation, _, found = look(BLANK, items, score)
+    assert states(segmentation, found) == (state,)
 
 
 def test_a_doubtful_box_becomes_an_object_only_at_a_person_and_only_once():

@@ -4,7 +4,6 @@ import threading
 import time
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 
@@ -18,14 +17,11 @@ from affordance_ros import (
     depth_to_metres,
 )
 from affordance_ros.cli.main import main
-from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.io.jsonl import result_record
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
-from affordance_ros.types.scene import Segment, Segmentation
-from affordance_ros.types.semantics import Identity
 
 FRAME_NS = 33_333_333
 EXPECTED = {
@@ -95,7 +91,8 @@ def test_a_moving_camera_keeps_ids_and_runs_the_networks_on_key_frames_only(pipe
         view = render(SCENE, look_at((0.56, 0.02 * index, 0.44)), noise_seed=index)
         result = pipeline.process(at(view.frame, index))
         ids.add(tuple(item.id for item in by_name(result, view).values()))
-        key_frames += "detect" in result.timing_ms
+        key_frames += "people" in result.timing_ms
+        assert "detect" not in result.timing_ms  # nobody is in view
     assert len(ids) == 1
     assert len(ids.pop()) == 6
     assert key_frames == 1
@@ -114,7 +111,7 @@ def test_nothing_is_stale_when_objects_move_vanish_turn_over_or_swap(pipeline):
     view = render(after, noise_seed=1)
     result = pipeline.process(at(view.frame, 1))
     new = by_name(result, view, after)
-    assert "detect" not in result.timing_ms
+    assert "people" not in result.timing_ms
     assert len(result.objects) == 3
     assert new["mug"].id == old["mug"].id
     moved_m = np.linalg.norm(np.subtract(new["mug"].position, old["mug"].position))
@@ -181,36 +178,14 @@ def test_a_held_bottle_is_offered_only_on_request_and_away_from_the_hand(pipelin
     assert np.linalg.norm(arm.world_mesh.vertices[:, None] - places, axis=2).min() > 0.03
 
 
-@pytest.mark.parametrize("skin", [(225, 175, 145), (95, 62, 45), (60, 120, 220)])
-def test_fingers_that_were_taken_for_a_held_object_cannot_be_received(stages, skin):
-    arm = Body("arm", shapes.arm(0.2, skin), pose((0, -0.03, 0.15), yaw_deg=90))
-    view = render(empty_table().add(arm), noise_seed=0)
-    fingers = (view.labels == 1) & (np.arange(640) > view.box(1)[2] - 50)
-
-    def mistaken(frame, *_):
-        points = organised_cloud(frame.depth_m, frame.intrinsics)[fingers]
-        points = points[np.isfinite(points[:, 2])]
-        x, y, width, height = cv2.boundingRect(fingers.astype(np.uint8))
-        box, centre = (x, y, x + width, y + height), tuple(points.mean(0).tolist())
-        segment = Segment(box, points, centre, None, 1.0, None, touched_by_body=True)
-        labels = fingers.astype(np.uint16)
-        return Segmentation((segment,), labels, (view.labels == 1) & ~fingers, view.up)
-
-    def unnamed(attributes, *_):
-        return (Identity(),) * len(attributes)
-
-    result = Pipeline(stages=replace(stages, segment=mistaken, reason=unnamed)).process(view.frame)
-    assert [item.state for item in result.objects] == ["unknown"]
-
-
 def test_live_geometry_does_not_wait_for_the_networks(stages, pipeline, builtin):
     gate = threading.Event()
 
-    def slow_detect(color):
+    def slow_people(color):
         gate.wait()
-        return stages.detect(color)
+        return stages.people(color)
 
-    live = Pipeline(stages=replace(stages, detect=slow_detect), live=True)
+    live = Pipeline(stages=replace(stages, people=slow_people), live=True)
     for index in range(3):
         early = live.process(at(builtin.frame, index))
         assert [(item.state, item.grasps.items) for item in early.objects] == [("unknown", ())] * 6

@@ -9,11 +9,12 @@ import pytest
 from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
+from affordance_ros.evaluation.reaches import reach_scene
 from affordance_ros.evaluation.segment.osd import overlap_scores
-from affordance_ros.evaluation.segment.reaches import reach_scene
 from affordance_ros.geometry.pinhole import organised_cloud, project
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.segment import Segmenter
+from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import lay_out
 from affordance_ros.segment.merging import WEIGHTS, Perceptron, judge_borders, merge_patches
 from affordance_ros.simulation import shapes
@@ -196,7 +197,7 @@ def test_kept_verdicts_equal_fresh_ones():
         assert judge_borders(graph, networks) == pytest.approx(fresh, abs=1e-3)
         return fresh
 
-    merge_patches(lay_out(builtin().frame, 2.0).graph, judge)
+    merge_patches(lay_out(make_grid(builtin().frame, 2.0), None).graph, judge)
     assert sum(kept) > 0
 
 
@@ -206,7 +207,9 @@ def test_normals_follow_a_sphere():
     along, squares = rays @ centre, (rays**2).sum(axis=2)
     with np.errstate(invalid="ignore"):
         depth_m = (along - np.sqrt(along**2 - squares * (centre @ centre - radius_m**2))) / squares
-    cells = lay_out(Frame(builtin().frame.color, depth_m.astype(np.float32), camera), 2.0).cells
+    cells = lay_out(
+        make_grid(Frame(builtin().frame.color, depth_m.astype(np.float32), camera), 2.0), None
+    ).cells
     true = (cells.level - cells.level_from_camera @ centre) / radius_m
     assert len(true) > 5000
     assert np.percentile((true * cells.normal).sum(axis=1), 10) > 0.999

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from affordance_ros.geometry.pinhole import organised_cloud
-from affordance_ros.pipeline.upright import Upright, turn_frame, turn_result
+from affordance_ros.pipeline.upright import Upright, turn_frame
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import GraspRequest
 
@@ -83,8 +83,7 @@ def test_the_result_is_the_upright_cameras_in_this_cameras_pixels_and_axes(
     expected = pipeline.process(level)
     frame, roll = rolled(level, turns)
     pipeline.reset()
-    upright = turn_frame(frame, -turns)
-    found = turn_result(pipeline.process(upright), upright, turns)
+    found = pipeline.process(frame)
 
     assert np.array_equal(found.mask, np.rot90(expected.mask, turns))
     assert np.array_equal(found.segmentation.labels, np.rot90(expected.segmentation.labels, turns))

@@ -22,12 +22,12 @@ def edited(tmp_path, file, old, new):
 @pytest.mark.parametrize(
     ("file", "old", "new", "named"),
     [
-        (TASKS, "body_part:", "bodypart:", "never.bodypart: .*'body_part'"),
+        (TASKS, "fixture:", "bodypart:", "never.bodypart: .*'body_part'"),
         (TASKS, "handle_thick:", "handle_thik:", "handles.handle_thik: .*'handle_thick'"),
         (TASKS, "states: [free]", "states: [fre]", "move.states: .*'free'"),
         (TASKS, "handover:", "hand_ovr:", "handover is missing"),
         (TASKS, "[central_slices,", "[central_slice,", "move.rules: 'central_slice' is no rule"),
-        (TASKS, "body_part:", "Fixture: 1, body_part:", "'fixture' must .* only once"),
+        (TASKS, "fixture:", "Fixture: 1, fixture:", "'fixture' must .* only once"),
         (OBJECTS, "traits: [open,", "traits: [opne,", "traits: .*'open'"),
         (OBJECTS, "{trait: open,", "{trait: opne,", "trait: .*'open'"),
         (OBJECTS, "  cup:", "  Mug:", "'Mug' must .* only once"),
@@ -43,7 +43,8 @@ def test_a_slip_is_named_with_its_line(tmp_path, file, old, new, named):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("body_part:", "Body part:"),
+        ("fixture:", "Fixture:"),
+        ("handle_above:", "open_above: 0.3\nhandle_above:"),
         ("handle_thick: thick_end", "Handle-Thick: Thick end"),
         ("states: [free]", "states: Free"),
         ("handover:", "Handover:"),

@@ -20,6 +20,7 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps, GraspTarget, OrientedBox
 from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import POSSIBLE_TRAIT
 
 UPRIGHT_COSINE = 0.7
 HOLDER_GAP_M = 0.04
@@ -130,7 +131,7 @@ def _may_be_open(target: GraspTarget, view: View) -> bool:
         and pose.confidence > 0.8
         and view.level_from_camera[2] @ pose.up < UPRIGHT_COSINE
     )
-    return target.identity.trait("open") >= load_rules().open_above and not lies
+    return target.identity.trait("open") >= POSSIBLE_TRAIT and not lies
 
 
 def _handle_kind(target: GraspTarget) -> HandleKind | None:

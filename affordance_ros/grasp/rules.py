@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -47,12 +47,19 @@ class Task(Schema):
 
 class Rulebook(Schema):
     version: Annotated[int, Field(ge=1, le=1)]
-    open_above: Probability
     handle_above: Probability
     never: dict[TraitName, Probability]
     handles: dict[TraitName, Annotated[HandleKind, Tidied]]
     rules: dict[Name, Rule]
     tasks: dict[Name, Task]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, given: Any) -> Any:
+        """Format 1 shipped `open_above: 0.3`. All stages now share one, more careful, value."""
+        if isinstance(given, dict) and given.get("open_above") == "0.3":
+            return {key: value for key, value in given.items() if key != "open_above"}
+        return given
 
     @model_validator(mode="after")
     def _names_exist(self) -> "Rulebook":

@@ -1,4 +1,4 @@
-"""What people do with objects: AffordanceUPT, and each object's state in one frame."""
+"""What people do with objects: AffordanceUPT."""
 
 from affordance_ros.interact.candidates import pick_detections
 from affordance_ros.interact.listing import is_doubtful, name_without_depth, phantoms

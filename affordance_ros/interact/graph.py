@@ -86,6 +86,7 @@ def crop_graph(
     vectors = np.zeros((len(parties), crops.shape[1]), np.float32)
     classes = np.full(len(parties), UNNAMED, np.int64)
     scores = np.array([score_of(party, detections) for party in parties], np.float32)
+    classes[: len(pairs.people)] = PERSON_CLASS
     for node, party in enumerate(parties):
         if party.detection_index is not None:
             item = detections.items[party.detection_index]

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from affordance_ros.encode.encoder import CHANNELS
-from affordance_ros.geometry.boxes import box_areas, box_iou
+from affordance_ros.geometry.boxes import box_areas, box_iou, share_inside
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import (
     CONFIDENT_SCORE,
+    MAX_PEOPLE,
     label_of,
     nearness,
     pick_doubtful,
@@ -33,6 +35,7 @@ MAX_OBJECT_CROPS = 3
 PROMISE_FADE_M = 0.15
 LEAST_PROMISE = 0.2  # about 20 cm, where scores have faded too far to change a state
 SAME_OBJECT_IOU = 0.4
+MASK_STEP_PX = 4
 NO_CROPS = Embeddings(
     np.empty((0, CHANNELS), np.float32), np.empty(0), np.empty((0, CHANNELS), np.float32), None
 )
@@ -41,6 +44,7 @@ NO_CROPS = Embeddings(
 def propose_pairs(frame: Frame, detections: Detections, segmentation: Segmentation) -> Pairs:
     """Keep the objects nearest to people, and spend the crops on the likeliest pairs."""
     people = [Party(detections.items[i].box, i) for i in pick_people(detections.items)]
+    people += _unboxed_people(frame, detections, segmentation, people)
     if not people:
         return Pairs()
     objects = _objects(detections, segmentation)
@@ -94,6 +98,29 @@ def object_crop(thing: BoxXyxy, person: BoxXyxy) -> BoxXyxy:
     x1, y1, x2, y2 = thing
     margin = 0.2 * float(np.sqrt(box_areas(person)[0]))
     return x1 - margin, y1 - margin, x2 + margin, y2 + margin
+
+
+def _unboxed_people(
+    frame: Frame, detections: Detections, segmentation: Segmentation, boxed: list[Party]
+) -> list[Party]:
+    """The parts of the body mask that are at an object and in nobody's box: DETR often misses an
+    arm that reaches in. Each takes the token of a faint box on it, if there is one."""
+    at_body = [s.box for s in segmentation.segments if s.touched_by_body or s.near_body]
+    if frame.depth_m is None or segmentation.bodies is None or not at_body:
+        return []
+    small = segmentation.bodies[::MASK_STEP_PX, ::MASK_STEP_PX].astype(np.uint8)
+    stats = cv2.connectedComponentsWithStats(small)[2][1:]
+    stats = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")] * float(MASK_STEP_PX)
+    faint = [at for at, item in enumerate(detections.items) if item.label == PERSON]
+    found: list[Party] = []
+    for x, y, width, height in stats[:MAX_PEOPLE, :4].tolist():
+        box, known = (x, y, x + width, y + height), [party.box for party in boxed + found]
+        if (share_inside(box, known) > 0.7).any() or nearness([box], at_body).max() < 0.5:
+            continue
+        overlap = box_iou(box, [detections.items[at].box for at in faint])[0]
+        alike = overlap.max(initial=0) >= SAME_OBJECT_IOU
+        found.append(Party(box, faint[overlap.argmax()] if alike else None))
+    return found[: MAX_PEOPLE - len(boxed)]
 
 
 def _gaps_m(

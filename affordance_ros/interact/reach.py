@@ -18,18 +18,14 @@ STRAY_SAMPLES = 2
 
 def body_points(frame: Frame, segmentation: Segmentation, box: BoxXyxy) -> Array | None:
     """Samples of the person in `box`, or None if depth does not show them."""
-    if frame.depth_m is None or frame.intrinsics is None or segmentation.labels is None:
+    if frame.depth_m is None or frame.intrinsics is None or segmentation.bodies is None:
         return None
     height, width = frame.depth_m.shape
     x1, y1, x2, y2 = np.clip(box, 0, (width, height) * 2).astype(int)
     step = max(1, int(math.sqrt((x2 - x1) * (y2 - y1) / BODY_SAMPLES)))
     rows, columns = np.mgrid[y1:y2:step, x1:x2:step]
     depth_m = frame.depth_m[rows, columns]
-    usable = np.isfinite(depth_m) & (segmentation.labels[rows, columns] == 0)
-    # If the segmenter did not find this person, all in the box that is no object may be them.
-    if segmentation.bodies is not None:
-        on_body = usable & segmentation.bodies[rows, columns]
-        usable = on_body if on_body.sum() >= MIN_BODY_SAMPLES else usable
+    usable = np.isfinite(depth_m) & segmentation.bodies[rows, columns]
     if usable.sum() < MIN_BODY_SAMPLES:
         return None
     return back_project(columns[usable], rows[usable], depth_m[usable], frame.intrinsics)

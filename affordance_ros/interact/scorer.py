@@ -6,7 +6,6 @@ from affordance_ros.config import Config
 from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import label_of
 from affordance_ros.interact.heads import Scores, load_head
-from affordance_ros.interact.state import judge_states
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detections
@@ -45,7 +44,7 @@ def join_scores(
     """Weigh the head's scores by depth, and add what each person handles beside the segments."""
     gaps = np.array([pair.gap_m or 0.0 for pair in pairs.items])
     weighed = scores.pairs * np.exp(-(gaps - CONTACT_M).clip(0) / FADE_M)[:, None]
-    found = []
+    found, strongest = [], [(0.0, 0.0)] * len(segmentation.segments)
     explained = np.zeros(len(pairs.people))
     unsegmented: list[list[Array]] = [[] for _ in pairs.people]
     for pair, score, accuracy in zip(pairs.items, weighed, scores.accuracy, strict=True):
@@ -57,6 +56,8 @@ def join_scores(
             found.append(
                 Interaction(pairs.people[person].box, thing.segment_index, *shown.tolist())
             )
+            at = thing.segment_index
+            strongest[at] = max(strongest[at], (float(score[0]), float(score[1])), key=sum)
             explained[person] = max(explained[person], handled * score.sum())
         elif handled:
             unsegmented[person].append(score)
@@ -65,4 +66,4 @@ def join_scores(
         if rest.any():
             found.append(Interaction(party.box, None, *rest.clip(0, 1).tolist()))
     found.sort(key=lambda item: -max(item.gibsonian, item.telic))
-    return Interactions(tuple(found), judge_states(detections, segmentation, pairs, weighed))
+    return Interactions(tuple(found), tuple(strongest))

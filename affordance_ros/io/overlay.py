@@ -18,6 +18,7 @@ from affordance_ros.types.result import ObjectResult, Result
 
 WHITE, GREY, AMBER, RED = (255, 255, 255), (190, 190, 190), (255, 196, 60), (255, 105, 95)
 UP, FRONT, REGION = (90, 160, 255), (255, 70, 70), (120, 255, 120)
+BODY = (255, 40, 200)
 GOLDEN_TURN = 0.618034
 MASK_OPACITY = 0.22
 CROWD = 8
@@ -41,6 +42,8 @@ def draw_overlay(frame: Frame, result: Result) -> Array:
     pen = _Pen(image, max(round(scale * 1.3), 1))
     if frame.excluded is not None:
         cv2.copyTo(image // 2, frame.excluded.view(np.uint8), image)
+    if result.segmentation.bodies is not None:
+        _shade(pen, image, result.segmentation.bodies.view(np.uint8), BODY)
     busy = np.zeros(image.shape[:2], np.uint8)
     tips = {item.id: _draw_region(pen, busy, item, result.mask) for item in result.objects}
     pairs = [p for p in result.interactions if max(p.gibsonian, p.telic) >= SHOWN_PAIR_SCORE]
@@ -98,20 +101,23 @@ def _draw_region(pen: _Pen, busy: Array, item: ObjectResult, mask: Array | None)
     left, top = (max(math.floor(value) - 2, 0) for value in item.box[:2])
     window = np.s_[top : math.ceil(item.box[3]) + 2, left : math.ceil(item.box[2]) + 2]
     color = object_color(item.id)
-    inside = None if mask is None else (mask[window] == item.id).view(np.uint8)
+    inside = None if mask is None else (mask[window] == item.mask_value).view(np.uint8)
     if inside is None or not inside.any():
         pen.box(item.box, color)
         busy[window] = np.maximum(busy[window], 160)
         return item.box
-    patch = pen.image[window]
-    tint = np.column_stack([np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)])
-    cv2.copyTo(cv2.transform(patch, tint), inside, patch)
-    outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
+    _shade(pen, pen.image[window], inside, color)
     busy[window] |= inside * np.uint8(255)
     framed = cv2.copyMakeBorder(inside, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     x, y = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L1, 3))[3]
     return (left + x - 1, top + y - 1) * 2
+
+
+def _shade(pen: _Pen, patch: Array, inside: Array, color: Color) -> None:
+    tint = np.column_stack([np.eye(3) * (1 - MASK_OPACITY), np.multiply(color, MASK_OPACITY)])
+    cv2.copyTo(cv2.transform(patch, tint), inside, patch)
+    outlines, _ = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
 
 
 def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
@@ -190,6 +196,7 @@ def _heading(result: Result) -> list[Line]:
 
 def _legend(result: Result) -> list[Line]:
     shown = {
+        ("person", BODY): result.segmentation.bodies is not None,
         ("grasp", REGION): any(item.grasps.items for item in result.objects),
         ("up", UP): any(item.orientation.up for item in result.objects),
         ("front", FRONT): any(item.orientation.front for item in result.objects),

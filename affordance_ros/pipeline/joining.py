@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from affordance_ros.config import Config
+from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.planes import height_above
 from affordance_ros.interact import is_doubtful, name_without_depth
+from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import Habitats, check_against_depth
+from affordance_ros.people import decide_state
+from affordance_ros.people.contact import is_at, with_hands
 from affordance_ros.track import Track, TrackStore
-from affordance_ros.track.appearance import has_the_bodys_colors
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
-from affordance_ros.types.people import Interaction, State
+from affordance_ros.types.people import Interaction
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
@@ -25,48 +29,80 @@ SMALLEST_FURNITURE_M = 0.45
 SOLID_RISE_M = 0.01  # close up; depth noise grows with the square of the distance
 
 
-def join(
+class Joiner:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._habitats = Habitats(vocabulary.habitats)
+        fixtures = {name for name, entry in vocabulary.objects.items() if "fixture" in entry.traits}
+        self._furniture = fixtures - {"background"}
+
+    def __call__(
+        self,
+        frame: Frame,
+        segmentation: Segmentation,
+        tracks: Sequence[Track],
+        store: TrackStore,
+        config: Config,
+    ) -> list[ObjectResult]:
+        """Every object, as yet without grasps."""
+        objects, paired = [], {pair.object_id for pair in store.interactions}
+        for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
+            if is_doubtful(segment, config.detection_threshold) and track.id not in paired:
+                continue
+            if (identity := _checked_identity(track, segment, self._furniture)) is None:
+                continue
+            remembered = store.orientation(track)
+            orientation = check_against_depth(frame, segmentation, index, identity, remembered)
+            track.turned = orientation.depth_posture != remembered.depth_posture
+            track.state = decide_state(track.evidence(segment, segmentation.bodies is not None))
+            age_s = None
+            if track.described:
+                age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
+                affordance = self._habitats(identity, orientation, segmentation.up)
+                identity = replace(identity, affordance=affordance)
+            objects.append(
+                ObjectResult(
+                    id=track.id,
+                    box=segment.box,
+                    position=segment.position,
+                    identity=identity,
+                    orientation=orientation,
+                    state=track.state,
+                    seconds_in_use=track.seconds_in_use,
+                    knowledge_age_s=age_s,
+                    grasps=Grasps(),
+                    segment=segment,
+                )
+            )
+        return objects
+
+
+def with_encoded_hands(
+    frame: Frame, segmentation: Segmentation, tracks: Sequence[Track]
+) -> Segmentation:
+    """The encoder's opinion is a second chance to notice a hand."""
+    hands = [i for i, track in enumerate(tracks) if track.identity.trait("body_part") > MAYBE]
+    return with_hands(frame, segmentation, hands)
+
+
+def within_workspace(
     frame: Frame,
     segmentation: Segmentation,
-    tracks: Sequence[Track],
-    store: TrackStore,
-    habitats: Habitats,
-    config: Config,
-) -> list[ObjectResult]:
-    """Every object, as yet without grasps."""
-    objects, paired = [], {pair.object_id for pair in store.interactions}
-    for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
-        if is_doubtful(segment, config.detection_threshold) and track.id not in paired:
-            continue
-        if (identity := _checked_identity(track, segment)) is None:
-            continue
-        remembered = store.orientation(track)
-        orientation = check_against_depth(frame, segmentation, index, identity, remembered)
-        track.turned = orientation.depth_posture != remembered.depth_posture
-        state = _state(track, [tracks[other] for other in segment.touching])
-        if state == "held" and has_the_bodys_colors(frame, segmentation, index):
-            state = "unknown"  # `receive` must never be offered fingers
-        age_s = None
-        if track.described:
-            age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
-            identity = replace(
-                identity, affordance=habitats(identity, orientation, segmentation.up)
-            )
-        objects.append(
-            ObjectResult(
-                id=track.id,
-                box=segment.box,
-                position=segment.position,
-                identity=identity,
-                orientation=orientation,
-                state=state,
-                seconds_in_use=track.seconds_in_use,
-                knowledge_age_s=age_s,
-                grasps=Grasps(),
-                segment=segment,
-            )
-        )
-    return objects
+    targets: Sequence[GraspTarget],
+    found: Sequence[Grasps],
+) -> tuple[Grasps, ...]:
+    """Objects are kept whole, so drop the grasps on a part that is excluded."""
+    excluded, labels, camera = frame.excluded, segmentation.labels, frame.intrinsics
+    if excluded is None or labels is None or camera is None:
+        return tuple(found)
+    answers = []
+    for target, grasps in zip(targets, found, strict=True):
+        pixels = project(np.reshape([grasp.position for grasp in grasps.items], (-1, 3)), camera)
+        columns, rows = pixels.clip(0, (camera.width - 1, camera.height - 1)).round().astype(int).T
+        outside = excluded[rows, columns] & (labels[rows, columns] == target.segment_index + 1)
+        items = tuple(compress(grasps.items, ~outside))
+        reason = grasps.reason or (None if items else "outside_workspace")
+        answers.append(replace(grasps, items=items, reason=reason))
+    return tuple(answers)
 
 
 def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
@@ -77,22 +113,29 @@ def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
 def id_mask(objects: Sequence[ObjectResult], segmentation: Segmentation) -> Array | None:
     if segmentation.labels is None:
         return None
-    ids = {item.segment: item.id for item in objects}
+    ids = {item.segment: item.mask_value for item in objects}
     by_label = np.array([0, *(ids.get(own, 0) for own in segmentation.segments)], np.uint16)
     return by_label.take(segmentation.labels)
 
 
 def interactions_among(
-    objects: Sequence[ObjectResult], interactions: Sequence[Interaction]
+    objects: Sequence[ObjectResult],
+    interactions: Sequence[Interaction],
+    frame: Frame,
+    segmentation: Segmentation,
 ) -> tuple[Interaction, ...]:
-    """A pair keeps its person when its object is no longer in view."""
-    ids = {item.id for item in objects}
+    """A pair ends with its person, and keeps its person when its object is no longer in view."""
+    ids, people = {item.id for item in objects}, segmentation.bodies
+    if frame.depth_m is not None:  # without depth, the pairs are this frame's own
+        boxes = {pair.person_box for pair in interactions}
+        there = {box for box in boxes if people is not None and is_at(box, people, frame)}
+        interactions = [pair for pair in interactions if pair.person_box in there]
     return tuple(
         pair if pair.object_id in ids else replace(pair, object_id=None) for pair in interactions
     )
 
 
-def _checked_identity(track: Track, segment: Segment) -> Identity | None:
+def _checked_identity(track: Track, segment: Segment, furniture: set[str]) -> Identity | None:
     """None for a hand, furniture or a patch of table that geometry took for a thing to grasp."""
     identity, size_m = track.identity, track.appearance.size_m
     if size_m == 0 and segment.detection:
@@ -103,15 +146,14 @@ def _checked_identity(track: Track, segment: Segment) -> Identity | None:
         return None
     if identity.trait("fixture") <= MAYBE:
         return identity
+    traits = tuple(trait for trait in identity.traits if trait.label != "fixture")
     rise_m = np.median(height_above(segment.support, segment.points)) if segment.support else 0
     if size_m < SMALLEST_FURNITURE_M and rise_m > SOLID_RISE_M * (1 + segment.points[0, 2] ** 2):
-        # A plain block looks like a piece of wall, but depth shows it standing on the table.
-        traits = tuple(trait for trait in identity.traits if trait.label != "fixture")
-        return replace(identity, name=Scored("object"), traits=traits)
-    return None if identity.trait("fixture") > SURELY else identity
-
-
-def _state(track: Track, neighbours: Sequence[Track]) -> State:
-    """What may be a hand, or touches one, is not free."""
-    at_a_hand = any(other.identity.trait("body_part") > MAYBE for other in (track, *neighbours))
-    return "unknown" if track.state == "free" and at_a_hand else track.state
+        if identity.name.label not in furniture:
+            # A plain block looks like a piece of wall, but depth shows it standing on the table.
+            return replace(identity, name=Scored("object"), traits=traits)
+    elif identity.trait("fixture") > SURELY:
+        return None
+    if identity.name.label not in furniture:
+        return identity
+    return replace(identity, traits=(*traits, Scored("fixture", 1.0)))

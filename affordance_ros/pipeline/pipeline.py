@@ -1,26 +1,33 @@
 """Geometry on every frame, the networks on key frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import check_request
-from affordance_ros.interact import pick_detections
 from affordance_ros.knowledge import load_knowledge
-from affordance_ros.orient import Habitats
-from affordance_ros.pipeline.joining import grasp_target, id_mask, interactions_among, join
+from affordance_ros.pipeline.joining import (
+    Joiner,
+    grasp_target,
+    id_mask,
+    interactions_among,
+    with_encoded_hands,
+    within_workspace,
+)
 from affordance_ros.pipeline.lane import BackgroundLane
-from affordance_ros.pipeline.semantics import understand
+from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
+from affordance_ros.pipeline.upright import Upright, turn_frame, turn_result
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.track import Track, TrackStore
 from affordance_ros.types.basic import SECOND_NS
-from affordance_ros.types.detection import Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
+from affordance_ros.types.key_frame import Sighting
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segmentation
 
@@ -34,14 +41,19 @@ class Pipeline:
 
     By default the networks run in step, on key frames chosen by stamp, so results repeat exactly.
     With `live`, they run on a second thread and a frame with depth never waits for them.
+    Objects take their ids from `ids`, which pipelines that follow one another can share.
     """
 
     def __init__(
-        self, config: Config | None = None, stages: Stages | None = None, live: bool = False
+        self,
+        config: Config | None = None,
+        stages: Stages | None = None,
+        live: bool = False,
+        ids: Iterator[int] | None = None,
     ) -> None:
         self.configure(config or Config())
         vocabulary = load_knowledge(self.config.knowledge).vocabulary
-        self._rooms, self._habitats = tuple(vocabulary.rooms), Habitats(vocabulary.habitats)
+        self._rooms, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
         self.device = ""
         """What each network runs on. Empty if the stages were given."""
         if stages is None:
@@ -50,7 +62,9 @@ class Pipeline:
         self.stages = stages
         self._lane = BackgroundLane()
         self._live = live
-        self.reset()
+        self._ids, self._keeps_counting = ids or count(1), live or ids is not None
+        self._upright = Upright()
+        self._forget()
 
     def configure(self, config: Config) -> None:
         """Change the settings that are marked `live`."""
@@ -58,9 +72,16 @@ class Pipeline:
         self.config = config
 
     def reset(self) -> None:
-        """Forget everything, before a frame that has nothing to do with the last."""
+        """Forget everything, before a frame that has nothing to do with the last. Offline, ids
+        start again from 1."""
+        if not self._keeps_counting:
+            self._ids = count(1)
+        self._upright = Upright()
+        self._forget()
+
+    def _forget(self) -> None:
         self._lane.abandon()
-        self._store = TrackStore()
+        self._store = TrackStore(self._ids)
         self._last: Frame | None = None
         self._key_stamp_ns: int | None = None
 
@@ -70,8 +91,15 @@ class Pipeline:
     def process(self, frame: Frame) -> Result:
         ms: dict[str, float] = {}
         with timed(ms, "total"):
-            result = self._process(frame, self.config, ms)
-        return result
+            if self._upright.changes_at(frame, self.config.max_range_m):
+                self._forget()
+            turns = self._upright.turns
+            upright = turn_frame(frame, turns)
+            try:
+                return turn_result(self._process(upright, self.config, ms), upright, -turns)
+            except Exception:  # whichever stage failed, nothing is free until it works again
+                self._store.expire(frame.stamp_ns + 1)
+                raise
 
     def plan(
         self, frame: Frame, result: Result, object_ids: Sequence[int], request: GraspRequest
@@ -81,32 +109,38 @@ class Pipeline:
         if missing := set(object_ids) - set(objects):
             raise AffordanceError(f"there is no object {min(missing)}; use one of {[*objects]}")
         targets = tuple(grasp_target(objects[i], result.segmentation) for i in object_ids)
-        return self.stages.grasp(frame, result.segmentation, targets, request)
+        found = self.stages.grasp(frame, result.segmentation, targets, request)
+        return within_workspace(frame, result.segmentation, targets, found)
 
     def _process(self, frame: Frame, config: Config, ms: dict[str, float]) -> Result:
         self._catch_up(frame, config)
         store, stages = self._store, self.stages.timed(ms)
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
 
-        detections = stages.detect(frame.color) if due and self._in_step(frame) else None
-        if detections:
-            boxes = pick_detections(frame, detections, config.detection_threshold)
-        else:
-            boxes = store.boxes(frame)
-        segmentation = stages.segment(frame, boxes, config)
+        may_look, sighting = self._waited(frame, MIN_KEY_FRAME_GAP_S), None
+        if not (due and self._in_step(frame)):
+            with timed(ms, "track"):
+                boxes, bodies = store.boxes(frame), store.bodies(frame)
+            due |= may_look and (bodies is None or bodies.has_changed)
+        if due and self._in_step(frame):
+            sighting = sight(frame, stages, config)
+            boxes, bodies = sighting.boxes, sighting.bodies
+        segmentation = stages.segment(frame, boxes, config, bodies)
         with timed(ms, "track"):
             tracks = store.update(frame, segmentation)
-        if due or (self._waited(frame, MIN_KEY_FRAME_GAP_S) and store.urgent):
-            self._look(frame, segmentation, tracks, detections, ms)
-        objects = join(frame, segmentation, tracks, store, self._habitats, config)
+        if due or (may_look and store.urgent):
+            self._look(frame, segmentation, tracks, sighting, ms)
+        segmentation = with_encoded_hands(frame, segmentation, tracks)
+        objects = self._join(frame, segmentation, tracks, store, config)
         targets = tuple(grasp_target(item, segmentation) for item in objects)
         grasps = stages.grasp(frame, segmentation, targets, GraspRequest(config.hand, config.task))
+        grasps = within_workspace(frame, segmentation, targets, grasps)
 
         return Result(
             frame.stamp_ns,
             name_room(self._rooms, store.room),
             tuple(replace(item, grasps=own) for item, own in zip(objects, grasps, strict=True)),
-            interactions_among(objects, store.interactions),
+            interactions_among(objects, store.interactions, frame, segmentation),
             id_mask(objects, segmentation),
             segmentation.up,
             ms,
@@ -121,14 +155,10 @@ class Pipeline:
         """Start anew if the stream did, and take in what the semantic lane has finished."""
         last = self._last
         if last and (frame.stamp_ns < last.stamp_ns or frame.color.shape != last.color.shape):
-            self.reset()
+            self._forget()
         self._last = frame
-        try:
-            if finished := self._lane.collect():
-                self._store.learn(*finished)
-        except AffordanceError:
-            self._store.expire(frame.stamp_ns + 1)
-            raise
+        if finished := self._lane.collect():
+            self._store.learn(*finished)
         max_age_ns = round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS)
         self._store.expire(frame.stamp_ns - max_age_ns)
 
@@ -143,7 +173,7 @@ class Pipeline:
         frame: Frame,
         segmentation: Segmentation,
         tracks: list[Track],
-        detections: Detections | None,
+        sighting: Sighting | None,
         ms: dict[str, float],
     ) -> None:
         """Make this a key frame, unless the semantic lane is still on the last one."""
@@ -151,7 +181,7 @@ class Pipeline:
         if not in_step and self._lane.busy:
             return
         self._key_stamp_ns = frame.stamp_ns
-        key = self._store.ask(frame, segmentation, tracks, detections)
+        key = self._store.ask(frame, segmentation, tracks, sighting)
         answer = partial(understand, stages=self.stages, config=self.config)
         if not in_step:
             self._lane.start(key, answer)

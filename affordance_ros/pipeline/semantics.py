@@ -10,10 +10,13 @@ from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import encode_pairs, phantoms, pick_detections, propose_pairs
 from affordance_ros.orient import relate_to_people
 from affordance_ros.pipeline.stages import Stages
+from affordance_ros.segment import depth_fault
 from affordance_ros.track.appearance import length_m
 from affordance_ros.track.matching import cheapest_first
 from affordance_ros.types.basic import Array
-from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question
+from affordance_ros.types.detection import NO_DETECTIONS
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question, Sighting
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Attributes
@@ -22,13 +25,23 @@ NEW_WEIGHT = 0.4
 SAME_SEGMENT_IOU = 0.5
 
 
+def sight(frame: Frame, stages: Stages, config: Config) -> Sighting:
+    """The detector runs only with someone in view, or where depth cannot find the objects."""
+    bodies = stages.people(frame.color)
+    needed = bodies.people.max() > 0.5 or depth_fault(frame)
+    detections = stages.detect(frame.color) if needed else NO_DETECTIONS
+    return Sighting(
+        bodies, detections, pick_detections(frame, detections, config.detection_threshold)
+    )
+
+
 def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
     frame, ms = key.frame, dict[str, float]()
     stages = stages.timed(ms)
-    detections = key.detections or stages.detect(frame.color)
-    boxes = pick_detections(frame, detections, config.detection_threshold)
-    # The other lane had older boxes, and may not have known of a person.
-    segmentation = key.segmentation if key.detections else stages.segment(frame, boxes, config)
+    sighting, segmentation = key.sighting or sight(frame, stages, config), key.segmentation
+    if key.sighting is None:  # the other lane had an older body mask
+        segmentation = stages.segment(frame, sighting.boxes, config, sighting.bodies)
+    detections = sighting.detections
     questions = _questions_by_segment(key, segmentation)
 
     # People come first: a faint box is worth describing only if someone handles it.
@@ -49,9 +62,9 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
 
     ids: dict[int | None, int] = {index: asked.track_id for index, asked in questions.items()}
     return Findings(
-        boxes,
+        sighting,
         {ids[index]: description for index, description in described.items()},
-        {ids[index]: interactions.states[index] for index in questions},
+        {ids[index]: interactions.scores[index] for index in questions},
         tuple(replace(pair, object_id=ids.get(pair.object_id)) for pair in related),
         room,
         ms,

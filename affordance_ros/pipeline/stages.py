@@ -16,6 +16,7 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.interact import InteractionScorer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Orienter
+from affordance_ros.people import BodyFinder
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.reason import Reasoner
 from affordance_ros.room import RoomHead
@@ -24,7 +25,7 @@ from affordance_ros.segment import Segmenter
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detections
 from affordance_ros.types.grasp import Grasps
-from affordance_ros.types.people import Interactions
+from affordance_ros.types.people import Bodies, Interactions
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Attributes, Embeddings, Identity
@@ -34,6 +35,7 @@ from affordance_ros.types.semantics import Attributes, Embeddings, Identity
 class Stages:
     """Each is a stage, or anything that is called like it, such as a proxy for its node."""
 
+    people: Callable[..., Bodies]
     detect: Callable[..., Detections]
     segment: Callable[..., Segmentation]
     encode: Callable[..., Embeddings]
@@ -54,6 +56,7 @@ STAGE_NAMES = tuple(field.name for field in fields(Stages))
 
 def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
     makers: dict[str, Callable[[], Any]] = {
+        "people": lambda: BodyFinder(runtime),
         "detect": lambda: Detector(runtime, config.detector),
         "segment": Segmenter,
         "encode": lambda: Encoder(runtime),

@@ -6,26 +6,30 @@ from affordance_ros.config import Config
 from affordance_ros.detect import Detector
 from affordance_ros.encode import Encoder
 from affordance_ros.grasp import GraspPlanner
+from affordance_ros.people import BodyFinder
 from affordance_ros.segment import Segmenter
-from affordance_ros.types.detection import PERSON, Detection
+from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import GraspRequest, GraspTarget
+from affordance_ros.types.people import Bodies
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity
 
 CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 # Some loops run only for a body or a box, and would otherwise compile when the first hand appears.
-BOXES = Detection(PERSON, 1.0, (295, 195, 345, 285)), Detection("cup", 1.0, (400, 200, 510, 300))
+BOXES = (Detection("cup", 1.0, (400, 200, 510, 300)),)
 
 
 def warm_up(stage: object, config: Config) -> None:
     frame = _blocks_on_a_table()
-    if isinstance(stage, Detector):
+    if isinstance(stage, BodyFinder | Detector):
         stage(frame.color)
     elif isinstance(stage, Encoder):
         stage(frame.color, ())
     elif isinstance(stage, Segmenter):
-        stage(frame, BOXES, config)
+        hand = np.zeros((48, 64), np.float32)
+        hand[20:28, 30:34] = 1
+        stage(frame, BOXES, config, Bodies(hand, 0 * hand))
     elif isinstance(stage, GraspPlanner):
         segmentation = Segmenter()(frame, (), config)
         indices = range(len(segmentation.segments))

@@ -1,5 +1,5 @@
-"""Objects, supports and bodies from one RGB-D frame."""
+"""Objects and their supports from one RGB-D frame."""
 
-from affordance_ros.segment.segmenter import Segmenter
+from affordance_ros.segment.segmenter import Segmenter, depth_fault
 
-__all__ = ["Segmenter"]
+__all__ = ["Segmenter", "depth_fault"]

@@ -1,14 +1,16 @@
 """From regions to the stage's answer."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import share_inside
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.segment.bodies import touched_by
+from affordance_ros.people.contact import is_at
+from affordance_ros.segment.bodies import BodyCells, find_region_contacts
 from affordance_ros.segment.boxes import (
     Boxes,
-    is_before_person,
     is_furniture,
     name_regions,
     unseen_object,
@@ -29,25 +31,33 @@ MAX_POINTS = 2048
 MIN_DEPTH_SHARE = 0.2
 
 
-def flat_segment(box: BoxXyxy, detection: Detection | None, touched: bool = False) -> Segment:
+def flat_segment(box: BoxXyxy, detection: Detection | None, near_body: bool = False) -> Segment:
     """An object with no usable depth."""
-    return Segment(box, np.empty((0, 3), np.float32), None, None, 0.0, detection, (), touched)
+    none = np.empty((0, 3), np.float32)
+    return Segment(box, none, None, None, 0.0, detection, near_body=near_body)
 
 
 def assemble(
     frame: Frame,
     layout: Layout,
     regions: Regions,
-    body: Array,
+    bodies: BodyCells,
     boxes: Boxes,
     config: Config,
 ) -> Segmentation:
     """Objects with depth come first, the nearest leading; then those that only have a box."""
     assert frame.depth_m is not None
     grid, things = layout.grid, boxes.things
-    touched = touched_by(body, regions, layout.cells)
-    match = name_regions(regions, things, body)
-    is_object = choose_objects(regions, body, touched, match >= 0, layout.has_support)
+    contacts = find_region_contacts(bodies, layout, regions)
+    match = name_regions(regions, things, contacts.fringe)
+    is_object = choose_objects(
+        regions, contacts.fringe, contacts.touched, match >= 0, layout.has_support
+    )
+    excluded = (
+        np.zeros_like(grid.allowed) if frame.excluded is None else grid.cells_of(frame.excluded)
+    )
+    outside = regions.of_cell[excluded.take(layout.foreground.places)]
+    is_object &= np.bincount(outside[outside >= 0], minlength=len(match)) <= regions.count / 2
     # A chair's back that shows just behind a table is like a box on its edge, but for its name.
     is_object &= (match >= 0) | ~is_furniture(regions, boxes.furniture)
     unmatched = [thing for index, thing in enumerate(things) if index not in match]
@@ -58,13 +68,11 @@ def assemble(
     order = np.argsort(regions.depth_m, kind="stable")
     chosen = order[is_object[order]][: config.max_objects]
 
-    number = np.zeros(len(body) + 1, np.uint16)
+    number = np.zeros(len(match) + 1, np.uint16)
     number[chosen] = np.arange(1, len(chosen) + 1)
     places, of_cell = layout.foreground.places, number.take(regions.of_cell)
-    labels, on_body = np.zeros(grid.depth_m.shape, np.uint16), _flat_bodies(layout, boxes.people)
+    labels = np.zeros(grid.depth_m.shape, np.uint16)
     labels.ravel()[places] = of_cell
-    if body.any():
-        on_body.ravel()[places] = np.append(body, False).take(regions.of_cell)
     fill_gaps(labels, places[of_cell > 0], grid, layout.relief, layout.foreground.usual_tone)
     holes = np.bincount(labels[(labels > 0) & (grid.depth_m == 0)], minlength=len(chosen) + 1)
     points, ends = _sort_points(layout.cells, of_cell, len(chosen), grid)
@@ -77,23 +85,37 @@ def assemble(
     for index, region in enumerate(chosen):
         name = things[match[region]] if match[region] >= 0 else None
         seen = points[ends[index] : ends[index + 1]], int(holes[index + 1])
-        links = tuple(sorted(touching[index])), bool(touched[region])
-        segments.append(_describe(region, regions, layout, *seen, name, *links))
+        segment = replace(
+            _describe(
+                region,
+                regions,
+                layout,
+                *seen,
+                name,
+                bool(touching[index] or contacts.touched[region]),
+            ),
+            touching=tuple(sorted(touching[index])),
+            touched_by_body=bool(contacts.touched[region]),
+            near_body=bool(contacts.near[region]),
+            near_change=bool(contacts.near_change[region]),
+            in_the_air=bool(regions.in_the_air[region]),
+        )
+        segments.append(segment)
     for thing in unmatched:
-        on_person = is_before_person(thing, boxes.people, grid)
-        own = unseen_object(thing, layout, labels > 0, on_body, on_person)
-        if own is not None and len(segments) < config.max_objects:
-            window = grid.window(thing.box)
-            held = on_person or bool(on_body[window].any())
-            segments.append(flat_segment(thing.box, thing, held))
+        own, window = (
+            unseen_object(thing, layout, labels > 0, bodies.people),
+            grid.window(thing.box),
+        )
+        if own is not None and excluded[window].mean() < 0.4 and len(segments) < config.max_objects:
+            segments.append(flat_segment(thing.box, thing, is_at(thing.box, bodies.people, frame)))
             labels[window][own] = len(segments)
 
-    bodies = paint_pixels(on_body, grid, frame.depth_m) > 0 if on_body.any() else None
+    people = paint_pixels(bodies.people, grid, frame.depth_m) > 0 if bodies.people.any() else None
     pixels = paint_pixels(labels, grid, frame.depth_m)
-    for mask in (bodies, frame.excluded):
+    for mask in (people, frame.robot):
         if mask is not None:
             pixels *= ~mask
-    return Segmentation(tuple(segments), pixels, bodies, layout.up)
+    return Segmentation(tuple(segments), pixels, people, layout.up)
 
 
 @kernel
@@ -115,18 +137,6 @@ def _sort_points(cells: Cells, labels: Array, count: int, grid: Grid) -> tuple[A
     return points, ends
 
 
-def _flat_bodies(layout: Layout, people: Array) -> Array:
-    """A chest can pass for a wall, but a wall does not end where a person's box does."""
-    relief, found = layout.relief, np.zeros(layout.grid.depth_m.shape, bool)
-    for index, slope in enumerate(layout.slopes.tolist() if len(people) else ()):
-        if slope < 0.9:
-            on = (relief.surface == index) & (layout.grid.depth_m > 0) & (layout.cells.number < 0)
-            on &= np.abs(relief.height_m) < 3 * relief.margin_m
-            if any(on[layout.grid.window(box)].sum() > 0.97 * on.sum() for box in people):
-                found |= on
-    return found
-
-
 def _describe(
     region: int,
     regions: Regions,
@@ -134,19 +144,18 @@ def _describe(
     points: Array,
     holes: int,
     detection: Detection | None,
-    touching: tuple[int, ...],
-    touched: bool,
+    in_contact: bool,
 ) -> Segment:
     """`holes` counts the cells of its mask that have no depth."""
     share = len(points) / max(len(points) + holes, 1)
     x1, y1, x2, y2 = regions.box[region].tolist()
     if share < MIN_DEPTH_SHARE:
         none = np.empty((0, 3), np.float32)
-        return Segment((x1, y1, x2, y2), none, None, None, share, detection, touching, touched)
+        return Segment((x1, y1, x2, y2), none, None, None, share, detection)
     points = np.ascontiguousarray(points[:: len(points) // MAX_POINTS + 1])
     index = regions.support[region]
     support = layout.surfaces[index].plane if index >= 0 else None
     # With nothing touching it from below or holding it, its foot is merely out of sight.
-    stands = regions.footed[region] or not (touching or touched or regions.airborne[region] > 0.5)
+    stands = regions.footed[region] or not (in_contact or regions.in_the_air[region])
     position = find_centre(points, layout.cells.level_from_camera, support if stands else None)
-    return Segment((x1, y1, x2, y2), points, position, support, share, detection, touching, touched)
+    return Segment((x1, y1, x2, y2), points, position, support, share, detection)

@@ -1,126 +1,86 @@
-"""Which regions are people or their arms, and what they touch."""
+"""The body mask on the grid, and what it means for each region."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from affordance_ros.geometry.boxes import box_gaps, box_iou, share_inside
-from affordance_ros.geometry.jit import kernel
-from affordance_ros.segment.cells import Cells
-from affordance_ros.segment.limbs import (
-    FOREARM_LENGTH_M,
-    HAND_AREA_M2,
-    LIMB_WIDTH_M,
-    arches,
-    could_be_hand,
-    find_limbs,
-    is_round,
-)
+from affordance_ros.people.contact import CLEAR, TOUCHED, find_contacts
+from affordance_ros.people.outline import sharp_mask, without_pictures
+from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.regions import Regions
-from affordance_ros.segment.surfaces import MAX_OBJECT_M
+from affordance_ros.segment.surfaces import LEVEL_COSINE, MAX_OBJECT_M
 from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Bodies
 
-SCRAP_AREA_M2 = 0.0005
-PERSON_DEPTH_M = 0.4
-TOUCH_VOXEL_M = 0.024
-VOXELS = 128
-"""Space wraps round after this many, which is 3 m."""
-HIDDEN_HAND_M = 0.12
-REACH_M = 0.9
+FRINGE = np.ones((7, 7), np.uint8)
+FRINGE_SHARE = 0.7
 
 
-def find_bodies(regions: Regions, people: Array, named: Array, has_support: bool) -> Array:
-    """`people` are (n, 4) boxes; `named` marks the regions that the detector calls objects."""
-    body = find_limbs(regions, has_support) & ~(named & ~regions.at_edge)
-    body &= ~(named & regions.footed)
-    skin = (regions.skin > 0.5) & ~named
-    for box in people:
-        body |= _person(regions, box, skin, named)
-    if not body.any():
-        return body
+@dataclass(frozen=True, eq=False)
+class BodyCells:
+    """bool maps of the grid's shape."""
 
-    # The way to a held object leads through clothes and then skin, and ends there.
-    aloft = ~named & ~regions.footed
-    outside = ~named & ((regions.support < 0) | regions.on_floor) & ~regions.beside(skin)
-    body = regions.spread(body, outside | (aloft & regions.at_edge & ~regions.upright))
-    body |= skin & _ahead(body, regions)[0] & (regions.hangs | could_be_hand(regions))
-    body = regions.spread(body, skin & (aloft | could_be_hand(regions) | arches(regions)))
-    if not (body & skin & (regions.area_m2 > HAND_AREA_M2)).any():  # Then the next may be a glove.
-        level = ~regions.upright & ~named
-        forearm = is_round(regions) & level & (regions.size_m[:, 0] > FOREARM_LENGTH_M)
-        body |= regions.beside(body) & forearm & (aloft | regions.touch(body))
-        body |= regions.beside(body) & arches(regions) & ~named
-        body |= regions.touch(body) & aloft & level & (regions.airborne > 0.2)
-    return body | (regions.touch(body) & (regions.area_m2 < SCRAP_AREA_M2) & ~named)
+    people: Array
+    robots: Array
+    """Those that the network sees outside the self-filter."""
+    changed: Array
+    taken: Array
+    """People and all robots."""
+
+    @property
+    def either(self) -> Array:
+        return self.people | self.robots
 
 
-def _person(regions: Regions, box: Array, skin: Array, named: Array) -> Array:
-    """The regions in a person's box that are not on the table, in a hand, or far behind."""
-    inside = (share_inside(regions.box, box)[:, 0] > 0.6) & ~named
-    on_table = (regions.support >= 0) & ~regions.on_floor & (regions.size_m[:, 0] < MAX_OBJECT_M)
-    fills = (box_iou(regions.box, box)[:, 0] > 0.5) & (skin | regions.at_edge | ~regions.footed)
-    leans = regions.at_edge & regions.curved & (regions.size_m[:, 1] > 0.08)
-    hovers = (regions.airborne > 0.5) & (~regions.footed | arches(regions))
-    candidates = inside & (~on_table | fills | leans | hovers)
-    if not candidates.any():
-        return candidates
-    trunk = np.argmax(np.where(candidates, regions.count, 0))
-    candidates &= regions.depth_m < regions.depth_m[trunk] + PERSON_DEPTH_M
-    clothes = regions.spread(np.arange(len(skin)) == trunk, inside & ~skin & ~regions.footed)
-    below_head = regions.box[:, 1] > box[1] + 0.1 * (box[3] - box[1])
-    held = regions.touch(skin) & ~skin & ~clothes & below_head & ~regions.at_edge
-    held &= (regions.size_m[:, 0] < 0.35) & (regions.depth_m < regions.depth_m[trunk] - 0.12)
-    return (candidates | clothes) & ~held
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """bool, for each region."""
+
+    touched: Array
+    near: Array
+    near_change: Array
+    fringe: Array
+    """It is a sliver of a body that the mask left out, or the sensor's halo round one."""
 
 
-def touched_by(body: Array, regions: Regions, cells: Cells) -> Array:
-    """Which regions are within about 4 cm of a body, or overlap one closely in the image."""
-    if not body.any():
-        return body
-    touched = _near_cells(cells.level, regions.of_cell, body) >= 3
-    # An arm often hides its own fingers.
-    touched |= regions.beside(body) | regions.border(body, HIDDEN_HAND_M)
-    touched |= _ahead(body, regions)[1]
-    # What dangles from a hand passes the touch on: it may be a finger, or a tool.
-    dangling = touched & ~body & ~regions.blemish
-    fingers = dangling & ((regions.airborne > 0.5) & ~regions.upright | regions.hangs)
-    touched |= regions.beside(fingers) | regions.touch(dangling & ~regions.footed)
-    # A hand laid across a knife cuts it in two.
-    touched |= regions.across(touched & ~body) & regions.border(body)
-    return touched & ~body
+def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
+    nothing = np.zeros(grid.depth_m.shape, bool)
+    own_robot = nothing if frame.robot is None else grid.cells_of(frame.robot)
+    if bodies is None:
+        return BodyCells(nothing, nothing, nothing, own_robot)
+    people, robots = (
+        without_pictures(sharp_mask(own, grid.depth_m), grid.depth_m)
+        for own in (bodies.people, bodies.robots)
+    )
+    changed = nothing if bodies.changed is None else grid.cells_of(bodies.changed)
+    return BodyCells(people, robots & ~own_robot, changed & ~own_robot, people | robots | own_robot)
 
 
-@kernel
-def _near_cells(level: Array, of_cell: Array, body: Array) -> Array:
-    """How many of each region's cells are in or beside a voxel that holds some of a body."""
-    near, counts = np.zeros((VOXELS, VOXELS, VOXELS), np.uint8), np.zeros(len(body), np.int64)
-    for asking in range(2):
-        for cell, region in enumerate(of_cell):
-            if region < 0 or body[region] == asking:
-                continue
-            x = int(np.floor(level[cell, 0] / TOUCH_VOXEL_M)) % VOXELS
-            y = int(np.floor(level[cell, 1] / TOUCH_VOXEL_M)) % VOXELS
-            z = int(np.floor(level[cell, 2] / TOUCH_VOXEL_M)) % VOXELS
-            if asking:
-                counts[region] += near[x, y, z] > 0
-            elif near[x, y, z] < 2:
-                for k in range(27):
-                    a, b, c = x + k // 9 - 1, y + k // 3 % 3 - 1, z + k % 3 - 1
-                    near[a % VOXELS, b % VOXELS, c % VOXELS] |= 1
-                near[x, y, z] = 2
-    return counts
+def find_region_contacts(cells: BodyCells, layout: Layout, regions: Regions) -> Contacts:
+    grid, count = layout.grid, len(regions.count)
+    if not (cells.either.any() or cells.changed.any()):
+        return Contacts(*np.zeros((4, count), bool))
+    owner = np.full(grid.depth_m.shape, -1, np.int32)
+    owner.ravel()[layout.foreground.places] = regions.of_cell
 
+    def contacts(body: Array) -> Array:
+        return find_contacts(
+            body, grid.depth_m, owner, layout.foreground.depth_m, count, grid.focal
+        )
 
-def _ahead(body: Array, regions: Regions) -> tuple[Array, Array]:
-    """The regions that a limb points at, and those of them that it also overlaps in the image:
-    an arm that points away from the camera hides its own end."""
-    limbs = np.flatnonzero(body & (regions.count > 300) & (regions.size_m[:, 1] < LIMB_WIDTH_M[1]))
-    centres, half_m = regions.centre[limbs], regions.size_m[limbs, 0] / 2
-    offsets = regions.centre[:, None] - centres
-    along_m = np.abs(np.einsum("rlk,lk->rl", offsets, regions.axis[limbs]))
-    aside_m = np.sqrt(np.maximum((offsets**2).sum(axis=2) - along_m**2, 0))
-    aside_m -= regions.size_m[:, :1] / 2
-    ahead = (along_m > half_m) & (along_m < REACH_M) & (aside_m < 0.03 + 0.25 * (along_m - half_m))
-    behind = ahead & (regions.depth_m[:, None] > regions.depth_m[limbs] + half_m)
-    # If its hand shows further on, that says where it ends.
-    ends_unseen = ~behind[body & (regions.area_m2 > HAND_AREA_M2)].any(axis=0)
-    hidden = behind & ends_unseen & (box_gaps(regions.box, regions.box[limbs]) == 0)
-    return ahead.any(axis=1), hidden.any(axis=1)
+    # A reflection that runs on from its owner lies in the table, and touches nothing.
+    relief, level = layout.relief, np.append(layout.slopes > LEVEL_COSINE, False)
+    in_table = level[relief.surface] & (np.abs(relief.height_m) < relief.margin_m)
+    of_people = contacts(cells.people & ~(in_table & (grid.depth_m > 0)))
+    touched = of_people == TOUCHED
+    # What looks like a robot may be a glove.
+    near = (of_people != CLEAR) | (contacts(cells.robots) == TOUCHED)
+    rim = owner[cv2.dilate(cells.either.view(np.uint8), FRINGE).view(bool)]
+    fringe = np.bincount(rim[rim >= 0], minlength=count) > FRINGE_SHARE * regions.count
+    # A held thing moves what touches it, and may be the rest of the same thing.
+    movable = touched & ~regions.blemish & (regions.size_m[:, 0] < MAX_OBJECT_M)
+    near |= regions.touch(movable)
+    return Contacts(touched, near, contacts(cells.changed) != CLEAR, fringe)

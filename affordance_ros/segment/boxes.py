@@ -10,7 +10,6 @@ from pydantic import Field
 
 from affordance_ros.geometry.boxes import as_boxes, box_iou, share_inside
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.kinds import PLAIN
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.regions import Regions
@@ -36,7 +35,6 @@ class Boxes:
     """The confident detections, by what they mean here."""
 
     things: tuple[Detection, ...]
-    people: Array
     furniture: Array
 
 
@@ -45,7 +43,6 @@ def sort_boxes(detections: Sequence[Detection], classes: Classes, threshold: flo
     others = {PERSON, *classes.furniture, *classes.ignored}
     return Boxes(
         tuple(item for item in sure if item.label not in others),
-        as_boxes([item.box for item in sure if item.label == PERSON]),
         as_boxes([item.box for item in sure if item.label in classes.furniture]),
     )
 
@@ -106,18 +103,7 @@ def _median_m(depth_m: Array) -> float:
     return float(measured[len(measured) // 2]) if len(measured) else 0.0
 
 
-def is_before_person(thing: Detection, people: Array, grid: Grid) -> bool:
-    """Close up, a chest and the cup before it can both pass for surfaces, and give no region."""
-    own_m = _median_m(grid.depth_m[grid.window(thing.box)])
-    return any(
-        0 < own_m < _median_m(grid.depth_m[grid.window(box)]) - 0.01
-        for box in people[share_inside(thing.box, people)[0] > 0.7]
-    )
-
-
-def unseen_object(
-    thing: Detection, layout: Layout, taken: Array, body: Array, on_person: bool
-) -> Array | None:
+def unseen_object(thing: Detection, layout: Layout, taken: Array, body: Array) -> Array | None:
     """The cells, within its box, of a clear, shiny or black thing that gave no region.
 
     `taken` and `body` are maps of cells. None if the box is on something else, or out of bounds.
@@ -143,5 +129,5 @@ def unseen_object(
     blind = hole.mean() > 0.4 and (
         not layout.has_support or taken[base].mean() > 0.2 or body[window].any()
     )
-    held = on_person or body[window].mean() > 0.3
+    held = body[window].mean() > 0.1
     return own & ~taken[window] if on_table or blind or held else None

@@ -20,9 +20,9 @@ HIGH_M = 0.4
 """The clearance of a cell that has no support in view."""
 EDGE_CELLS = 4
 # Rows of the marks: off its surface beyond doubt; of that surface's colour; the log of its
-# height in margins; skin-coloured; beside something excluded; at the range limit; on the
-# foreground's rim; how patterned the main surface is; at the edge of the view.
-FIRM, BLENDS, RISE, SKIN, BY_EXCLUDED, AT_RANGE, RIM, PATTERNED, AT_EDGE, MARKS = range(10)
+# height in margins; at the range limit; on the foreground's rim; how patterned the main surface
+# is; at the edge of the view.
+FIRM, BLENDS, RISE, AT_RANGE, RIM, PATTERNED, AT_EDGE, MARKS = range(8)
 
 
 class Cells(NamedTuple):
@@ -62,8 +62,7 @@ def list_cells(
     _place(cells, places, foreground.depth_m, grid, planes.reshape(-1, 4))
     _fit_normals(cells, cv2.copyMakeBorder(foreground.depth_m, 2, 2, 2, 2, 0), grid)
     inside = cv2.erode((number >= 0).view(np.uint8), RING)
-    allowed = cv2.erode(grid.allowed.view(np.uint8), RING)
-    _mark(cells, grid, relief, (foreground.kind, foreground.blends, inside, allowed))
+    _mark(cells, grid, relief, (foreground.kind, foreground.blends, inside))
     np.log(marks[RISE], out=marks[RISE])
     marks[PATTERNED] = math.sqrt(foreground.patterned)
     return cells
@@ -127,19 +126,16 @@ def _fit_normals(cells: Cells, padded_m: Array, grid: Grid) -> None:
 
 @kernel
 def _mark(cells: Cells, grid: Grid, relief: Relief, maps: tuple) -> None:
-    kind, blends, inside, allowed = maps
-    rows, columns, depth_m, _, _, tone, _, marks, _, _, _ = cells
+    kind, blends, inside = maps
+    rows, columns, depth_m, _, _, _, _, marks, _, _, _ = cells
     _, height_m, margin_m = relief
     (top, bottom), (left, right) = _view_limits(grid.depth_m), _view_limits(grid.depth_m.T)
     for cell in range(len(rows)):
         at = row, column = np.uint32(rows[cell]), np.uint32(columns[cell])
         marks[FIRM, cell], marks[BLENDS, cell] = kind[at] == kinds.FIRM, blends[at]
         marks[RISE, cell] = min(max((abs(height_m[at]) + 1e-6) / (margin_m[at] + 1e-8), 0.3), 30)
-        # Skin of any shade is redder than green and greener than blue, both mildly. So is wood.
-        red, green = tone[cell, 1], tone[cell, 2]
-        skin = (red > 0.11) & (red < 0.62) & (green > -0.06) & (green < min(0.1 + red, 0.5))
-        marks[SKIN, cell], marks[AT_RANGE, cell] = skin, depth_m[cell] > 0.993 * grid.range_m
-        marks[BY_EXCLUDED, cell], marks[RIM, cell] = not allowed[at], not inside[at]
+        marks[AT_RANGE, cell] = depth_m[cell] > 0.993 * grid.range_m
+        marks[RIM, cell] = not inside[at]
         marks[AT_EDGE, cell] = (row < top) | (row >= bottom) | (column < left) | (column >= right)
 
 

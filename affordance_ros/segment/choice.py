@@ -22,18 +22,19 @@ BIN_M = (0.22, 0.34)
 
 
 def choose_objects(
-    regions: Regions, body: Array, touched: Array, named: Array, has_support: bool
+    regions: Regions, barred: Array, touched: Array, named: Array, has_support: bool
 ) -> Array:
+    """`barred` regions are no objects, and no furniture either."""
     extremes = regions.graph.extremes
     across_m = extremes[:, :4] + extremes[:, 4:8]
     span_m = np.maximum(across_m.max(axis=1), extremes[:, g.TOP] + extremes[:, g.BOTTOM])
     solid = (regions.count >= MIN_CELLS) & (regions.area_m2 > MIN_AREA_M2)
     sizeable = regions.area_m2 > MIN_LOOSE_AREA_M2
-    possible = solid & ~body & (span_m < MAX_OBJECT_M)
+    possible = solid & ~barred & (span_m < MAX_OBJECT_M)
     doubtful = _is_doubtful(regions, across_m)
     possible &= named | ~(doubtful | _is_bin(regions, across_m, possible & ~doubtful))
     if not has_support:
-        fixture = regions.spread((span_m >= MAX_OBJECT_M) & ~body, ~body)
+        fixture = regions.spread((span_m >= MAX_OBJECT_M) & ~barred, ~barred)
         return possible & (named | (sizeable & (touched | ~fixture)))
 
     placed = possible & (regions.support >= 0)
@@ -44,7 +45,7 @@ def choose_objects(
     held = possible & touched & (named | (sizeable & small & ~regions.on_floor))
     # Most of what stands on a floor is part of some furniture.
     cut = regions.under_table | (regions.on_floor & regions.at_edge)
-    furniture = (solid & ~placed & ~regions.blemish & ~body) | cut | (regions.on_floor & ~small)
+    furniture = (solid & ~placed & ~regions.blemish & ~barred) | cut | (regions.on_floor & ~small)
     clutter = placed & regions.on_floor & ~regions.spread(furniture, regions.on_floor)
     clutter &= sizeable & (regions.graph.share(RISE) > np.log(3.3))
     on_floor = regions.spread(clutter & regions.footed, clutter)

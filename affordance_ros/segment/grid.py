@@ -29,13 +29,18 @@ class Grid(NamedTuple):
     tone: Array
     """(3, rows, columns) log brightness, log red/green, log green/blue: shade alters the first."""
     allowed: Array
-    """(rows, columns) bool: false where the frame excludes any of the cell."""
+    """(rows, columns) bool: false on bodies, which are never part of an object."""
     range_m: float
 
     def window(self, box: BoxXyxy) -> tuple[slice, slice]:
         """The rows and columns of a box in pixels."""
         x1, y1, x2, y2 = (max(0, round(value / self.stride)) for value in box)
         return slice(y1, y2), slice(x1, x2)
+
+    def cells_of(self, mask: Array) -> Array:
+        """From a bool map of the whole image, at any resolution: the cells that it is on."""
+        size = self.depth_m.shape[::-1]
+        return cv2.resize(mask.view(np.uint8) * np.uint8(255), size) > 0
 
 
 def make_grid(frame: Frame, range_m: float) -> Grid:
@@ -44,11 +49,6 @@ def make_grid(frame: Frame, range_m: float) -> Grid:
     stride = max(1, round(math.sqrt(depth_m.size / CELLS)))
     rows, columns = camera.height // stride, camera.width // stride
     whole = np.s_[: rows * stride, : columns * stride]
-    allowed = np.ones((rows, columns), bool)
-    if frame.excluded is not None:
-        cell = np.ones((stride, stride), np.uint8)
-        spread = cv2.dilate(frame.excluded.astype(np.uint8), cell, anchor=(0, 0))
-        allowed = spread[whole][::stride, ::stride] == 0
     centres = np.arange(max(rows, columns)) * stride + (stride - 1) / 2
     return Grid(
         stride,
@@ -57,7 +57,7 @@ def make_grid(frame: Frame, range_m: float) -> Grid:
         ((centres[:rows] - camera.cy) / camera.fy).astype(np.float32),
         _pool_depth(np.require(depth_m, requirements=("C", "W")), stride),
         _tones(_shrink(color[whole], stride), LOG_LEVEL),
-        allowed,
+        np.ones((rows, columns), bool),
         float(range_m),
     )
 

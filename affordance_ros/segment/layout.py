@@ -7,12 +7,11 @@ import numpy as np
 from affordance_ros.segment.cells import Cells, list_cells
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
-from affordance_ros.segment.grid import Grid, make_grid
+from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.patches import find_patches
 from affordance_ros.segment.relief import Relief, choose_up, measure_relief
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface, find_surfaces
 from affordance_ros.types.basic import Array, Vector
-from affordance_ros.types.frame import Frame
 
 SLOPE_COSINE = 0.4
 """A surface that faces up this much can carry things, as a bin's sloping wall does."""
@@ -40,12 +39,12 @@ class Layout:
         return bool((self.slopes > SLOPE_COSINE).any())
 
 
-def lay_out(frame: Frame, range_m: float) -> Layout:
-    grid = make_grid(frame, range_m)
-    surfaces = find_surfaces(grid, frame.up)
+def lay_out(grid: Grid, gravity_up: Vector | None) -> Layout:
+    # A chest is flat enough to pass for a wall or a table.
+    surfaces = find_surfaces(grid._replace(depth_m=grid.depth_m * grid.allowed), gravity_up)
     relief = measure_relief(grid, surfaces)
     foreground = find_foreground(grid, surfaces, relief)
-    up = frame.up or choose_up(surfaces, relief, foreground.places)
+    up = gravity_up or choose_up(surfaces, relief, foreground.places)
     slopes = np.reshape([surface.plane.normal for surface in surfaces], (-1, 3)) @ (up or USUAL_UP)
     supports = [surfaces[index].plane for index in np.flatnonzero(slopes > LEVEL_COSINE)]
     cells = list_cells(grid, foreground, relief, supports, up or USUAL_UP)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.segment import graph as g
-from affordance_ros.segment.cells import AT_RANGE, BLENDS, BY_EXCLUDED, PATTERNED, RIM, RISE, SKIN
+from affordance_ros.segment.cells import AT_RANGE, BLENDS, PATTERNED, RIM, RISE
 from affordance_ros.segment.foreground import PLAIN_SHARE
 from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.layout import Layout
@@ -32,22 +32,14 @@ class Regions:
     depth_m: Array
     size_m: Array
     """Length, width and thickness along the principal axes, were it filled evenly."""
-    centre: Array
-    """In the level frame, whose origin is the camera."""
-    axis: Array
-    """Its longest, in the level frame."""
-    upright: Array
-    """Whether the longest axis is near vertical."""
     hollow: Array
     """Whether it is concave on the whole, as a bowl or a bin is."""
     curved: Array
-    """Whether it bulges smoothly. Small ones in mid-view get the benefit of the doubt."""
+    """Whether it bulges smoothly. Those in mid-view get the benefit of the doubt."""
     at_edge: Array
     """Whether the edge of the view cuts it."""
     descent_m: Array
     """How far it comes down after entering the view."""
-    skin: Array
-    """The share of its cells that could be skin."""
     blemish: Array
     """Whether it is a swell in the depth, a fringe or a pattern, and not a thing."""
     at_range: Array
@@ -61,10 +53,8 @@ class Regions:
     footed: Array
     """Whether it is seen to meet its support."""
     lowest_m: Array
-    airborne: Array
-    """The share of its cells under which the support is seen to be bare."""
-    hangs: Array
-    """Whether air is seen beneath its lowest part."""
+    in_the_air: Array
+    """Whether air is seen beneath it, and it is part of no pile that stands."""
     contacts: Array
     """(n, 2) the pairs of regions that touch."""
     neighbours: Array
@@ -77,14 +67,9 @@ class Regions:
     def beside(self, chosen: Array) -> Array:
         return _linked(self.neighbours, chosen)
 
-    def border(self, chosen: Array, step_m: float = np.inf) -> Array:
-        """Which regions meet a chosen one in the image, with at most this step in depth."""
-        return _linked(self.graph.pairs[_meet(self.graph, step_m)], chosen)
-
-    def across(self, chosen: Array) -> Array:
-        """Which regions may continue a chosen one, on the other side of something in front."""
-        bridges, steps_m = self.graph.borders[:, [g.BRIDGES, g.BRIDGE_STEP]].T
-        return _linked(self.graph.pairs[(bridges >= 3) & (steps_m < 0.02 * bridges)], chosen)
+    def border(self, chosen: Array) -> Array:
+        """Which regions meet a chosen one in the image."""
+        return _linked(self.graph.pairs[_meet(self.graph, np.inf)], chosen)
 
     def spread(self, chosen: Array, through: Array) -> Array:
         """The chosen regions, and those joined to them by neighbours among `through`."""
@@ -109,20 +94,17 @@ def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit:
     of_cell, count = np.append(of_patch, -1).take(layout.patch), sums[:, g.COUNT]
     products = sums[:, g.ROUND + np.array([[2, 4, 7], [4, 5, 8], [7, 8, 9]])] / count[:, None, None]
     centre = sums[:, g.ROUND + np.array([1, 3, 6])] / count[:, None]
-    variance, axes = np.linalg.eigh(products - centre[:, :, None] * centre[:, None])
+    variance = np.linalg.eigvalsh(products - centre[:, :, None] * centre[:, None])
     normal = sums[:, g.NORMAL : g.NORMAL + 3] / count[:, None]
     bulge = sums[:, g.BULGE] / count - (centre * normal).sum(axis=1)
-    size_m, skin = np.sqrt(12 * variance[:, ::-1].clip(0)), graph.share(SKIN)
-    # The workspace cuts an arm as the view does. What the robot holds is short, and not skin.
-    cut = (graph.share(BY_EXCLUDED) * count >= 3) & ((skin > 0.4) | (size_m[:, 0] > 0.25))
+    size_m = np.sqrt(12 * variance[:, ::-1].clip(0))
     edge_m = -graph.extremes[:, g.EDGE_BOTTOM]
-    at_edge = cut | np.isfinite(edge_m)
+    at_edge = np.isfinite(edge_m)
     curved = (np.linalg.norm(normal, axis=1) < 0.975) & (bulge > -0.001)
-    for region in np.flatnonzero(
-        curved & (count > 100) & (at_edge | (skin > 0.4) | (size_m[:, 0] > 0.2))
-    ):
+    for region in np.flatnonzero(curved & (count > 100) & at_edge):
         curved[region] = not _is_faceted(layout.graph.sums[of_patch == region])
     touching = graph.borders[:, g.TOUCHING] >= MIN_CONTACT_LINKS
+    contacts = graph.pairs[touching]
     return Regions(
         graph=graph,
         of_patch=of_patch,
@@ -132,19 +114,15 @@ def survey_regions(layout: Layout, graph: Graph, of_patch: Array, blemish_logit:
         area_m2=sums[:, g.AREA],
         depth_m=centre @ cells.level_from_camera[:, 2],
         size_m=size_m,
-        centre=centre,
-        axis=axes[:, :, 2],
-        upright=np.abs(axes[:, 2, 2]) > 0.85,
         hollow=bulge < 0,
         curved=curved,
         at_edge=at_edge,
         descent_m=np.where(np.isfinite(edge_m), edge_m + graph.extremes[:, g.BOTTOM], 0),
-        skin=skin,
         blemish=_is_blemish(graph, blemish_logit, size_m),
         at_range=graph.share(AT_RANGE) * count >= 3,
-        contacts=graph.pairs[touching],
+        contacts=contacts,
         neighbours=graph.pairs[touching | _meet(graph, STEP_M)],
-        **find_supports(layout, of_cell, graph),
+        **find_supports(layout, of_cell, graph, contacts),
     )
 
 

@@ -5,28 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
+from affordance_ros.people.contact import is_at
 from affordance_ros.segment.assembly import assemble, flat_segment
-from affordance_ros.segment.bodies import find_bodies
-from affordance_ros.segment.boxes import (
-    CLASSES,
-    Boxes,
-    Classes,
-    box_evidence,
-    name_regions,
-    sort_boxes,
-)
-from affordance_ros.segment.cells import SKIN
+from affordance_ros.segment.bodies import body_cells
+from affordance_ros.segment.boxes import CLASSES, Classes, box_evidence, sort_boxes
 from affordance_ros.segment.features import region_features
 from affordance_ros.segment.graph import Graph
+from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import Layout, lay_out
 from affordance_ros.segment.merging import (
     LAST_ROUNDS,
-    NEVER_LOGIT,
     WEIGHTS,
     Perceptron,
     judge_borders,
@@ -37,7 +31,8 @@ from affordance_ros.segment.regions import Regions, survey_regions
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.people import Bodies
+from affordance_ros.types.scene import Segmentation
 from affordance_ros.yaml_file import read_yaml
 
 PLAUSIBLE_DEPTH_M = (0.06, 20.0)
@@ -53,8 +48,13 @@ class Segmenter:
         self._classes = read_yaml(CLASSES, Classes)
 
     def __call__(
-        self, frame: Frame, detections: tuple[Detection, ...], config: Config
+        self,
+        frame: Frame,
+        detections: tuple[Detection, ...],
+        config: Config,
+        bodies: Bodies | None = None,
     ) -> Segmentation:
+        """Without `bodies`, nobody is taken to be in view."""
         boxes = sort_boxes(detections, self._classes, config.detection_threshold)
         things: Sequence[Detection] = boxes.things
         if frame.depth_m is None or frame.intrinsics is None:
@@ -63,40 +63,31 @@ class Segmenter:
                 things = [item for item in detections if item.label != PERSON]
             elif not things:
                 height, width = frame.color.shape[:2]
-                close_up = flat_segment((0.0, 0.0, float(width), float(height)), None)
-                return Segmentation((close_up,), None, None, frame.up)
-            return Segmentation(_flat_segments(frame, things, config), None, None, frame.up)
-        median_m, nearest_m = _depth_spread(frame.depth_m)
-        if fault := _depth_fault(median_m):
+                people = _people_by_color(frame, bodies)
+                whole = 0.0, 0.0, float(width), float(height)
+                close_up = flat_segment(whole, None, people is not None)
+                return Segmentation((close_up,), None, people, frame.up)
+            return _without_depth(frame, things, bodies, config)
+        if fault := depth_fault(frame):
             empty = np.zeros(frame.depth_m.shape, np.uint16)
-            return Segmentation(_flat_segments(frame, things, config), empty, None, frame.up, fault)
+            return replace(_without_depth(frame, things, bodies, config), labels=empty, note=fault)
 
-        layout = lay_out(frame, config.max_range_m)
-        regions = self._merge(layout, things)
-        body = _find_bodies(regions, layout, boxes)
-        hand = body[regions.of_patch] & (layout.graph.share(SKIN) > 0.5)
-        if hand.any() and np.isin(regions.of_patch[~hand], regions.of_patch[hand]).any():
-            # Again, so that no hand stays one with what it holds.
-            regions = self._merge(layout, things, hand)
-            body = _find_bodies(regions, layout, boxes)
-        found = assemble(frame, layout, regions, body, boxes, config)
-        if found.segments or nearest_m < config.max_range_m:
+        grid = make_grid(frame, config.max_range_m)
+        cells = body_cells(frame, bodies, grid)
+        layout = lay_out(grid._replace(allowed=~cells.taken), frame.up)
+        found = assemble(frame, layout, self._merge(layout, things), cells, boxes, config)
+        placed = any(segment.position for segment in found.segments)
+        if placed or (nearest_m := _depth_spread(frame.depth_m)[1]) < config.max_range_m:
             return found
-        note = f"everything is {nearest_m:.1f} m away or more; move closer or raise max_range_m"
+        note = f"everything is {nearest_m:.1f} m away or more; move closer, raise max_range_m, "
+        note += "or set depth_unit_m if 16-bit depth is not in millimetres"
         return replace(found, note=note)
 
-    def _merge(
-        self, layout: Layout, things: Sequence[Detection], apart: Array | None = None
-    ) -> Regions:
-        """Merge patches, never one of those `apart` with one of the rest; then heed the boxes."""
+    def _merge(self, layout: Layout, things: Sequence[Detection]) -> Regions:
+        """Merge patches, and then heed the boxes."""
 
-        def judge(graph: Graph, of_patch: Array) -> Array:
-            logits = judge_borders(graph, self._same)
-            if apart is None:
-                return logits
-            side = np.zeros(len(graph.sums), bool)
-            side[of_patch] = apart
-            return logits - NEVER_LOGIT * (side[graph.pairs[:, 0]] != side[graph.pairs[:, 1]])
+        def judge(graph: Graph, _: Array) -> Array:
+            return judge_borders(graph, self._same)
 
         graph, of_patch = merge_patches(layout.graph, judge)
 
@@ -104,21 +95,22 @@ class Segmenter:
             hints = scrap_evidence(merged, self._blemish(region_features(merged))[0] > 0)
             if things:
                 hints += box_evidence(merged.boxes, merged.pairs, things)
-            return judge(merged, of_region[of_patch]) + hints
+            return judge(merged, of_region) + hints
 
         graph, of_region = merge_patches(graph, judge_with_hints, LAST_ROUNDS)
         blemish = self._blemish(region_features(graph))[0]
         return survey_regions(layout, graph, of_region[of_patch], blemish)
 
 
-def _find_bodies(regions: Regions, layout: Layout, boxes: Boxes) -> Array:
-    named = name_regions(regions, boxes.things, regions.blemish) >= 0
-    return find_bodies(regions, boxes.people, named, layout.has_support)
+def _people_by_color(frame: Frame, bodies: Bodies | None) -> Array | None:
+    if bodies is None or bodies.people.max() <= 0.5:
+        return None
+    return cv2.resize(bodies.people, frame.color.shape[1::-1]) > 0.5
 
 
-def _flat_segments(
-    frame: Frame, things: Sequence[Detection], config: Config
-) -> tuple[Segment, ...]:
+def _without_depth(
+    frame: Frame, things: Sequence[Detection], bodies: Bodies | None, config: Config
+) -> Segmentation:
     """The detector's objects, each once, though it may give one several names."""
     kept: list[Detection] = []
     for thing in things:
@@ -129,7 +121,12 @@ def _flat_segments(
                 continue
         if not (box_iou(thing.box, [other.box for other in kept]) > SAME_BOX_IOU).any():
             kept.append(thing)
-    return tuple(flat_segment(thing.box, thing) for thing in kept[: config.max_objects])
+    people = _people_by_color(frame, bodies)
+    segments = tuple(
+        flat_segment(thing.box, thing, people is not None and is_at(thing.box, people, frame))
+        for thing in kept[: config.max_objects]
+    )
+    return Segmentation(segments, None, people, frame.up)
 
 
 def _depth_spread(depth_m: Array) -> tuple[float, float]:
@@ -142,9 +139,16 @@ def _depth_spread(depth_m: Array) -> tuple[float, float]:
     return float(measured[len(measured) // 2]), float(measured[len(measured) // 100])
 
 
-def _depth_fault(median_m: float) -> str:
+def depth_fault(frame: Frame) -> str:
+    """Why the frame's depth cannot be used; empty if it can."""
+    if frame.depth_m is None:
+        return "there is no depth image"
+    median_m = _depth_spread(frame.depth_m)[0]
     if math.isnan(median_m):
         return "the depth image is empty; check that the camera is uncovered and not too close"
     if not PLAUSIBLE_DEPTH_M[0] < median_m < PLAUSIBLE_DEPTH_M[1]:
-        return f"the median depth is {median_m:.3g} m; give 16-bit millimetres or float metres"
+        return (
+            f"the median depth is {median_m:.3g} m; give float metres, "
+            "or 16-bit depth in millimetres or with its depth_unit_m"
+        )
     return ""

@@ -8,7 +8,7 @@ from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, Graph
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.planar import BLOCK
-from affordance_ros.segment.surfaces import Surface
+from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface
 from affordance_ros.types.basic import Array
 
 FOOT_M = 0.012
@@ -20,7 +20,9 @@ MIN_FLOOR_M = 0.85
 """Below the camera."""
 
 
-def find_supports(layout: Layout, of_cell: Array, graph: Graph) -> dict[str, Array]:
+def find_supports(
+    layout: Layout, of_cell: Array, graph: Graph, contacts: Array
+) -> dict[str, Array]:
     """The fields of `Regions` that concern the highest surface under each."""
     grid, slopes, count, box = layout.grid, layout.slopes, graph.sums[:, COUNT], graph.boxes
     support, footed = np.full(len(count), -1), np.zeros(len(count), bool)
@@ -50,6 +52,7 @@ def find_supports(layout: Layout, of_cell: Array, graph: Graph) -> dict[str, Arr
         x1, y1, x2, y2 = (box[region] // (grid.stride * BLOCK)).astype(int)
         under_table[region] = any(t[y1 : y2 + 1, x1 : x2 + 1].max() == 2 for t in tables)
     air = _air_below(layout.cells, of_cell, -graph.extremes[:, BOTTOM], grid)
+    over_air = ((air > 2) | (airborne > 0.5)) & ~footed
     return {
         "support": support,
         "on_floor": on_floor[support],
@@ -57,9 +60,31 @@ def find_supports(layout: Layout, of_cell: Array, graph: Graph) -> dict[str, Arr
         "on_slope": on_slope[support],
         "footed": footed,
         "lowest_m": lowest_m,
-        "airborne": airborne,
-        "hangs": (air > 2) & ~footed,
+        "in_the_air": _in_the_air(
+            over_air, footed | _leans(layout, of_cell, len(count)), graph, contacts
+        ),
     }
+
+
+def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
+    """Which regions meet a surface that is not level: a wall, or a bin's side."""
+    places, relief = layout.foreground.places, layout.relief
+    steep = np.append(layout.slopes < LEVEL_COSINE, False)[relief.surface.take(places)]
+    meets = steep & (np.abs(relief.height_m.take(places)) < AIR_M) & (of_cell >= 0)
+    return np.bincount(of_cell[meets], minlength=count) >= 3
+
+
+def _in_the_air(over_air: Array, grounded: Array, graph: Graph, contacts: Array) -> Array:
+    """A region is held up if it meets a surface, or if what is under it is hidden, or by one of
+    those that it touches. A hidden underside does not count where it is on something that hangs."""
+    one, other = np.vstack([contacts, contacts[:, ::-1]]).T
+    bottom_m = -graph.extremes[:, BOTTOM]
+    lies_on = bottom_m[other] < bottom_m[one]
+    held_up = grounded | ~over_air
+    held_up[one[lies_on]] = grounded[one[lies_on]]
+    while (more := held_up[other] & ~held_up[one]).any():
+        held_up[one[more]] = True
+    return ~held_up
 
 
 def _is_floor(surface: Surface, level: list[Surface]) -> bool:

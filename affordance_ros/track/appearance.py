@@ -14,7 +14,6 @@ BINS = 6
 THUMBNAIL_SIDE = 4
 DARK_LEVEL = 20  # keeps the noise of a black object from looking like a pattern
 MIN_POINTS = 8
-SAME_HUE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,21 +71,6 @@ def _histogram(pixels: Array) -> Array:
     counts = cv2.blur(counts, (3, 3)) + counts
     counts[..., 1:] += 0.5 * counts[..., :-1]
     return np.sqrt(counts.ravel() / counts.sum())
-
-
-def has_the_bodys_colors(frame: Frame, segmentation: Segmentation, index: int) -> bool:
-    """Whether it may be a piece of the hand beside it, whatever the colour of skin or glove."""
-    if segmentation.bodies is None or segmentation.labels is None:
-        return False
-    x1, y1, x2, y2 = (int(value) for value in segmentation.segments[index].box)
-    pad = max(x2 - x1, y2 - y1, 60)
-    window = np.s_[max(y1 - pad, 0) : y2 + pad : 2, max(x1 - pad, 0) : x2 + pad : 2]
-    pixels = frame.color[window] + np.float32(1)
-    hues = pixels / pixels.sum(-1, keepdims=True)  # shading leaves these alone
-    own, body = hues[segmentation.labels[window] == index + 1], hues[segmentation.bodies[window]]
-    if not (len(own) and len(body)):
-        return False
-    return bool((np.abs(own - np.median(body, 0)).sum(1) < SAME_HUE).mean() > 0.5)
 
 
 def length_m(points: Array) -> float:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 
 from affordance_ros.types.basic import Array
-from affordance_ros.types.detection import PERSON, Detection
+from affordance_ros.types.detection import Detection
 
 SMALL_WIDTH_PX = 160
 SEARCH_PX = 12
@@ -41,7 +41,7 @@ class CarriedBoxes:
             _, best, _, (column, row) = cv2.minMaxLoc(scores)
             if best >= MIN_CORRELATION:
                 x, y = self._last_corners[index] = left + column, top + row
-            elif detection.label != PERSON:  # people change shape, and forgetting one is unsafe
+            else:
                 continue
             dx, dy = (x - key_x) / self._scale, (y - key_y) / self._scale
             x1, y1, x2, y2 = detection.box

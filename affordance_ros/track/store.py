@@ -1,28 +1,29 @@
 """The track store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.track.appearance import Appearance, describe
+from affordance_ros.track.bodies import CarriedBodies
 from affordance_ros.track.boxes import CarriedBoxes
 from affordance_ros.track.matching import match
+from affordance_ros.track.motion import Motion
 from affordance_ros.track.track import Look, Track
 from affordance_ros.types.basic import SECOND_NS, Array
-from affordance_ros.types.detection import Detection, Detections
+from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.key_frame import Findings, KeyFrame, Question
-from affordance_ros.types.people import Interaction
+from affordance_ros.types.key_frame import Findings, KeyFrame, Question, Sighting
+from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
+from affordance_ros.types.result import mask_value
 from affordance_ros.types.scene import Segmentation
 
 FORGET_NS = 2 * SECOND_NS
 REFRESH_NS = 3 * SECOND_NS
-MAX_ID = 2**16 - 1  # masks have 16 bits
 MAX_HIDDEN = 256
 
 
@@ -35,15 +36,18 @@ class _Asked:
 class TrackStore:
     """Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values."""
 
-    def __init__(self) -> None:
+    def __init__(self, ids: Iterator[int]) -> None:
         self.room: Array | None = None
         self.interactions: tuple[Interaction, ...] = ()
         self._tracks: dict[int, Track] = {}
-        self._ids = count()
+        self._ids = ids
         self._stamp_ns = 0
         self._room_stamp_ns: int | None = None
         self._world_from_camera: Array | None = None
         self._boxes: CarriedBoxes | None = None
+        self._bodies: CarriedBodies | None = None
+        self._key_stamp_ns = 0
+        self._motion = Motion()
         self._asked: dict[int, _Asked] = {}
         self._lost_one = False
 
@@ -57,6 +61,10 @@ class TrackStore:
         """The last key frame's boxes, moved to this frame."""
         return self._boxes(frame.color) if self._boxes else ()
 
+    def bodies(self, frame: Frame) -> Bodies | None:
+        """The last key frame's body mask, moved to this frame."""
+        return self._bodies(frame) if self._bodies else None
+
     def update(self, frame: Frame, segmentation: Segmentation) -> list[Track]:
         """The track of each segment."""
         previous_ns, now_ns = self._stamp_ns, frame.stamp_ns
@@ -69,7 +77,9 @@ class TrackStore:
         partners = _partners(known, appearances, previous_ns)
         hidden = sorted(set(range(len(known))) - set(partners.values()))
         # It may have gone into a hand, where only the detector can tell it from the person.
-        self._lost_one |= any(known[i].seen_ns == previous_ns and known[i].judged for i in hidden)
+        self._lost_one |= any(
+            known[i].seen_ns == previous_ns and known[i].checked_ns is not None for i in hidden
+        )
         kept = [*partners.values(), *hidden[-MAX_HIDDEN:]]
         self._tracks = {known[index].id: known[index] for index in sorted(kept)}
         tracks = []
@@ -85,12 +95,10 @@ class TrackStore:
                 track = Track(self._new_id(), appearance, now_ns)
                 self._tracks[track.id] = track
             tracks.append(track)
+        moving = self._motion(frame, segmentation, tracks)
         for track, segment in zip(tracks, segmentation.segments, strict=True):
-            neighbours = [tracks[other] for other in segment.touching]
-            if segment.touched_by_body and not track.touched:
-                for neighbour in neighbours:  # the hand may be lifting it with them on top
-                    neighbour.disturb()
-            track.feel(segment.touched_by_body, {neighbour.id for neighbour in neighbours})
+            track.moving = track.id in moving
+            track.touched_ns = now_ns if segment.touched_by_body else track.touched_ns
         return tracks
 
     def ask(
@@ -98,7 +106,7 @@ class TrackStore:
         frame: Frame,
         segmentation: Segmentation,
         tracks: Sequence[Track],
-        detections: Detections | None,
+        sighting: Sighting | None,
     ) -> KeyFrame:
         """Make this frame a key frame. New and changed objects are described, and one old one."""
         now_ns = frame.stamp_ns
@@ -122,11 +130,13 @@ class TrackStore:
         look_at_room = not 0 < now_ns - then_ns < REFRESH_NS
         if look_at_room:
             self._room_stamp_ns = now_ns
-        return KeyFrame(frame, segmentation, tuple(questions), self.room, look_at_room, detections)
+        return KeyFrame(frame, segmentation, tuple(questions), self.room, look_at_room, sighting)
 
     def learn(self, key: KeyFrame, findings: Findings) -> None:
         """Take in the answer to the last `ask`."""
-        self._boxes = CarriedBoxes(key.frame.color, findings.boxes)
+        self._boxes = CarriedBoxes(key.frame.color, findings.sighting.boxes)
+        self._bodies = CarriedBodies(key.frame, findings.sighting.bodies)
+        self._key_stamp_ns = key.frame.stamp_ns
         self.room, self.interactions = findings.room, findings.interactions
         for track_id, asked in self._asked.items():
             if (track := self._tracks.get(track_id)) is None:
@@ -135,17 +145,20 @@ class TrackStore:
             if track_id in findings.descriptions:
                 track.description, track.described = findings.descriptions[track_id], asked.look
                 track.turned, track.jumped = False, track.jumped and not undisturbed
-            state = findings.states.get(track_id, "unknown")
-            # A key frame from before the last touch cannot vouch that the object is free.
-            if state != "free" or undisturbed:
-                track.judge(state, asked.look)
+            if track_id not in findings.scores:
+                track.checked_ns = None
+                continue
+            track.checked_ns, track.disturbed = key.frame.stamp_ns, not undisturbed
+            track.scores = (*track.scores[-1:], findings.scores[track_id])
 
     def expire(self, before_ns: int) -> None:
-        """States from before this stamp lapse, as when the networks or the camera fall silent."""
+        """What key frames from before this stamp said of people lapses, as when the networks or
+        the camera fall silent."""
+        if self._key_stamp_ns < before_ns:
+            self.interactions = ()
         for track in self._tracks.values():
-            if track.state_ns < before_ns:
-                track.withdraw()
-                track.state = "unknown"
+            if track.checked_ns is not None and track.checked_ns < before_ns:
+                track.checked_ns, track.scores = None, ()
 
     def orientation(self, track: Track) -> Orientation:
         """The axes that were found on a key frame, as the camera has them now."""
@@ -157,7 +170,8 @@ class TrackStore:
         return rotate_orientation(track.description.orientation, now.T @ then)
 
     def _new_id(self) -> int:
-        return next(i for n in self._ids if (i := n % MAX_ID + 1) not in self._tracks)
+        taken = set(map(mask_value, self._tracks))
+        return next(new for new in self._ids if mask_value(new) not in taken)
 
 
 def _partners(known: Sequence[Track], now: Sequence[Appearance], last_ns: int) -> dict[int, int]:

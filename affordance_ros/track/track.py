@@ -1,11 +1,13 @@
 """One object over time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from affordance_ros.people import Evidence
 from affordance_ros.track.appearance import Appearance
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.key_frame import Description
 from affordance_ros.types.people import State
+from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
 
 CHANGED_COLORS = 0.35
@@ -14,8 +16,8 @@ CHANGED_LAYOUT, OTHER_LAYOUT = 0.15, 0.25
 # Small, soft and shiny things flicker more than that; for them, a change is this many flickers.
 CHANGED_FLICKERS = 2.5
 FLICKER_WEIGHT = 0.3
-CONTACT_GAP_NS = SECOND_NS  # depth noise breaks a contact for less
-CAUTION: dict[State, int] = {"free": 0, "unknown": 1, "held": 2, "in_use": 3}
+# Longer than from one key frame to the next, so that one missed hand frees nothing.
+AFTER_TOUCH_NS = SECOND_NS * 6 // 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +43,17 @@ class Track:
     """Its look changed from one frame to the next, and it has not been described since."""
     flicker: float = CHANGED_LAYOUT / CHANGED_FLICKERS
     """The usual change of its layout between two frames."""
-    state: State = "unknown"
-    state_ns: int = 0
-    """The stamp of the last key frame that judged it."""
-    judged: Look | None = None
-    """The key frame that the state comes from; None if something has happened since."""
+    checked_ns: int | None = None
+    """The stamp of the last key frame whose own body mask left it an object."""
+    scores: tuple[tuple[float, float], ...] = ()
+    """Gibsonian and telic, from the last two key frames."""
     disturbances: int = 0
-    easing: bool = False
-    """The last key frame found a less cautious state, which the next has to confirm."""
-    touched: bool = False
-    contacts_ns: dict[int, int] = field(default_factory=dict)
-    """When it was last seen to touch each of its neighbours, by their ids."""
+    disturbed: bool = False
+    """It may have been swapped since the last key frame."""
+    touched_ns: int | None = None
+    moving: bool = False
+    state: State = "unknown"
+    """What was last reported."""
     seconds_in_use: float = 0.0
 
     @property
@@ -73,7 +75,7 @@ class Track:
 
     @property
     def urgent(self) -> bool:
-        return self.judged is None or self.easing or self.looks_different
+        return self.checked_ns is None or self.disturbed or self.looks_different
 
     def see(self, appearance: Appearance, stamp_ns: int) -> None:
         """After a sudden change it may be another object, so it is not offered as the old one."""
@@ -84,32 +86,18 @@ class Track:
         self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
         self.appearance, self.seen_ns = appearance, stamp_ns
 
-    def feel(self, touched: bool, contacts: set[int]) -> None:
-        """Withdraw `free` in the very frame in which depth shows something new at the object."""
-        size_then_m = self.judged.appearance.size_m if self.judged else float("inf")
-        # A hand that the segmenter cannot tell from the object makes it grow.
-        grown = self.appearance.size_m > CHANGED_SIZE * size_then_m
-        if (touched and not self.touched) or grown or contacts - self.contacts_ns.keys():
-            self.disturb()
-        self.touched = touched
-        lately = {i: at for i, at in self.contacts_ns.items() if self.seen_ns - at < CONTACT_GAP_NS}
-        self.contacts_ns = lately | dict.fromkeys(contacts, self.seen_ns)
-
     def disturb(self) -> None:
         self.disturbances += 1
-        self.withdraw()
+        self.disturbed = True
 
-    def withdraw(self) -> None:
-        self.judged, self.easing = None, False
-        if self.state == "free":
-            self.state = "unknown"
-
-    def judge(self, state: State, look: Look) -> None:
-        """A more cautious state counts at once. A person's hold ends only after two key frames."""
-        if state == "free" and self.touched:
-            state = "unknown"
-        leaving = self.state in ("held", "in_use") and CAUTION[state] < CAUTION[self.state]
-        self.easing = leaving and not self.easing
-        if not self.easing:
-            self.state = state
-        self.judged, self.state_ns = look, look.stamp_ns
+    def evidence(self, segment: Segment, someone_in_view: bool) -> Evidence:
+        lately = self.touched_ns is not None and self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
+        scores = self.scores if someone_in_view or segment.rests is None else ()
+        return Evidence(
+            self.checked_ns is not None,
+            "near" if lately and segment.contact == "clear" else segment.contact,
+            segment.rests,
+            not self.moving,
+            not (self.disturbed or segment.near_change),
+            *max(scores, key=sum, default=(0.0, 0.0)),
+        )

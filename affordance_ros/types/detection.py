@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from affordance_ros.types.basic import Array, BoxXyxy
 
 PERSON = "person"
@@ -24,3 +26,6 @@ class Detections:
     """(len(items), 256) decoder outputs."""
     scene_feature: Array
     """(2048,) mean of the backbone's last map."""
+
+
+NO_DETECTIONS = Detections((), np.zeros((0, 256), np.float32), np.zeros(2048, np.float32))

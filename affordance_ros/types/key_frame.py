@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.people import Interaction, State
+from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Attributes, Identity
@@ -17,10 +17,20 @@ class Question:
 
     track_id: int
     describe: bool
-    """Whether to encode it again. Its state is judged either way."""
+    """Whether to encode it again. It is checked for people either way."""
     earlier: Attributes | None
     """The track's steadied posteriors, unless its look has changed."""
     orientation: Orientation
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What the networks find in the whole image, before there are segments."""
+
+    bodies: Bodies
+    detections: Detections
+    boxes: tuple[Detection, ...]
+    """Those of the detections to segment with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +42,8 @@ class KeyFrame:
     room: Array | None
     """The steadied room posterior so far."""
     look_at_room: bool
-    detections: Detections | None
-    """This frame's own, if the segmentation has used them already."""
+    sighting: Sighting | None
+    """This frame's own, if the segmentation has used it already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +57,10 @@ class Description:
 class Findings:
     """The semantic lane's answer to a key frame. Objects are named by track id."""
 
-    boxes: tuple[Detection, ...]
+    sighting: Sighting
     descriptions: dict[int, Description]
-    states: dict[int, State]
+    scores: dict[int, tuple[float, float]]
+    """Gibsonian and telic, for each object that is still one beside this frame's own body mask."""
     interactions: tuple[Interaction, ...]
     room: Array | None
     timing_ms: dict[str, float]

@@ -3,10 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from affordance_ros.types.basic import BoxXyxy
+from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.pose import Orientation
 
 State: TypeAlias = Literal["free", "held", "in_use", "unknown"]
+Contact: TypeAlias = Literal["clear", "near", "touched"]
+
+
+@dataclass(frozen=True, eq=False)
+class Bodies:
+    """Maps of the whole image, at a low resolution."""
+
+    people: Array
+    """(rows, columns) float32: the probability of a person, clothes included."""
+    robots: Array
+    """The same for a robot's arm or gripper."""
+    changed: Array | None = None
+    """bool: what has appeared since the key frame that the maps are from. None on that frame."""
+
+    @property
+    def has_changed(self) -> bool:
+        return self.changed is not None and bool(self.changed.any())
 
 
 @dataclass(frozen=True)
@@ -54,5 +71,5 @@ class Interaction:
 @dataclass(frozen=True)
 class Interactions:
     pairs: tuple[Interaction, ...]
-    states: tuple[State, ...]
-    """One for each segment, judged from this frame alone."""
+    scores: tuple[tuple[float, float], ...]
+    """For each segment, the Gibsonian and the telic score of its strongest pair."""

@@ -9,11 +9,18 @@ from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
 
+MAX_MASK_VALUE = 2**16 - 1
+
+
+def mask_value(object_id: int) -> int:
+    """What stands for an object in a 16-bit mask: its id, counted from 1 again after 65,535."""
+    return (object_id - 1) % MAX_MASK_VALUE + 1
+
 
 @dataclass(frozen=True, eq=False)
 class ObjectResult:
     id: int
-    """From 1, and the same for as long as the object is tracked."""
+    """From 1, the same for as long as the object is tracked, and never given to another."""
     box: BoxXyxy
     position: Vector | None
     identity: Identity
@@ -25,6 +32,10 @@ class ObjectResult:
     grasps: Grasps
     segment: Segment = field(repr=False)
 
+    @property
+    def mask_value(self) -> int:
+        return mask_value(self.id)
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -33,7 +44,7 @@ class Result:
     objects: tuple[ObjectResult, ...]
     interactions: tuple[Interaction, ...]
     mask: Array | None = field(repr=False)
-    """(height, width) uint16 object ids, 0 for none. None without depth."""
+    """(height, width) uint16: each object's `mask_value`, 0 for none. None without depth."""
     up: Vector | None
     """Against gravity, in the frame of the objects' positions."""
     timing_ms: dict[str, float]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
 from affordance_ros.types.detection import Detection
+from affordance_ros.types.people import Contact
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,22 @@ class Segment:
     touching: tuple[int, ...] = ()
     """Indices of the other segments that it is in contact with."""
     touched_by_body: bool = False
-    """In contact with a person, or with something unsupported that reaches in, such as an arm."""
+    """Depth shows a person within about 3.5 cm of it."""
+    near_body: bool = False
+    """A person is within about 6 cm, or may be where depth cannot tell, or holds its neighbour."""
+    near_change: bool = False
+    """Something has come near it since the body mask was made."""
+    in_the_air: bool = False
+    """Air is seen beneath it, and nothing that it touches holds it up."""
+
+    @property
+    def contact(self) -> Contact:
+        return "touched" if self.touched_by_body else "near" if self.near_body else "clear"
+
+    @property
+    def rests(self) -> bool | None:
+        """None where depth does not show it."""
+        return not self.in_the_air if len(self.points) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +56,7 @@ class Segmentation:
     labels: Array | None
     """(height, width) uint16: the segment's index plus one, 0 for none. None without depth."""
     bodies: Array | None
-    """(height, width) bool: pixels of people and of arms that reach in. None if there are none."""
+    """(height, width) bool: the pixels of people. None if nobody is in view."""
     up: Vector | None
     """Against gravity: the frame's own, or else the main support's normal."""
     note: str = ""

@@ -1,12 +1,10 @@
 # Where to hold an object for each task. docs/grasps.md explains the keys.
 version: 1
 
-# Spilling costs more than a needless side grip, so a small chance of `open` is enough.
-open_above: 0.3
 handle_above: 0.4
 
 # Objects with these traits get no grasp; the trait is the reason code.
-never: {body_part: 0.5, fixture: 0.5}
+never: {fixture: 0.5}
 
 # Which end or limb is the handle, by trait.
 handles:

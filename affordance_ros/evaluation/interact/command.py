@@ -11,6 +11,7 @@ from affordance_ros.evaluation.interact.precision import Answer
 from affordance_ros.evaluation.interact.reference import report_reference
 from affordance_ros.evaluation.interact.token_map import FEWEST_POINTS, draw_token_map
 from affordance_ros.interact.heads import CropHead, PaperHead, Scores, load_head
+from affordance_ros.people import BodyFinder
 from affordance_ros.runtime import Runtime
 from affordance_ros.table import print_table
 from affordance_ros.training.datasets import read_rgb
@@ -67,11 +68,12 @@ def _report_crop_head(
     found, given = [score(s) for s, _ in scenes], [score(s) for _, s in scenes if s.pairs.items]
     figures.print_figures(title, figures.all_figures(given, found, prior))
     if photos[0].has_object_boxes:
+        people = BodyFinder(Runtime())
         for things, drinkware_only in (
             ("Cups, bottles and glasses", True),
             ("Hand-sized objects", False),
         ):
-            rows = figures.state_rows(found, drinkware_only)
+            rows = figures.state_rows(found, people, drinkware_only)
             print_table((f"{things}, without depth", *figures.STATES), rows)
             print()
     return [p for s, scores in found for p in _points(s.photo, s.pairs, scores)]

@@ -17,13 +17,17 @@ from affordance_ros.interact.graph import pair_certainty
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.listing import phantoms
 from affordance_ros.interact.scorer import join_scores
+from affordance_ros.people import BodyFinder, Evidence, decide_state
+from affordance_ros.people.contact import is_at
 from affordance_ros.table import print_table
+from affordance_ros.training.datasets import read_rgb
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, NEITHER, TELIC, Photo
 from affordance_ros.training.interact.scenes import Scene, labelled
 from affordance_ros.training.interact.targets import LOOSE_IOU
 from affordance_ros.types.basic import BoxXyxy
 from affordance_ros.types.detection import PERSON
-from affordance_ros.types.people import Interaction, Interactions
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Contact, Interaction, Interactions
 
 # V-COCO's classes that are both held and used often enough for the class not to tell.
 MIXED = (
@@ -168,14 +172,18 @@ def small_object_figures(scored: Scored) -> Iterator[Figure]:
         yield Figure(name, len(rows), column.mean())
 
 
-def state_rows(scored: Scored, drinkware_only: bool) -> list[tuple[object, ...]]:
+def state_rows(
+    scored: Scored, people: BodyFinder, drinkware_only: bool
+) -> list[tuple[object, ...]]:
     """The states of hand-sized objects whose boxes meet a person's, by what truly happens."""
     table: dict[int, Counter[str]] = defaultdict(Counter)
     for scene, scores in scored:
         assert scene.segmentation
         truths = labelled(scene.photo)
-        people = [pair.person_box for pair in scene.photo.pairs]
-        states, unreal = _join(scene, scores).states, _phantoms(scene, scores)
+        boxes = [pair.person_box for pair in scene.photo.pairs]
+        color = read_rgb(scene.photo.path)
+        frame, body = Frame(color), people(color).people > 0.5
+        strongest, unreal = _join(scene, scores).scores, _phantoms(scene, scores)
         for index, segment in enumerate(scene.segmentation.segments):
             label = segment.detection.label if segment.detection else ""
             if index in unreal or not in_hand(label) or (drinkware_only and label not in DRINKWARE):
@@ -184,9 +192,12 @@ def state_rows(scored: Scored, drinkware_only: bool) -> list[tuple[object, ...]]
             roles = [
                 t.role or 0 for t, iou in zip(truths, overlap, strict=True) if iou >= MATCH_IOU
             ]
-            near = (box_gaps(segment.box, people) == 0).any() and not (overlap >= LOOSE_IOU).any()
+            near = (box_gaps(segment.box, boxes) == 0).any() and not (overlap >= LOOSE_IOU).any()
             if roles or near:
-                table[max(roles, default=NEITHER)][states[index]] += 1
+                contact: Contact = "near" if is_at(segment.box, body, frame) else "clear"
+                gibsonian, telic = strongest[index]
+                seen = Evidence(True, contact, None, gibsonian=gibsonian, telic=telic)
+                table[max(roles, default=NEITHER)][decide_state(seen)] += 1
     truths_named = enumerate(("merely near", "Gibsonian", "telic"))
     return [(name, *(table[role][state] for state in STATES)) for role, name in truths_named]
 

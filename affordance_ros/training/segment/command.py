@@ -16,6 +16,7 @@ from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment.features import border_features, region_features
 from affordance_ros.segment.graph import COUNT, DIRECT, Graph
+from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import lay_out
 from affordance_ros.segment.merging import Perceptron, merge_patches
 from affordance_ros.simulation.mesh import read_scans
@@ -38,7 +39,7 @@ class Example:
 
 
 def make_example(frame: Frame, labels: Array) -> Example:
-    layout = lay_out(frame, Config.max_range_m)
+    layout = lay_out(make_grid(frame, Config.max_range_m), frame.up)
     grid = layout.grid
     cells, kept = layout.cells, layout.patch >= 0
     true = labels[cells.row * grid.stride, cells.column * grid.stride]

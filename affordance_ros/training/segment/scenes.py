@@ -19,7 +19,7 @@ MAP_CELL_M = 0.006
 MAP_CELLS = 300
 
 
-def _colour(rng: Generator) -> Array:
+def random_color(rng: Generator) -> Array:
     saturation = rng.uniform(0, 40) if rng.random() < 0.35 else rng.uniform(60, 240)
     hsv = [rng.uniform(0, 180), saturation, 20 + 235 * rng.random() ** 0.5]
     return cv2.cvtColor(np.array([[hsv]], np.uint8), cv2.COLOR_HSV2RGB)[0, 0]
@@ -45,7 +45,7 @@ def _print(rng: Generator, palette: Array) -> Array:
 
 def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[Mesh, float]:
     """A mesh, and a tilt in which it may rest."""
-    palette = np.array([_colour(rng) for _ in range(5)])
+    palette = np.array([random_color(rng) for _ in range(5)])
     u, paint, label = rng.uniform, plain(palette[0]), _print(rng, palette)
     if rng.random() < boxes_share:
         size = rng.permutation([u(0.02, 0.08), u(0.05, 0.19), u(0.08, 0.28)])
@@ -126,7 +126,7 @@ def _samples(mesh: Mesh, rng: Generator) -> Array:
     return np.einsum("nc,nck->nk", rng.dirichlet((1, 1, 1), count), chosen)
 
 
-def _heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body]:
+def random_heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body]:
     """Lower each object onto a height map: on top of another, against the rest, or apart."""
     heights = np.zeros((MAP_CELLS, MAP_CELLS))
     boxes_share = rng.choice([0.1, 0.25, 0.4, 0.85])
@@ -163,7 +163,9 @@ def _heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body]:
 
 def _arm(rng: Generator, target: Body) -> Body:
     """An arm whose hand is on an object."""
-    skin = np.array(shapes.SKIN) * rng.uniform(0.35, 1.1) if rng.random() < 0.8 else _colour(rng)
+    skin = (
+        np.array(shapes.SKIN) * rng.uniform(0.35, 1.1) if rng.random() < 0.8 else random_color(rng)
+    )
     vertices = target.world_mesh.vertices
     palm = [*vertices[:, :2].mean(axis=0), vertices[:, 2].max() + 0.015]
     matrix = pose(palm, rng.uniform(0, 360), rng.uniform(-60, 60))
@@ -175,10 +177,10 @@ def random_view(seed: int, scans: Sequence[Mesh], alike: bool = False) -> tuple[
     """A 320x240 frame with exact depth, and its labels. `alike` repeats a few objects, or a
     network would learn that one colour means one object."""
     rng = np.random.default_rng(seed)
-    bodies = _heap(rng, scans, alike)
+    bodies = random_heap(rng, scans, alike)
     if rng.random() < 0.12:
         bodies.append(_arm(rng, bodies[-1]))
-    cloth = plain(_colour(rng)) if rng.random() < 0.5 else textures.wood()
+    cloth = plain(random_color(rng)) if rng.random() < 0.5 else textures.wood()
     table = Body("table", cuboid((2.4, 2.4, 0.02), [cloth]), pose((0, 0, -0.02)))
     centre = np.mean([body.world_from_object[:3, 3] for body in bodies], axis=0)
     elevation, fov_deg = (

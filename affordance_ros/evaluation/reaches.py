@@ -1,27 +1,44 @@
-"""Does depth alone notice a hand on an object? Simulated arms, bare, sleeved and gloved."""
+"""Is a hand on an object noticed? Simulated arms, bare, sleeved and gloved."""
 
+import argparse
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from affordance_ros.config import Config
+from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.rigid import transform_points
+from affordance_ros.people import BodyFinder, Evidence, decide_state
+from affordance_ros.runtime import Runtime
 from affordance_ros.segment import Segmenter
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import join, lathe, plain, rounded, tube
 from affordance_ros.simulation.render import Camera, look_at, render
 from affordance_ros.simulation.scene import Body, Scene, builtin_scene, pose
+from affordance_ros.table import print_table
 from affordance_ros.types.basic import Array
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Segment, Segmentation
 
 CLEAR_M = 0.1
-FAULTS = (
-    "leave the touched object unflagged",
-    "leave part of the arm as an unflagged object",
-    f"flag or lose an object that is {100 * CLEAR_M:.0f} cm or more from the arm",
-    "show a body with the arm taken away",
-)
+WORKSPACE_M = (-0.25, -0.25, 0.3), (0.25, 0.25, 1.3)
+IN_VIEW = "scenes with any of the arm in view"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--reaches", type=int, default=150, help="of each kind (default: 150)")
+    parser.add_argument("--seed", type=int, default=0, help="of the first scene (default: 0)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    people, segmenter = BodyFinder(Runtime()), Segmenter()
+    counts = Counter[str](), Counter[str]()
+    for seed in range(arguments.seed, arguments.seed + arguments.reaches):
+        for across, own in enumerate(counts):
+            own.update(reach_faults(people, segmenter, seed, bool(across)))
+    rows = [(name, *(own[name] for own in counts)) for name in {**counts[0], **counts[1]}]
+    print_table((f"Of {arguments.reaches} reaches", "from the side", "from across"), rows)
 
 
 def reach_scene(seed: int, across: bool = False) -> tuple[Scene, Body, Camera]:
@@ -73,36 +90,45 @@ def _dense(body: Body) -> Array:
     return (weights @ mesh.vertices[mesh.triangles]).reshape(-1, 3)
 
 
-def _offered(found: Segmentation, part: Array) -> float:
-    """How much of a true mask lies in segments that could be offered."""
+def _is_free(segment: Segment) -> bool:
+    """By the body mask and depth alone, with no help from the encoder or AffordanceUPT."""
+    return decide_state(Evidence(True, segment.contact, segment.rests)) == "free"
+
+
+def _share(found: Segmentation, part: Array, free: bool) -> float:
+    """How much of a true mask lies in segments that are free, or else that are not."""
     assert found.labels is not None
-    free = np.array([False, *(not item.touched_by_body for item in found.segments)])
-    return float(free[found.labels[part]].sum() / max(part.sum(), 1))
+    chosen = np.array([False, *(_is_free(item) == free for item in found.segments)])
+    return float(chosen[found.labels[part]].sum() / max(part.sum(), 1))
 
 
-def _withheld(found: Segmentation, part: Array) -> float:
-    """How much of a true mask lies in flagged segments or in a body."""
-    assert found.labels is not None
-    if found.bodies is None:
-        return 0.0
-    flagged = np.array([False, *(item.touched_by_body for item in found.segments)])
-    return float((flagged[found.labels[part]] | found.bodies[part]).sum() / max(part.sum(), 1))
-
-
-def reach_faults(segmenter: Segmenter, seed: int, across: bool) -> tuple[bool, bool, bool, bool]:
-    """Which of the FAULTS one scene shows."""
+def reach_faults(
+    people: BodyFinder, segmenter: Segmenter, seed: int, across: bool
+) -> dict[str, int]:
+    """1 for each fault that one scene shows, else 0."""
     scene, arm, camera = reach_scene(seed, across)
     before, after = (render(shown, camera, noise_seed=seed) for shown in (scene, scene.add(arm)))
-    alone, found = (segmenter(view.frame, (), Config()) for view in (before, after))
+    frame, on_arm = after.frame, after.labels == 4
+    if not on_arm.any():
+        return {}
+    assert frame.depth_m is not None
+    cloud, (low, high) = organised_cloud(frame.depth_m, camera.intrinsics), WORKSPACE_M
+    frames = {
+        "": frame,
+        ", arm without depth": replace(frame, depth_m=np.where(on_arm, np.nan, frame.depth_m)),
+        ", in a workspace": replace(frame, excluded=((cloud < low) | (cloud > high)).any(axis=2)),
+    }
+    bodies, faults = people(frame.color), {IN_VIEW: True}
+    found = {name: segmenter(own, (), Config(), bodies) for name, own in frames.items()}
+    for name, own in found.items():
+        faults[f"the touched object is free{name}"] = _share(own, after.labels == 1, True) > 0.2
+        faults[f"part of the arm is a free object{name}"] = _share(own, on_arm, True) > 0.05
     near_arm = KDTree(_dense(arm)[::5])
-    wronged = any(
-        _withheld(found, after.labels == label) > 0.5
+    faults[f"an object {100 * CLEAR_M:.0f} cm or more from the arm is not free"] = any(
+        _share(found[""], after.labels == label, False) > 0.5
         and near_arm.query(_dense(body)[::20])[0].min() >= CLEAR_M
         for label, body in enumerate(scene.objects, 1)
     )
-    return (
-        _offered(found, after.labels == 1) > 0.2,
-        _offered(found, after.labels == 4) > 0.05,
-        wronged,
-        alone.bodies is not None,
-    )
+    alone = segmenter(before.frame, (), Config(), people(before.frame.color))
+    faults["a body shows with the arm taken away"] = alone.bodies is not None
+    return {name: int(fault) for name, fault in faults.items()}

@@ -1,0 +1,1 @@
+"""Real hands and scenes, scored by labelled points."""
