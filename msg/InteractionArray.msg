@@ -3,7 +3,6 @@
 std_msgs/Header header      # the colour image's stamp and the optical frame
 bool valid                  # false with no fresh frame: the empty lists then do not mean "nobody"
 string note                 # why it is not valid, or why depth could not be used
-Detection[] people
+Box[] people
 Interaction[] interactions  # every scored pair; object_id is one of `objects`
 ObjectState[] objects
-Detection[] detections      # the detector's other boxes

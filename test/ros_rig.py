@@ -215,7 +215,7 @@ class InProcess(Watcher):
 
     def __init__(self, stages):
         super().__init__("")
-        self.name, self.subject = "/affordance", PipelineNode(stages=stages)
+        self.name, self.subject = "/affordance", PipelineNode(own_stages=vars(stages))
         self.subject.set_parameters([Parameter(name, value=v) for name, v in PATIENT.items()])
         self.subject.start()
         self.callback(self.subject.stop)

@@ -100,4 +100,4 @@ def test_our_sources_are_installed_over_the_generated_empty_init():
 
 def test_every_node_is_installed_for_ros2_run():
     listed = re.search(r"foreach\(node (.*)\)", (ROOT / "CMakeLists.txt").read_text())[1]
-    assert set(listed.split()) >= {*executables(separate=False), *executables(separate=True)}
+    assert set(listed.split()) == {*executables(separate=False), *executables(separate=True)}

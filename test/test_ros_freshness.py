@@ -18,7 +18,11 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from affordance_ros.grasp import load_hand
 from affordance_ros.io.headers import stamp_of
+from affordance_ros.io.view import View
+from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.simulation.render import look_at, render
 
@@ -129,8 +133,8 @@ def test_a_request_must_name_an_object(peer):
     assert peer.plan(label="any").link_poses and peer.plan(affordance="Any").link_poses
 
 
-def shown(scene, eye=None):
-    seen = render(scene) if eye is None else render(scene, look_at(eye))
+def shown(scene):
+    seen = render(scene)
     return replace(seen.frame, fixed_from_camera=seen.world_from_camera)
 
 
@@ -164,10 +168,19 @@ def test_no_reply_rests_on_a_frame_from_before_the_object_changed(peer, change):
     assert change != "is touched" or not reply.link_poses
 
 
-def test_a_camera_that_moves_is_no_change(peer):
-    eye = look_at().world_from_camera[:3, 3] + (0, 0.03, 0)
-    reply, changed_ns = plan_across(peer, shown(rig.SCENE, eye))
-    assert reply.code == reply.OK and stamp_of(reply) < changed_ns
+def test_neither_noise_nor_a_camera_that_moves_is_a_change(pipeline):
+    answers, eye = [], look_at().world_from_camera[:3, 3]
+    for seed, step_m in enumerate((0, 0.03)):
+        seen = render(rig.SCENE.only("mug"), look_at(np.add(eye, (0, step_m, 0))), noise_seed=seed)
+        frame = replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+        pipeline.reset()
+        result = pipeline.process(frame)
+        answers.append(Answer(View(frame), result, result, load_hand("icub"), 0.0))
+    assert not has_changed(1, *answers)
+    without_tf = [
+        replace(a, view=View(replace(a.view.frame, fixed_from_camera=None))) for a in answers
+    ]
+    assert has_changed(1, *without_tf)
 
 
 def test_unloading_waits_for_the_work_in_hand(peer):

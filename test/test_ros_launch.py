@@ -21,6 +21,7 @@ from std_msgs.msg import Header
 from test_ros_setups import COLOR, DEPTH, compressed_bag
 
 from affordance_ros.geometry.pinhole import organised_cloud
+from affordance_ros.msg import Room
 from launch import LaunchDescription
 
 LAUNCH = Path(__file__).parents[1] / "launch"
@@ -44,6 +45,18 @@ def on_a_bag(tmp_path):
     topics = {"color_topic": COLOR, "depth_topic": DEPTH}
     bag = str(compressed_bag(tmp_path / "bag"))
     return include("bag.launch.py", namespace="played", bag=bag, separate="true", **topics)
+
+
+@launch_pytest.fixture
+def one_node():
+    return include("camera.launch.py", namespace="lone", only="room")
+
+
+@pytest.mark.launch(fixture=one_node)
+def test_a_launch_argument_starts_one_node():
+    with rig.Watcher("lone") as peer, peer.hearing(Room, "room") as heard:
+        peer.add_camera()
+        assert peer.until(lambda: heard, rig.FIRST_START_S)[0].scores and not peer.results
 
 
 @pytest.mark.launch(fixture=on_a_camera)
@@ -89,9 +102,26 @@ def test_with_independent_writers_and_readers():
         heights = clouds.read_points(peer.until(lambda: heard)[-1], ["z"])["z"]
         assert len(heights) > 100 and -0.01 < heights.min() < heights.max() < 0.3
 
+        with peer.hearing(PointCloud2, "grasp_cloud") as heard:
+            grasps = peer.until(lambda: heard)[-1]
+        result = peer.until(lambda: [r for r in peer.results if r.header == grasps.header])[0]
+        read = clouds.read_points_list(grasps, ["object_id", "z", "qw", "score", "opening"])
+        told = [
+            (item.id, grasp.pose.position.z, grasp.pose.orientation.w, grasp.score, grasp.opening)
+            for item in result.objects
+            for grasp in item.grasps
+        ]
+        assert told and np.array(read) == pytest.approx(np.array(told), abs=1e-6)
+
+        with peer.hearing(Image, "overlay") as overlays, peer.hearing(Image, "bodies") as masks:
+            peer.until(lambda: overlays and masks)
+        overlay, bodies = (bridge.imgmsg_to_cv2(heard[0]) for heard in (overlays, masks))
+        assert (overlay == frame.color).all(axis=2).mean() > 0.7
+        assert bodies.shape == frame.depth_m.shape and not bodies.any()
+
 
 @pytest.mark.launch(fixture=on_a_bag)
 def test_a_bag_with_a_process_for_each_node():
     with rig.Watcher("played") as peer:
         assert rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link").grasps
-        assert "affordance" in peer.node.get_node_names()
+        assert "affordance_room" in peer.node.get_node_names()

@@ -7,7 +7,6 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +17,7 @@ from rcl_interfaces.msg import Parameter as ParameterMessage
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseArray, Vector3, Vector3Stamped
+from manual import check_node, section
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
@@ -31,6 +31,7 @@ from affordance_ros.config import Config
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
+from affordance_ros.ros.layout import NODE_NAMES
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.transport import small_buffers
@@ -154,11 +155,6 @@ def test_parameters_change_live_and_bad_ones_are_refused(nodes):
     assert nodes.set("max_range_m", 2.0).successful and nodes.set("hand", "icub").successful
 
 
-def section(title):
-    manual = (ROOT / "docs" / "nodes.md").read_text()
-    return re.search(rf"^## {title}\n(.*?)(^## |\Z)", manual, re.S | re.M)[1]
-
-
 def parameters_of(nodes, name):
     listed = nodes.call(ListParameters, f"{name}/list_parameters", ListParameters.Request())
     return sorted(set(listed.result.names) - {"use_sim_time", "start_type_description_service"})
@@ -182,24 +178,11 @@ def test_the_manual_has_the_running_nodes_parameters_and_no_others(nodes):
 
 
 def test_the_manual_has_the_running_nodes_topics_and_services_and_no_others(nodes):
-    names = {"affordance"}
     graph = nodes.node
     running = {name for name, space in graph.get_node_names_and_namespaces() if space == "/one"}
-    assert {name for name in running if name.startswith("affordance")} == names
-
-    rows = re.findall(r"\| `([\w/]+)` \| `(\w+/\w+/\w+)`", section("Topics") + section("Services"))
-    listed = {name: kind for name, kind in rows if find_spec(kind.partition("/")[0])}
-    offered = {
-        name.removeprefix("/one/"): kind
-        for node in names
-        for ask in (
-            graph.get_publisher_names_and_types_by_node,
-            graph.get_service_names_and_types_by_node,
-        )
-        for name, (kind,) in ask(node, "/one")
-        if not kind.startswith(("rcl_interfaces", "lifecycle_msgs", "type_description"))
-    }
-    assert offered == listed
+    assert {name for name in running if name.startswith("affordance")} == {"affordance"}
+    assert re.findall(r"^### `(\w+)`", section("Nodes"), re.M) == [*NODE_NAMES]
+    check_node(nodes, "affordance", NODE_NAMES)
 
     reported = {*nodes.status()[1]}
     first_cells = re.findall(r"^\| `[^|]*", section("Diagnostics"), re.M)

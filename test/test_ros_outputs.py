@@ -8,6 +8,7 @@ import ros_rig as rig
 
 # isort: split
 from camera_messages import mug, result_with
+from geometry_msgs.msg import PoseArray
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
@@ -44,7 +45,7 @@ def drinking():
 
 
 def test_a_pair_joins_the_person_to_the_object():
-    markers = markers_message(Header(frame_id="behind"), drinking()).markers
+    markers = markers_message(PoseArray(header=Header(frame_id="behind")), drinking()).markers
     (line,) = (marker for marker in markers if marker.ns == "pairs")
     assert rig.xyz(line.points[0]) == pytest.approx((-0.75, 0, 2.5))
     assert rig.xyz(line.points[1]) == pytest.approx((0.01, 0.02, 1.6))

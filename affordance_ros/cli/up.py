@@ -1,15 +1,18 @@
 """`affordance up`: the nodes, without `ros2 launch`."""
 
 import argparse
+from contextlib import suppress
 from dataclasses import fields
 
 from affordance_ros.cli.options import add_settings
-from affordance_ros.ros.layout import ALL, executables, require_ros
-from affordance_ros.ros.settings import OPTIONS, ros_arguments
+from affordance_ros.ros.layout import executables, require_ros
+from affordance_ros.ros.settings import PARAMETERS, ProcessConfig, Selection, ros_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for settings_type in OPTIONS:
+    with suppress(argparse.ArgumentError):  # `doctor` shares these options, and has its own --only
+        add_settings(parser, Selection)
+    for settings_type in (ProcessConfig, *PARAMETERS):
         add_settings(parser, settings_type)
         parser.set_defaults(**{spec.name: None for spec in fields(settings_type)})
     parser.add_argument(
@@ -30,6 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     from affordance_ros.ros.main import main
     from affordance_ros.ros.supervisor import supervise
 
-    if arguments.separate:
-        return supervise(executables(separate=True), words)
-    main(ALL, words)
+    names = executables(bool(arguments.separate), arguments.only)
+    if len(names) > 1:
+        return supervise(names, words)
+    main(names[0], words)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.io import instances
 from affordance_ros.io.alignment import AlignmentCheck
 from affordance_ros.io.camera_file import CameraFile, Timing, read_camera_file
 from affordance_ros.io.depth import depth_warnings, reproject
@@ -58,6 +59,8 @@ def open_files(path: Path, settings: InputConfig) -> Source:
         Item(name, stamp_ns, partial(_load, colors[name], depths.get(name), rig, stamp_ns))
         for name, stamp_ns in zip(_in_order(list(colors)), stamps_ns, strict=True)
     )
+    if (path / instances.FOLDER).is_dir():
+        items = (instances.with_files(item, path / instances.FOLDER) for item in items)
     return Source(items, len(colors))
 
 

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextvars import copy_context
 
 from affordance_ros.types.key_frame import Findings, KeyFrame
 
@@ -29,8 +28,7 @@ class BackgroundLane:
                 future.set_exception(error)
 
         self._pending = key, future
-        # The nodes keep the key frame's header in the context.
-        self._thread = threading.Thread(target=copy_context().run, args=(work,), daemon=True)
+        self._thread = threading.Thread(target=work, name="semantics", daemon=True)
         self._thread.start()
 
     def collect(self) -> tuple[KeyFrame, Findings] | None:
@@ -40,7 +38,7 @@ class BackgroundLane:
         (key, future), self._pending = self._pending, None
         return key, future.result()
 
-    def abandon(self, wait_s: float = 0.0) -> None:
+    def abandon(self, wait_s: float | None = 0.0) -> None:
         self._pending = None
         if self._thread:
             self._thread.join(wait_s)

@@ -9,6 +9,7 @@ from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import check_request
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.joining import (
     Joiner,
     grasp_target,
@@ -18,6 +19,8 @@ from affordance_ros.pipeline.joining import (
     within_workspace,
 )
 from affordance_ros.pipeline.lane import BackgroundLane
+from affordance_ros.pipeline.naming import as_given, note_names
+from affordance_ros.pipeline.reports import Reports
 from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
 from affordance_ros.pipeline.upright import Upright, turn_frame, turn_result
@@ -30,6 +33,7 @@ from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.key_frame import Sighting
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.semantics import Scored
 
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
@@ -53,7 +57,8 @@ class Pipeline:
     ) -> None:
         self.configure(config or Config())
         vocabulary = load_knowledge(self.config.knowledge).vocabulary
-        self._rooms, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
+        self.room_names, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
+        self._vocabulary = vocabulary
         self.device = ""
         """What each network runs on. Empty if the stages were given."""
         if stages is None:
@@ -82,13 +87,24 @@ class Pipeline:
     def _forget(self) -> None:
         self._lane.abandon()
         self._store = TrackStore(self._ids)
+        self._names: dict[int, str] = {}
         self._last: Frame | None = None
         self._key_stamp_ns: int | None = None
 
-    def close(self) -> None:
-        self._lane.abandon(wait_s=0.9)
+    def close(self, wait_s: float | None = 0.9) -> None:
+        """Wait this long for the networks to finish; with None, until they have."""
+        self._lane.abandon(wait_s)
 
-    def process(self, frame: Frame) -> Result:
+    @property
+    def rooms(self) -> tuple[Scored, ...]:
+        """Every room's probability after the last frame, best first."""
+        if (posterior := self._store.room) is None:
+            return ()
+        scored = map(Scored, self.room_names, posterior[1:].tolist())
+        return tuple(sorted(scored, key=lambda room: -room.score))
+
+    def process(self, frame: Frame, reports: Reports | None = None) -> Result:
+        """`reports` stand for the room, orient and interact stages, if those run elsewhere."""
         ms: dict[str, float] = {}
         with timed(ms, "total"):
             if self._upright.changes_at(frame, self.config.max_range_m):
@@ -96,7 +112,8 @@ class Pipeline:
             turns = self._upright.turns
             upright = turn_frame(frame, turns)
             try:
-                return turn_result(self._process(upright, self.config, ms), upright, -turns)
+                result = self._process(upright, self.config, reports and reports.turned(turns), ms)
+                return turn_result(result, upright, -turns)
             except Exception:  # whichever stage failed, nothing is free until it works again
                 self._store.expire(frame.stamp_ns + 1)
                 raise
@@ -112,9 +129,13 @@ class Pipeline:
         found = self.stages.grasp(frame, result.segmentation, targets, request)
         return within_workspace(frame, result.segmentation, targets, found)
 
-    def _process(self, frame: Frame, config: Config, ms: dict[str, float]) -> Result:
+    def _process(
+        self, frame: Frame, config: Config, reports: Reports | None, ms: dict[str, float]
+    ) -> Result:
         self._catch_up(frame, config)
         store, stages = self._store, self.stages.timed(ms)
+        if reports:
+            store.room = reports.room
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
 
         may_look, sighting = self._waited(frame, MIN_KEY_FRAME_GAP_S), None
@@ -128,17 +149,21 @@ class Pipeline:
         segmentation = stages.segment(frame, boxes, config, bodies)
         with timed(ms, "track"):
             tracks = store.update(frame, segmentation)
+            self._names = note_names(tracks, segmentation, self._names)
         if due or (may_look and store.urgent):
             self._look(frame, segmentation, tracks, sighting, ms)
         segmentation = with_encoded_hands(frame, segmentation, tracks)
-        objects = self._join(frame, segmentation, tracks, store, config)
+        if reports:
+            reports.inform(tracks)
+        objects = as_given(frame, self._join(frame, segmentation, tracks, store, config))
+        objects = [*map(reports.vouch, objects)] if reports else objects
         targets = tuple(grasp_target(item, segmentation) for item in objects)
         grasps = stages.grasp(frame, segmentation, targets, GraspRequest(config.hand, config.task))
         grasps = within_workspace(frame, segmentation, targets, grasps)
 
         return Result(
             frame.stamp_ns,
-            name_room(self._rooms, store.room),
+            name_room(self.room_names, store.room),
             tuple(replace(item, grasps=own) for item, own in zip(objects, grasps, strict=True)),
             interactions_among(objects, store.interactions, frame, segmentation),
             id_mask(objects, segmentation),
@@ -182,7 +207,11 @@ class Pipeline:
             return
         self._key_stamp_ns = frame.stamp_ns
         key = self._store.ask(frame, segmentation, tracks, sighting)
-        answer = partial(understand, stages=self.stages, config=self.config)
+        if self.stages.room is IDLE["room"]:
+            key = replace(key, look_at_room=False)
+        answer = partial(
+            understand, stages=self.stages, config=self.config, vocabulary=self._vocabulary
+        )
         if not in_step:
             self._lane.start(key, answer)
             return

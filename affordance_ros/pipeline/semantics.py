@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import encode_pairs, phantoms, pick_detections, propose_pairs
+from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import relate_to_people
+from affordance_ros.pipeline.idle import IDLE
+from affordance_ros.pipeline.naming import as_named
 from affordance_ros.pipeline.stages import Stages
 from affordance_ros.segment import depth_fault
 from affordance_ros.track.appearance import length_m
@@ -17,6 +21,7 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import NO_DETECTIONS
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question, Sighting
+from affordance_ros.types.people import Pairs
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Attributes
@@ -35,9 +40,9 @@ def sight(frame: Frame, stages: Stages, config: Config) -> Sighting:
     )
 
 
-def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
+def understand(key: KeyFrame, stages: Stages, config: Config, vocabulary: Vocabulary) -> Findings:
     frame, ms = key.frame, dict[str, float]()
-    stages = stages.timed(ms)
+    scores_pairs, stages = stages.interact is not IDLE["interact"], stages.timed(ms)
     sighting, segmentation = key.sighting or sight(frame, stages, config), key.segmentation
     if key.sighting is None:  # the other lane had an older body mask
         segmentation = stages.segment(frame, sighting.boxes, config, sighting.bodies)
@@ -45,13 +50,13 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
     questions = _questions_by_segment(key, segmentation)
 
     # People come first: a faint box is worth describing only if someone handles it.
-    pairs = propose_pairs(frame, detections, segmentation)
+    pairs = propose_pairs(frame, detections, segmentation) if scores_pairs else Pairs()
     people = encode_pairs(frame, pairs, stages.encode)
     interactions = stages.interact(frame, detections, segmentation, pairs, people)
     unreal = phantoms(segmentation.segments, interactions.pairs, config.detection_threshold)
     # A phantom that is due for a refresh gets it, or it would stay first in the queue.
     due = {i: q for i, q in questions.items() if q.describe and (q.earlier or i not in unreal)}
-    described, room = _describe(key, _select(segmentation, [*due]), due, stages, config)
+    described, room = _describe(key, _select(segmentation, [*due]), due, stages, config, vocabulary)
 
     axes = [Orientation()] * len(segmentation.segments)
     for index, question in questions.items():
@@ -72,7 +77,12 @@ def understand(key: KeyFrame, stages: Stages, config: Config) -> Findings:
 
 
 def _describe(
-    key: KeyFrame, subjects: Segmentation, due: dict[int, Question], stages: Stages, config: Config
+    key: KeyFrame,
+    subjects: Segmentation,
+    due: dict[int, Question],
+    stages: Stages,
+    config: Config,
+    vocabulary: Vocabulary,
 ) -> tuple[dict[int, Description], Array | None]:
     """What each of the `subjects` is, under its key in `due`, and the room's posterior."""
     boxes = tuple(segment.box for segment in subjects.segments)
@@ -82,7 +92,8 @@ def _describe(
 
     embeddings = stages.encode(key.frame.color, boxes, (), key.look_at_room)
     fresh = stages.attributes(embeddings, labels, lengths_m)
-    attributes = tuple(map(_steadied_attributes, earlier, fresh))
+    steadied = map(_steadied_attributes, earlier, fresh)
+    attributes = tuple(map(partial(as_named, vocabulary=vocabulary), steadied, subjects.segments))
     room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
     identities = stages.reason(attributes, room, config)
     orientations = stages.orient(key.frame, subjects, embeddings, identities)

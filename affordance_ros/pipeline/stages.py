@@ -12,39 +12,43 @@ from affordance_ros.attributes import AttributeHeads
 from affordance_ros.config import Config
 from affordance_ros.detect import Detector
 from affordance_ros.encode import Encoder
+from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import GraspPlanner
 from affordance_ros.interact import InteractionScorer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Orienter
 from affordance_ros.people import BodyFinder
+from affordance_ros.pipeline.interfaces import (
+    AttributesStage,
+    DetectStage,
+    EncodeStage,
+    GraspStage,
+    InteractStage,
+    OrientStage,
+    PeopleStage,
+    ReasonStage,
+    RoomStage,
+    SegmentStage,
+)
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.reason import Reasoner
 from affordance_ros.room import RoomHead
 from affordance_ros.runtime import Runtime
 from affordance_ros.segment import Segmenter
-from affordance_ros.types.basic import Array
-from affordance_ros.types.detection import Detections
-from affordance_ros.types.grasp import Grasps
-from affordance_ros.types.people import Bodies, Interactions
-from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segmentation
-from affordance_ros.types.semantics import Attributes, Embeddings, Identity
 
 
 @dataclass(frozen=True)
 class Stages:
-    """Each is a stage, or anything that is called like it, such as a proxy for its node."""
-
-    people: Callable[..., Bodies]
-    detect: Callable[..., Detections]
-    segment: Callable[..., Segmentation]
-    encode: Callable[..., Embeddings]
-    attributes: Callable[..., tuple[Attributes, ...]]
-    room: Callable[..., Array]
-    reason: Callable[..., tuple[Identity, ...]]
-    orient: Callable[..., tuple[Orientation, ...]]
-    interact: Callable[..., Interactions]
-    grasp: Callable[..., tuple[Grasps, ...]]
+    people: PeopleStage
+    detect: DetectStage
+    segment: SegmentStage
+    encode: EncodeStage
+    attributes: AttributesStage
+    room: RoomStage
+    reason: ReasonStage
+    orient: OrientStage
+    interact: InteractStage
+    grasp: GraspStage
 
     def timed(self, timing_ms: dict[str, float]) -> "Stages":
         """The same stages, each adding the time of its calls under its name."""
@@ -74,8 +78,13 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
     return stage
 
 
-def load_stages(config: Config, runtime: Runtime) -> Stages:
-    return Stages(*(load_stage(name, config, runtime) for name in STAGE_NAMES))
+def load_stages(config: Config, runtime: Runtime | None = None, **own: Any) -> Stages:
+    """The shipped stages, but for those named in `own`, whose models are not loaded."""
+    if unknown := own.keys() - {*STAGE_NAMES}:
+        raise AffordanceError(f"there is no stage {min(unknown)!r}; use {', '.join(STAGE_NAMES)}")
+    runtime = runtime or Runtime(config.device, config.precision)
+    shipped = {name: load_stage(name, config, runtime) for name in STAGE_NAMES if name not in own}
+    return Stages(**shipped, **own)
 
 
 @contextmanager

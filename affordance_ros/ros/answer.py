@@ -20,6 +20,8 @@ class Answer:
     hand: Hand
     arrived_s: float
     """When the image reached this process, by time.monotonic."""
+    rooms: tuple[Scored, ...] = ()
+    """Every room's probability, best first."""
     valid: bool = True
 
     @property
@@ -31,4 +33,4 @@ class Answer:
         """What takes this answer's place once it no longer holds: nothing, and why."""
         nothing = Segmentation((), None, None, None, note=reason)
         empty = Result(self.result.stamp_ns, Scored(), (), (), None, None, {"total": 0.0}, nothing)
-        return replace(self, result=empty, finished=empty, valid=False)
+        return replace(self, result=empty, finished=empty, rooms=(), valid=False)

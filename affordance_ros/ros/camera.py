@@ -1,5 +1,6 @@
 """The camera's topics, led into the door."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -13,12 +14,16 @@ from affordance_ros.io.cameras import Topics, base_topic, info_beside, topics_fo
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.door import Door
 from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.io.instances import MaskPairing
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.view import View
 from affordance_ros.ros.managed import STEADY, Spinner, helper_node
 from affordance_ros.ros.subscriptions import TYPES, Subscriptions
 from affordance_ros.ros.transport import full_reassembly, small_buffers
 
 REFRESH_S = 0.2
+PATIENCE_S = 1.0
+"""After colour has come, for its depth or its mask."""
 REMEMBERED_ARRIVALS = 128
 CALIBRATES = {"info": "color", "depth_info": "depth"}
 
@@ -32,14 +37,28 @@ class Camera:
         settings: InputConfig,
         reliability: str,
         tap: Callable[[str, Message], None] | None = None,
+        depth_optional: bool = False,
+        instances_topic: str = "",
     ) -> None:
-        """`tap` gets every message with its topic."""
+        """`tap` gets every message with its topic.
+
+        With `depth_optional`, frames come without depth for as long as nobody offers any.
+        """
         self.topics = resolve_topics(owner, settings)
-        self.door = Door(settings, self.topics, live=True)
+        self.door = self._full_door = Door(settings, self.topics, live=True)
+        self._color_door = None
+        if depth_optional and self.topics.depth:
+            self._color_door = Door(settings, replace(self.topics, depth=""), live=True)
+            self._color_door.transforms = self.door.transforms
+        self._first_color_s = math.inf
         self._streams = {stream: topic for stream, topic in asdict(self.topics).items() if topic}
         self._streams |= {
             name: owner.resolve_topic_name(f"/{name}") for name in ("tf", "tf_static")
         }
+        self._masks, self._masked_s = None, 0.0
+        if instances_topic:
+            topic = self._streams["instances"] = _resolved(owner, "instances", instances_topic)
+            self._masks = MaskPairing(topic)
         self._tap, self._news = tap, threading.Event()
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_ARRIVALS)
         node = self._node = helper_node(owner, "camera")
@@ -60,11 +79,17 @@ class Camera:
             return None
         return capture, dict(self._arrivals.copy()).get(capture.stamp_ns, 0.0)
 
+    def decode(self, capture: Capture) -> View:
+        view = capture.decode()
+        return self._masks.attach(view) if self._masks else view
+
     def diagnose(self) -> str:
         """Why no frame has come lately."""
         heard = self._subscriptions
         if problem := next(iter(heard.problems.values()), "") or full_reassembly():
             return problem
+        if self._masks and self._masks.waiting and time.monotonic() - self._masked_s > PATIENCE_S:
+            return self._masks.diagnose()
         hint = small_buffers() if heard.best_effort else ""
         return self.door.diagnose() + self._other_depth() + (f"; or {hint}" if hint else "")
 
@@ -73,7 +98,13 @@ class Camera:
 
     def _refresh(self) -> None:
         self._subscriptions.refresh()
-        self.door.depth_info_expected = self._subscriptions.hears("depth_info")
+        self._full_door.depth_info_expected = self._subscriptions.hears("depth_info")
+        if self._color_door and time.monotonic() - self._first_color_s > PATIENCE_S:
+            door = self._full_door if self._subscriptions.hears("depth") else self._color_door
+            if door is not self.door:
+                how = "with" if door is self._full_door else "without"
+                self._node.get_logger().info(f"working {how} depth, on {self.topics.depth}")
+            self.door = door
 
     def _other_depth(self) -> str:
         if not self.topics.depth or self.door.counts()["depth"]:
@@ -89,12 +120,20 @@ class Camera:
         return f"; passed over because depth_topic does not name them: {names}" if names else ""
 
     def _on_message(self, stream: str, message: Message) -> None:
-        if stream == "color":
-            self._arrivals.append((stamp_of(message), time.monotonic()))
-        self.door.add(stream, message)
-        self._news.set()
+        now_s = time.monotonic()
         if self._tap:
             self._tap(self._streams[stream], message)
+        if stream == "color":
+            self._arrivals.append((stamp_of(message), now_s))
+            self._first_color_s = min(self._first_color_s, now_s)
+        if self._masks and stream in ("color", "instances"):
+            if (message := self._masks.add(stream, message)) is None:
+                return
+            stream, self._masked_s = "color", now_s
+        self.door.add(stream, message)
+        if self.door is not self._full_door and stream in ("info", "depth_info"):
+            self._full_door.add(stream, message)  # it may be sent only once
+        self._news.set()
 
 
 def resolve_topics(node: Node, settings: InputConfig) -> Topics:
@@ -106,14 +145,18 @@ def resolve_topics(node: Node, settings: InputConfig) -> Topics:
             continue
         given, image = getattr(settings, f"{stream}_topic"), CALIBRATES.get(stream)
         name = names[stream] = given or (info_beside(names[image]) if image else topic.lstrip("/"))
-        try:
-            resolved[stream] = node.resolve_topic_name(name)
-        except RuntimeError:
-            raise AffordanceError(
-                f"{stream}_topic is {name!r}; use letters, digits, underscores and single slashes"
-            ) from None
+        resolved[stream] = _resolved(node, stream, name)
         remapped = resolved[stream] != node.resolve_topic_name(name, only_expand=True)
         if image and not (given or remapped):
             resolved[stream] = info_beside(resolved[image])
     topics = Topics(**resolved)
     return replace(topics, depth_info="") if topics.depth_info == topics.info else topics
+
+
+def _resolved(node: Node, stream: str, name: str) -> str:
+    try:
+        return node.resolve_topic_name(name)
+    except RuntimeError:
+        raise AffordanceError(
+            f"{stream}_topic is {name!r}; use letters, digits, underscores and single slashes"
+        ) from None

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.ros.answer import Answer
@@ -15,6 +14,7 @@ MOVED_M = 0.01
 TURNED_SHARE = 0.05
 """Of an object's points that lie where it had none: about what a mug's handle is."""
 NEAR_M = 0.25
+SAMPLES = 200
 
 
 def has_changed(object_id: int, before: Answer, after: Answer) -> bool:
@@ -57,5 +57,12 @@ def _turned(old: ObjectResult, new: ObjectResult, old_from_new: Array, tolerance
     points = old.segment.points, transform_points(old_from_new, new.segment.points)
     if not (len(points[0]) and len(points[1])):
         return False
-    gaps_m = (KDTree(one).query(other)[0] for one, other in (points, points[::-1]))
+    gaps_m = (_gaps_m(one, other) for one, other in (points, points[::-1]))
     return any(np.mean(gap_m > 1.5 * tolerance_m) > TURNED_SHARE for gap_m in gaps_m)
+
+
+def _gaps_m(points: Array, surface: Array) -> Array:
+    """From some of the points to the nearest of the surface's."""
+    some, surface = points[:: len(points) // SAMPLES + 1].astype(float), surface.astype(float)
+    squared = (some**2).sum(1)[:, None] + (surface**2).sum(1) - 2 * some @ surface.T
+    return np.sqrt(squared.min(axis=1).clip(0))

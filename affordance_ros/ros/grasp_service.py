@@ -12,7 +12,6 @@ from affordance_ros.grasp import Hand, check_request
 from affordance_ros.io.headers import Message, frame_name, frame_of
 from affordance_ros.io.messages import header_message, object_message
 from affordance_ros.io.transforms import TransformBuffer
-from affordance_ros.pipeline import Pipeline
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.freshness import StaleError
@@ -58,10 +57,8 @@ class Plan:
 
 
 class GraspService:
-    def __init__(
-        self, node: "PipelineNode", pipeline: Pipeline, transforms: TransformBuffer
-    ) -> None:
-        self._node, self._pipeline, self._transforms = node, pipeline, transforms
+    def __init__(self, node: "PipelineNode", transforms: TransformBuffer) -> None:
+        self._node, self._transforms = node, transforms
         self._services = [node.create_service(PlanGrasps, f"{NAME}/plan_grasps", self._serve)]
         if find_spec("moveit_msgs"):
             from affordance_ros.ros.moveit import serve_grasps
@@ -141,7 +138,7 @@ class GraspService:
     ) -> ObjectResult:
         view, ids = answer.view, [item.id for item in candidates]
         try:
-            plans = self._pipeline.plan(view.frame, answer.result, ids, wanted)
+            plans = self._node.pipeline.plan(view.frame, answer.result, ids, wanted)
         except AffordanceError as error:
             raise StageError(str(error)) from None
         planned = [replace(item, grasps=own) for item, own in zip(candidates, plans, strict=True)]

@@ -46,7 +46,7 @@ class Health:
     def read(self) -> tuple[bytes, str, dict[str, Any]]:
         now, counts = time.monotonic(), Counter({**self._camera.door.counts(), **self._counts})
         values: dict[str, Any] = {
-            f"{name}_hz": round((counts[name] - self._before[name]) / (now - self._read_s), 1)
+            f"{name}_hz": round(max(counts[name] - self._before[name], 0) / (now - self._read_s), 1)
             for name in ("color", "depth", "results")
         }
         values |= {name: counts[name] for name in ("results", "dropped", "unpaired", "rejected")}
@@ -54,7 +54,7 @@ class Health:
         if ages_s := list(self._ages_s.copy()):
             values["age_ms"] = round(1000 * ages_s[-1])
             values["age_p95_ms"] = round(1000 * np.percentile(ages_s, 95))
-        if counts["paired"] > self._before["paired"]:
+        if counts["paired"] != self._before["paired"]:
             self._frame_s = now
         self._before, self._read_s = counts, now
         return (*self._summary(now), values)

@@ -65,7 +65,7 @@ def _nodes(context: LaunchContext, **defaults: Any) -> list[Node]:
             respawn_delay=RESPAWN_DELAY_S,
             on_exit=lambda event, _: [Shutdown()] if event.returncode == BAD_SETUP else None,
         )
-        for executable in executables(options.get("separate", False))
+        for executable in executables(options.get("separate", False), options.get("only", ""))
     ]
     wants_rviz = IfCondition(LaunchConfiguration("rviz", default="false")).evaluate(context)
     settings = {spec.name: spec.default for spec in SPECS} | options

@@ -9,7 +9,9 @@ NAME = "affordance"
 """Of the node that joins the results, and the prefix of every topic."""
 PARTS = ("room", "interactions", "orientation")
 """The jobs that a node can do alone. Each names its executable and its topic."""
+JOBS = (NAME, *PARTS)
 ALL = "all"
+"""The executable in which one node does every job."""
 NODE_NAMES = (NAME, *(f"{NAME}_{part}" for part in PARTS))
 BAD_SETUP = os.EX_CONFIG
 """Exit status of a process that it is no use to start again."""
@@ -17,8 +19,14 @@ BAD_RECORDING = os.EX_IOERR
 RESPAWN_DELAY_S = 1.0
 
 
-def executables(separate: bool) -> tuple[str, ...]:
-    return (ALL,)
+def executables(separate: bool, only: str = "") -> tuple[str, ...]:
+    if only not in ("", *JOBS):
+        raise AffordanceError(f"only is {only!r}; use one of {', '.join(JOBS)}")
+    return (only,) if only else JOBS if separate else (ALL,)
+
+
+def node_name(job: str) -> str:
+    return f"{NAME}_{job}" if job in PARTS else NAME
 
 
 def require_ros() -> None:

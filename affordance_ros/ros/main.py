@@ -1,4 +1,4 @@
-"""One process: all the nodes, the pipeline node alone, or one stage's."""
+"""One process, with one node."""
 
 import ctypes
 import logging
@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP
@@ -21,8 +21,11 @@ MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
 """For mallopt. By default, the memory of each large message goes back to the kernel at once."""
 
 
-def main(executable: str, arguments: Sequence[str]) -> NoReturn:
-    """Run until Ctrl-C or SIGTERM. `arguments` are ROS's, such as `--ros-args -p task:=use`."""
+def main(executable: str, arguments: Sequence[str], **own_stages: Any) -> NoReturn:
+    """Run until Ctrl-C or SIGTERM. `arguments` are ROS's, such as `--ros-args -p task:=use`.
+
+    `own_stages` take the place of the shipped ones of their names.
+    """
     # A signal that lands on another thread would not wake the main one from a lock; a pipe does.
     reasons, stop = os.pipe()
     os.set_blocking(stop, False)
@@ -35,7 +38,7 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
 
     def start() -> None:
         try:
-            _start(executable, arguments, nodes)
+            _start(executable, arguments, own_stages, nodes)
             return
         except (AffordanceError, OSError) as error:
             print(f"affordance: {error}", file=sys.stderr)
@@ -58,13 +61,21 @@ def main(executable: str, arguments: Sequence[str]) -> NoReturn:
         os._exit(status)
 
 
-def _start(executable: str, arguments: Sequence[str], nodes: list["PipelineNode"]) -> None:
+def _start(
+    executable: str,
+    arguments: Sequence[str],
+    own_stages: dict[str, Any],
+    nodes: list["PipelineNode"],
+) -> None:
+    if executable == "room":  # it runs none of the compiled loops
+        os.environ["NUMBA_DISABLE_JIT"] = "1"
     # These take a second to import, during which Ctrl-C must already work.
     from affordance_ros.ros.pipeline_node import PipelineNode
 
     start_ros(arguments)
-    nodes.append(PipelineNode(arguments))
-    for node in nodes:
-        node.start()
+    nodes.append(PipelineNode(executable, arguments, own_stages))
+    nodes[0].start()
+    libc = ctypes.CDLL(None)
+    libc.malloc_trim(0)  # what loading the models has left
     for option, size_bytes in MALLOC_THRESHOLDS.values():
-        ctypes.CDLL(None).mallopt(option, size_bytes)
+        libc.mallopt(option, size_bytes)

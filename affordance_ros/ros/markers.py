@@ -5,11 +5,12 @@ from itertools import product
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from std_msgs.msg import ColorRGBA, Header
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.grasp import Hand
+from affordance_ros.io.headers import Message
 from affordance_ros.io.messages import geometry_message
 from affordance_ros.io.overlay import SHOWN_PAIR_SCORE, object_color
 from affordance_ros.ros.answer import Answer
@@ -34,13 +35,13 @@ CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 EDGES = [index for a in range(8) for bit in (1, 2, 4) if not a & bit for index in (a, a | bit)]
 
 
-def markers_message(header: Header, answer: Answer) -> MarkerArray:
+def markers_message(joined: Message, answer: Answer) -> MarkerArray:
     markers = [Marker(action=Marker.DELETEALL)]
     for item in answer.finished.objects:
         markers += _object(item, answer)
     markers += _pairs(answer)
     for marker in markers:
-        marker.header, marker.lifetime = header, LIFETIME
+        marker.header, marker.lifetime = joined.header, LIFETIME
     return MarkerArray(markers=markers)
 
 

@@ -1,4 +1,4 @@
-"""The nodes' topics. All but the joined result are built only while someone listens."""
+"""The nodes' topics. All but a node's main one are built only while someone listens."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -19,14 +19,16 @@ from affordance_ros.io.overlay import object_color
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.frames import image_message
-from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.layout import ALL, NAME, PARTS
 from affordance_ros.ros.managed import DELIVERY_WAIT
 from affordance_ros.ros.markers import markers_message
 from affordance_ros.ros.message_types import message_type
+from affordance_ros.ros.parts import PART_TOPICS, optical
 from affordance_ros.ros.poses import grasp_pose, link_pose
 from affordance_ros.types.basic import Array
 
-Builder = Callable[[Header, Answer], Message]
+Builder = Callable[[Message, Answer], Message]
+"""From the joined result's message, and the answer that it was made of."""
 CLOUD_POINT = np.dtype([("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("rgb", "<f4")])
 GRASP_NUMBERS = ("x", "y", "z", "qx", "qy", "qz", "qw", "score", "width", "opening")
 GRASP_POINT = np.dtype([*((name, "<f4") for name in GRASP_NUMBERS), ("object_id", "<u4")])
@@ -34,25 +36,32 @@ FIELD_TYPES = {"f": PointField.FLOAT32, "u": PointField.UINT32}
 
 
 class Outputs:
-    def __init__(self, node: Node) -> None:
-        self.objects = node.create_publisher(ObjectAffordanceArray, f"{NAME}/objects", 1)
+    def __init__(self, node: Node, job: str = ALL, separate: bool = False) -> None:
+        """With `separate`, the joining node leaves the other jobs' topics to their own nodes."""
+        if job in PARTS:
+            (kind, self._build), views = PART_TOPICS[job], {}
+        else:
+            kind, self._build = ObjectAffordanceArray, lambda joined, answer: joined
+            views = _views() | (PART_TOPICS if job == ALL and not separate else {})
+        self.main = node.create_publisher(kind, f"{NAME}/{job if job in PARTS else 'objects'}", 1)
         self._views = [
             (node.create_publisher(kind, f"{NAME}/{topic}", 1), build)
-            for topic, (kind, build) in _views().items()
+            for topic, (kind, build) in views.items()
         ]
 
-    def publish(self, answer: Answer, age_s: float) -> ObjectAffordanceArray:
-        message = result_message(answer.finished, answer.view.frame_id, message_type)
-        message.age_ms = 1000 * age_s
-        self.objects.publish(message)
+    def publish(self, answer: Answer, age_s: float) -> Message:
+        """Returns the main topic's message."""
+        joined = result_message(answer.finished, answer.view.frame_id, message_type)
+        joined.age_ms = 1000 * age_s
+        self.main.publish(message := self._build(joined, answer))
         for publisher, build in self._views:
             if publisher.get_subscription_count():
-                publisher.publish(build(message.header, answer))
+                publisher.publish(build(joined, answer))
         return message
 
     def wait_for_delivery(self) -> None:
         """A process that ends at once would take its last messages with it."""
-        self.objects.wait_for_all_acked(DELIVERY_WAIT)
+        self.main.wait_for_all_acked(DELIVERY_WAIT)
 
 
 def _views() -> dict[str, tuple[Any, Builder]]:
@@ -73,31 +82,33 @@ def _views() -> dict[str, tuple[Any, Builder]]:
     return views
 
 
-def json_message(header: Header, answer: Answer) -> String:
+def json_message(joined: Message, answer: Answer) -> String:
     """A line of results.jsonl."""
     result = answer.finished
-    return String(data=json.dumps(result_record(str(result.stamp_ns), result, header.frame_id)))
+    return String(
+        data=json.dumps(result_record(str(result.stamp_ns), result, answer.view.frame_id))
+    )
 
 
-def grasp_poses_message(header: Header, answer: Answer) -> PoseArray:
-    return PoseArray(header=header, poses=[grasp_pose(grasp) for grasp in answer.grasps])
+def grasp_poses_message(joined: Message, answer: Answer) -> PoseArray:
+    return PoseArray(header=joined.header, poses=[grasp_pose(grasp) for grasp in answer.grasps])
 
 
-def link_poses_message(header: Header, answer: Answer) -> PoseArray:
-    return PoseArray(header=header, poses=[link_pose(g, answer.hand) for g in answer.grasps])
+def link_poses_message(joined: Message, answer: Answer) -> PoseArray:
+    return PoseArray(header=joined.header, poses=[link_pose(g, answer.hand) for g in answer.grasps])
 
 
-def grasp_cloud_message(header: Header, answer: Answer) -> PointCloud2:
+def grasp_cloud_message(joined: Message, answer: Answer) -> PointCloud2:
     """A point for each grasp."""
     rows = [
         (*grasp.position, *grasp.orientation_xyzw, grasp.score, grasp.width_m, grasp.opening_m, id_)
         for id_, grasps in ((item.id, item.grasps.items) for item in answer.finished.objects)
         for grasp in grasps
     ]
-    return _cloud(header, GRASP_POINT, [np.array(rows, GRASP_POINT)])
+    return _cloud(joined.header, GRASP_POINT, [np.array(rows, GRASP_POINT)])
 
 
-def cloud_message(header: Header, answer: Answer) -> PointCloud2:
+def cloud_message(joined: Message, answer: Answer) -> PointCloud2:
     """The objects' points, each object in its colour on the overlay."""
     parts = []
     for item in answer.finished.objects:
@@ -105,25 +116,21 @@ def cloud_message(header: Header, answer: Answer) -> PointCloud2:
         points[:, :3] = item.segment.points
         points.view(np.uint8)[:, 12:] = (*object_color(item.id)[::-1], 255)
         parts.append(points)
-    return _cloud(header, CLOUD_POINT, parts)
+    return _cloud(joined.header, CLOUD_POINT, parts)
 
 
-def bodies_message(header: Header, answer: Answer) -> Image:
+def bodies_message(joined: Message, answer: Answer) -> Image:
     """255 on people. With no fresh frame, somebody may be anywhere."""
     view, bodies = answer.view, answer.result.segmentation.bodies
     if bodies is None:
         bodies = np.full(view.frame.color.shape[:2], not answer.valid)
     elif view.undistortion:
         bodies = view.undistortion.source_mask(bodies.view(np.uint8)) > 0
-    return image_message(_optical(header, answer), bodies * np.uint8(255), "mono8")
+    return image_message(optical(joined, answer), bodies * np.uint8(255), "mono8")
 
 
-def overlay_message(header: Header, answer: Answer) -> Image:
-    return image_message(_optical(header, answer), answer.view.overlay(answer.result), "rgb8")
-
-
-def _optical(header: Header, answer: Answer) -> Header:
-    return Header(stamp=header.stamp, frame_id=answer.view.camera_frame)
+def overlay_message(joined: Message, answer: Answer) -> Image:
+    return image_message(optical(joined, answer), answer.view.overlay(answer.result), "rgb8")
 
 
 def _cloud(header: Header, point: Any, parts: Sequence[Array]) -> PointCloud2:

@@ -1,11 +1,14 @@
 """The node that takes the newest frame, runs the scheduler on it and publishes what it finds."""
 
+import ctypes
 import gc
 import sys
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,28 +22,44 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import load_hand
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.settings import InputConfig
-from affordance_ros.pipeline import Pipeline, Stages
+from affordance_ros.pipeline import Pipeline, load_stages
 from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.camera import Camera
 from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.health import Health
-from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.managed import STEADY, STOP_WAIT_S, ManagedNode
+from affordance_ros.ros.jobs import (
+    PART_PERIOD_S,
+    SEPARATE_THREADS,
+    give_way,
+    idle_stages,
+    input_settings,
+)
+from affordance_ros.ros.layout import ALL, PARTS, node_name
+from affordance_ros.ros.listener import Listener
+from affordance_ros.ros.managed import STEADY, ManagedNode
 from affordance_ros.ros.outputs import Outputs
 from affordance_ros.ros.parameter_files import read_sections
 from affordance_ros.ros.recorder import Recorder
 from affordance_ros.ros.settings import NodeConfig
+from affordance_ros.runtime import Runtime
 
 IDLE_S = 0.1
 
 
 class PipelineNode(ManagedNode):
-    def __init__(self, arguments: Sequence[str] = (), stages: Stages | None = None) -> None:
-        """`arguments` are those that ROS was started with. `stages` replace the shipped ones."""
-        sections = read_sections(arguments)
-        super().__init__(NAME, parameter_overrides=parameters.overrides(NAME, arguments, sections))
+    """Every node is one of these. Its job decides which stages it loads and what it publishes."""
+
+    def __init__(
+        self,
+        job: str = ALL,
+        arguments: Sequence[str] = (),
+        own_stages: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`arguments` are those that ROS was started with."""
+        name, sections = node_name(job), read_sections(arguments)
+        super().__init__(name, parameter_overrides=parameters.overrides(name, arguments, sections))
         self.settings = parameters.declare(self, InputConfig())
         self.config = parameters.declare(self, Config())
         self.node_config = parameters.declare(self, NodeConfig())
@@ -48,14 +67,17 @@ class PipelineNode(ManagedNode):
         parameters.check_unused(self, sections)
         load_hand(self.config.hand)  # refused before a recording is begun
         self.add_on_set_parameters_callback(self._on_parameters)
-        self._stages = stages
+        self._job, self._own_stages = job, own_stages or {}
+        self._ids = count(1)
+        """Outlives each pipeline, so that no id names two objects."""
+        self._listener: Listener | None = None
         self._latest: Answer | None = None
         self._publishing = threading.RLock()
         self._announced = False
         self._loaded = ExitStack()
         self._join_s: float | None = None
         self._recorder: Recorder | None = None
-        self._outputs = Outputs(self)
+        self._outputs = Outputs(self, job, self.node_config.separate)
         # The worker may be held up in a stage, and an answer must not outlive its time meanwhile.
         self.create_timer(IDLE_S, self._withdraw_if_stale, clock=STEADY)
 
@@ -68,34 +90,41 @@ class PipelineNode(ManagedNode):
         return self._recorder.problem if self._recorder else ""
 
     def load(self) -> None:
+        own = self.node_config
+        assists = own.separate and self._job in PARTS
         with ExitStack() as stack:
-            if folder := self.node_config.record:
-                self._recorder = Recorder(Path(folder), self.get_clock())
+            # Separate nodes share their options, and the joining one records for them all.
+            if own.record and not assists:
+                self._recorder = Recorder(Path(own.record), self.get_clock())
                 stack.callback(self._recorder.close)
-            tap = self._recorder.add if self._recorder else None
-            self._camera = Camera(self, self.settings, self.node_config.reliability, tap)
+            self._camera = Camera(
+                self,
+                input_settings(self._job, self.settings),
+                own.reliability,
+                self._recorder.add if self._recorder else None,
+                depth_optional=self._job in PARTS,
+                instances_topic="" if self._job == "room" else own.instances_topic,
+            )
             stack.callback(self._camera.close)
-            self._pipeline = Pipeline(self.config, self._stages, live=True)
-            stack.callback(self._pipeline.close)
+            self._load_pipeline(stack)
             self._health = Health(self._camera)
-            service = GraspService(self, self._pipeline, self._camera.door.transforms)
-            stack.callback(service.close)
-            if find_spec("moveit_msgs"):
-                from affordance_ros.ros.planning_scene import CollisionObjects
-
-                stack.callback(CollisionObjects(self, lambda: self._latest).close)
+            if self._job not in PARTS:
+                self._serve_planners(stack)
             stack.callback(self._withdraw, f"{self.get_name()} has stopped")
+            if assists:
+                give_way()
             self._start_worker(stack)
             self._loaded = stack.pop_all()
 
     def unload(self) -> None:
         self._loaded.close()
         gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)
         if torch := sys.modules.get("torch"):
             torch.cuda.empty_cache()
 
     def stop(self) -> None:
-        self.active, self._join_s = False, STOP_WAIT_S  # a network cannot be interrupted
+        self.active, self._join_s = False, 0.0  # the process ends, and need not wait for a network
         self._spinner.stop(last=self._close)
 
     def on_deactivate(self, state: State) -> TransitionCallbackReturn:
@@ -123,13 +152,35 @@ class PipelineNode(ManagedNode):
         if level == DiagnosticStatus.ERROR:
             self.complaints.warn(summary)
         if not self._announced and (answer := self._latest):
-            topic, self._announced = self._outputs.objects.topic_name, True
+            topic, self._announced = self._outputs.main.topic_name, True
             self.get_logger().info(f"publishing {topic} in {answer.view.frame_id}")
-        return level, summary, {**values, "device": self._pipeline.device}
+        return level, summary, {**values, "device": self._device}
 
     def _close(self) -> None:
         self._loaded.close()
         self._outputs.wait_for_delivery()
+
+    def _load_pipeline(self, stack: ExitStack) -> None:
+        runtime = Runtime(self.config.device, self.config.precision)
+        if self.node_config.separate:
+            runtime.threads = runtime.threads or SEPARATE_THREADS
+        given = {**self._own_stages, **idle_stages(self._job, self.node_config.separate)}
+        stages = load_stages(self.config, runtime, **given)
+        self.pipeline = Pipeline(self.config, stages, live=True, ids=self._ids)
+        self._device = runtime.description
+        stack.callback(delattr, self, "pipeline")  # and with it the models
+        stack.callback(lambda: self.pipeline.close(self._join_s))
+
+    def _serve_planners(self, stack: ExitStack) -> None:
+        transforms = self._camera.door.transforms
+        if self.node_config.separate:
+            self._listener = Listener(self, self.pipeline.room_names, transforms)
+            stack.callback(self._listener.close)
+        stack.callback(GraspService(self, transforms).close)
+        if find_spec("moveit_msgs"):
+            from affordance_ros.ros.planning_scene import CollisionObjects
+
+            stack.callback(CollisionObjects(self, lambda: self._latest).close)
 
     def _start_worker(self, stack: ExitStack) -> None:
         stopped = threading.Event()
@@ -144,9 +195,13 @@ class PipelineNode(ManagedNode):
                 self._withdraw_if_stale()
                 taken = self._camera.newest(IDLE_S)
                 if taken and taken[0].restarted:
-                    self._pipeline.reset()
+                    self.pipeline.reset()
+                    if self._listener:
+                        self._listener.forget()
                 if taken and self.active:
+                    due_s = time.monotonic() + PART_PERIOD_S * (self._job in PARTS)
                     self._process(*taken)
+                    stopped.wait(due_s - time.monotonic())
             except Exception as error:  # no frame may stop the node
                 if not stopped.is_set():
                     reason = self.complaints.report(error)
@@ -155,18 +210,23 @@ class PipelineNode(ManagedNode):
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
         self._health.began()
-        view, config = capture.decode(), self.config
+        view, config = self._camera.decode(capture), self.config
         self.freshness.check(capture.stamp_ns, arrived_s)
-        if self._pipeline.config is not config:
-            self._pipeline.configure(config)
-        result = self._pipeline.process(view.frame)
-        answer = Answer(view, result, view.finish(result), load_hand(config.hand), arrived_s)
+        if self.pipeline.config is not config:
+            self.pipeline.configure(config)
+        listener = self._listener
+        reports = listener.reports(view, self.freshness) if listener else None
+        result, hand = self.pipeline.process(view.frame, reports), load_hand(config.hand)
+        answer = Answer(view, result, view.finish(result), hand, arrived_s, self.pipeline.rooms)
+        answer = listener.complete(answer) if listener else answer
         with self._publishing:
             age_s = self.freshness.check(capture.stamp_ns, arrived_s)
             if self.active:
                 self._latest = answer
                 self._publish(answer, age_s)
-        warning = next(filter(None, (*view.warnings, result.note)), "")
+        warning = next(
+            filter(None, (listener.warning if listener else "", *view.warnings, result.note)), ""
+        )
         self._health.published(age_s, warning)
         if warning:
             self.complaints.warn(warning)
@@ -174,7 +234,7 @@ class PipelineNode(ManagedNode):
     def _publish(self, answer: Answer, age_s: float) -> None:
         message = self._outputs.publish(answer, age_s)
         if self._recorder:
-            self._recorder.add(self._outputs.objects.topic_name, message)
+            self._recorder.add(self._outputs.main.topic_name, message)
 
     def _withdraw(self, reason: str) -> None:
         """Publish every topic once more, empty."""

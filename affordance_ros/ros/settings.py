@@ -7,6 +7,7 @@ from typing import Any
 
 from affordance_ros.config import Config, check_settings, setting
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.ros.layout import JOBS
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class NodeConfig:
         live=True,
     )
     replay: bool = setting(False, "the camera is a recording, so a frame's age counts from arrival")
+    instances_topic: str = setting("", "your segmenter's masks: an image topic, or InstanceMasks")
+    separate: bool = setting(False, "each node has a process, and affordance hears their topics")
     record: str = setting("", "new folder for a bag of the camera's messages and the results")
     autostart: bool = setting(True, "configure and activate without a lifecycle manager")
 
@@ -32,14 +35,18 @@ class NodeConfig:
 
 @dataclass(frozen=True)
 class ProcessConfig:
-    separate: bool = setting(False, "give each node a process of its own")
     namespace: str = setting("", "of the nodes, their topics and the camera's preset topics")
     use_sim_time: bool = setting(False, "follow /clock")
     params_file: str = setting("", "YAML file of ROS parameters, for what no option sets")
 
 
+@dataclass(frozen=True)
+class Selection:
+    only: str = setting("", "start this node alone", choices=JOBS)
+
+
 PARAMETERS = (InputConfig, Config, NodeConfig)
-OPTIONS = (ProcessConfig, *PARAMETERS)
+OPTIONS = (Selection, ProcessConfig, *PARAMETERS)
 """Each field is an option of `affordance up` and an argument of the launch files."""
 
 

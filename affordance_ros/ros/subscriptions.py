@@ -19,6 +19,7 @@ TYPES = {
     "color": IMAGES,
     "depth": (*IMAGES, "sensor_msgs/msg/PointCloud2"),
     "mask": IMAGES,
+    "instances": (*IMAGES, "affordance_ros/msg/InstanceMasks"),
     "info": INFO,
     "depth_info": INFO,
     "tf": TF,
@@ -107,7 +108,10 @@ class Subscriptions:
             reliable = latched = True
         # A kept calibration or mask is wanted; a kept image is stale.
         return Match(
-            topic, publishers[0].topic_type, reliable, latched and stream not in ("color", "depth")
+            topic,
+            publishers[0].topic_type,
+            reliable,
+            latched and stream not in ("color", "depth", "instances"),
         )
 
     def _subscribe(self, stream: str, match: Match) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from multiprocessing.context import ForkProcess
 
-from affordance_ros.ros.layout import BAD_SETUP, RESPAWN_DELAY_S
+from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP, RESPAWN_DELAY_S
 from affordance_ros.ros.main import STOP_SIGNALS, main
 
 PR_SET_PDEATHSIG, PR_SET_NAME = 1, 15
@@ -42,9 +42,9 @@ def supervise(executables: Sequence[str], ros_arguments: Sequence[str]) -> int:
                     del running[name]
                     due_s[name] = time.monotonic() + RESPAWN_DELAY_S
             time.sleep(POLL_S)
-        return 0
     finally:
         _stop(list(running.values()))
+    return BAD_RECORDING * any(own.exitcode == BAD_RECORDING for own in running.values())
 
 
 def _run(name: str, ros_arguments: Sequence[str]) -> None:

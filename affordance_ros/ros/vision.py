@@ -9,7 +9,8 @@ from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose
 
 
-def detections_message(header: Message, answer: Answer) -> Detection3DArray:
+def detections_message(joined: Message, answer: Answer) -> Detection3DArray:
+    header = joined.header
     message = Detection3DArray(header=header)
     for item in answer.finished.objects:
         if bounds := item.grasps.bounds:

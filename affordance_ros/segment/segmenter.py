@@ -16,6 +16,7 @@ from affordance_ros.segment.assembly import assemble, flat_segment
 from affordance_ros.segment.bodies import body_cells
 from affordance_ros.segment.boxes import CLASSES, Classes, box_evidence, sort_boxes
 from affordance_ros.segment.features import region_features
+from affordance_ros.segment.given import GivenMasks
 from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import Layout, lay_out
@@ -55,13 +56,26 @@ class Segmenter:
         bodies: Bodies | None = None,
     ) -> Segmentation:
         """Without `bodies`, nobody is taken to be in view."""
+        if frame.instances is None:
+            return self._segment(frame, detections, config, bodies, None)
+        given = GivenMasks(frame)
+        return given.mark(self._segment(frame, (), config, given.add_people(bodies), given), config)
+
+    def _segment(
+        self,
+        frame: Frame,
+        detections: tuple[Detection, ...],
+        config: Config,
+        bodies: Bodies | None,
+        given: GivenMasks | None,
+    ) -> Segmentation:
         boxes = sort_boxes(detections, self._classes, config.detection_threshold)
         things: Sequence[Detection] = boxes.things
         if frame.depth_m is None or frame.intrinsics is None:
             if any(item.label == PERSON for item in detections):
                 # Whatever was passed beside a person is there to be paired with them.
                 things = [item for item in detections if item.label != PERSON]
-            elif not things:
+            elif not (things or given):
                 height, width = frame.color.shape[:2]
                 people = _people_by_color(frame, bodies)
                 whole = 0.0, 0.0, float(width), float(height)
@@ -75,7 +89,10 @@ class Segmenter:
         grid = make_grid(frame, config.max_range_m)
         cells = body_cells(frame, bodies, grid)
         layout = lay_out(grid._replace(allowed=~cells.taken), frame.up)
-        found = assemble(frame, layout, self._merge(layout, things), cells, boxes, config)
+        regions = self._merge(layout, things)
+        if given:
+            layout, regions, boxes = given.regroup(layout, regions, boxes)
+        found = assemble(frame, layout, regions, cells, boxes, config)
         placed = any(segment.position for segment in found.segments)
         if placed or (nearest_m := _depth_spread(frame.depth_m)[1]) < config.max_range_m:
             return found

@@ -1,6 +1,8 @@
 """What a camera delivers, checked once on entry."""
 
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Integral, Real
@@ -14,6 +16,7 @@ from affordance_ros.types.basic import Array, Vector
 MIN_SIDE_PX = 8
 MAX_SIDE_PX = 8192
 MAX_PIXELS = 4096 * 3072
+MAX_INSTANCES = 1024
 MILLIMETRE_M = 0.001
 TENTHS_OF_MM = np.float32(10_000)
 
@@ -110,6 +113,11 @@ class Frame:
     """(height, width) bool: the robot itself and all outside the workspace. Still an obstacle."""
     robot: Array | None = field(default=None, repr=False)
     """(height, width) bool: the robot itself. It is added to `excluded`."""
+    instances: Array | None = field(default=None, repr=False)
+    """(height, width) whole numbers from your own segmenter: one for each object, 0 for none.
+    Only these objects are then reported."""
+    instance_names: Mapping[int, str] = field(default_factory=dict)
+    """For those values of `instances` that have a name."""
 
     def __post_init__(self) -> None:
         """Whatever can mean only one thing is brought to the form that is stated above."""
@@ -126,6 +134,9 @@ class Frame:
                 put(name, _mask(getattr(self, name), width, height, name))
         if self.robot is not None:
             put("excluded", self.robot if self.excluded is None else self.excluded | self.robot)
+        if self.instances is not None:
+            put("instances", _instances(self.instances, width, height))
+        put("instance_names", _names(self.instance_names, self.instances is not None))
         if not isinstance(self.intrinsics, Intrinsics | None):
             raise AffordanceError(
                 f"intrinsics is a {type(self.intrinsics).__name__}; "
@@ -222,6 +233,36 @@ def _mask(given: Any, width: int, height: int, name: str) -> Array:
     if mask.dtype.kind == "f" and (mask != np.rint(mask)).any():
         raise AffordanceError(f"{name} holds fractions or NaN; give a bool mask")
     return resize_to(mask.astype(bool, order="C", copy=False), width, height, name)
+
+
+def _instances(given: Any, width: int, height: int) -> Array:
+    values = _one_channel(given, "instances")
+    whole = values.dtype.kind != "f" or (values == np.rint(values)).all()
+    if not (whole and values.size and values.min() >= 0 and values.max() < 2**31):
+        raise AffordanceError(
+            "instances holds fractions, NaN or numbers out of range; give each object a whole "
+            "number from 1, and all else 0"
+        )
+    values = resize_to(values.astype(np.int32, order="C", copy=False), width, height, "instances")
+    if len(np.unique(values[::4, ::4])) > MAX_INSTANCES:
+        raise AffordanceError(
+            f"instances holds over {MAX_INSTANCES} values; give one for each object, not scores"
+        )
+    return values
+
+
+def _names(given: Any, has_instances: bool) -> dict[int, str]:
+    if not isinstance(given, Mapping) or not all(
+        re.fullmatch("[1-9][0-9]{0,9}", str(value)) and isinstance(name, str)
+        for value, name in given.items()
+    ):
+        raise AffordanceError(
+            f"the instances' names are {given!r:.60}; give text for values from 1, as in "
+            "{1: 'mug'}"
+        )
+    if given and not has_instances:
+        raise AffordanceError("instance_names came without instances; give the mask too")
+    return {int(value): name.strip() for value, name in given.items()}
 
 
 def _unit_vector(given: Any) -> Vector:

@@ -1,0 +1,61 @@
+"""What the nodes in other processes have found, for a scheduler that does not run their stages."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from affordance_ros.geometry.orientation import rotate_orientation
+from affordance_ros.pipeline.upright import QUARTER
+from affordance_ros.track import Track
+from affordance_ros.types.basic import Array
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.result import ObjectResult
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What the interactions node says of one object."""
+
+    gibsonian: float
+    telic: float
+    free: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Reports:
+    """Objects are named by this scheduler's ids. What is missing here is unknown."""
+
+    room: Array | None = None
+    """As the room stage gives it."""
+    orientations: Mapping[int, Orientation] = field(default_factory=dict)
+    """In the camera's frame as it is now."""
+    handling: Mapping[int, Handling] = field(default_factory=dict)
+
+    def turned(self, turns: int) -> "Reports":
+        """As `turn_frame` turns the frame."""
+        if not turns:
+            return self
+        turn = np.linalg.matrix_power(QUARTER, turns)[:3, :3]
+        axes = {own: rotate_orientation(old, turn) for own, old in self.orientations.items()}
+        return replace(self, orientations=axes)
+
+    def inform(self, tracks: Sequence[Track]) -> None:
+        """Give the tracks what the stages that run elsewhere would have."""
+        for track in tracks:
+            theirs = self.handling.get(track.id)
+            track.scores = ((theirs.gibsonian, theirs.telic),) if theirs else ()
+            if track.description and track.described:
+                axes = self.orientations.get(track.id, Orientation())
+                track.description = replace(track.description, orientation=axes)
+                # They are turned with the camera already.
+                track.described = replace(track.described, world_from_camera=None)
+
+    def vouch(self, item: ObjectResult) -> ObjectResult:
+        """A state needs the interactions node's word, and `free` needs its agreement."""
+        theirs = self.handling.get(item.id)
+        return (
+            item
+            if theirs and (theirs.free or item.state != "free")
+            else replace(item, state="unknown")
+        )

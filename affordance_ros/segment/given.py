@@ -1,0 +1,155 @@
+"""Objects as a user's own segmenter has outlined them, in `Frame.instances`.
+
+The masks say which cells belong together and which are objects. Depth still says what is support,
+and the body mask what is a person. Whatever the masks leave out is segmented as usual, so that it
+still counts as a neighbour or a hand, and is dropped only from the result.
+"""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from affordance_ros.config import Config
+from affordance_ros.people.contact import is_at
+from affordance_ros.segment.assembly import flat_segment
+from affordance_ros.segment.boxes import Boxes
+from affordance_ros.segment.graph import build_graph
+from affordance_ros.segment.layout import Layout
+from affordance_ros.segment.regions import Regions, survey_regions
+from affordance_ros.segment.surfaces import MAX_OBJECT_M
+from affordance_ros.types.basic import Array
+from affordance_ros.types.detection import Detection
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.people import Bodies
+from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.yaml_file import as_name
+
+BODY_NAMES = ("person", "human", "hand", "arm")
+BODY_MAP_WIDTH = 160
+OWN_SHARE = 0.25
+"""A smaller part of a patch is taken for a mask's outline that has missed the object's."""
+LEAST_SHARE = 0.1
+SURE_LOGIT = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class GivenSegment(Segment):
+    """One that a mask outlines. Its detection, if it has one, holds the mask's name."""
+
+    instance: int = 0
+    """Its value in `Frame.instances`."""
+
+
+class GivenMasks:
+    def __init__(self, frame: Frame) -> None:
+        assert frame.instances is not None
+        self._frame, self._names = frame, frame.instance_names
+        marked = frame.instances > 0
+        self._values, numbers, self._sizes = np.unique(
+            frame.instances[marked], return_inverse=True, return_counts=True
+        )
+        is_body = np.array(
+            [as_name(self._name(value)) in BODY_NAMES for value in self._values], bool
+        )
+        self._people = np.zeros(marked.shape, bool)
+        self._people[marked] = is_body[numbers]
+        self._numbers = np.zeros(marked.shape, np.int32)
+        """Each pixel's index among the values, plus one; 0 on people."""
+        self._numbers[marked] = (numbers + 1) * ~is_body[numbers]
+
+    def add_people(self, bodies: Bodies | None) -> Bodies | None:
+        """A mask can show a person, and never hide one."""
+        if not self._people.any():
+            return bodies
+        height, width = self._people.shape
+        size = BODY_MAP_WIDTH, max(1, round(BODY_MAP_WIDTH * height / width))
+        theirs = cv2.resize(self._people.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        if bodies is None:
+            return Bodies(theirs, 0 * theirs)
+        return replace(bodies, people=np.maximum(theirs, cv2.resize(bodies.people, size)))
+
+    def regroup(self, layout: Layout, own: Regions, boxes: Boxes) -> tuple[Layout, Regions, Boxes]:
+        """Regions that follow the masks, and a box for each of those, which makes it an object."""
+        grid, inside = layout.grid, layout.patch >= 0
+        if not inside.any():
+            return layout, own, boxes
+        rows, columns = np.divmod(layout.foreground.places[inside], grid.depth_m.shape[1])
+        middle = grid.stride // 2
+        numbers = self._numbers[rows * grid.stride + middle, columns * grid.stride + middle]
+        patches, count = layout.patch[inside].astype(np.int64), len(self._values) + 1
+        keys, part = np.unique(patches * count + _snapped(patches, numbers), return_inverse=True)
+        patch = layout.patch.copy()
+        patch[inside] = part
+        layout = replace(layout, patch=patch, graph=build_graph(layout.cells, patch, grid))
+
+        whole, number = np.divmod(keys, count)
+        owners = np.where(number > 0, -number, own.of_patch[whole])
+        owners, of_patch = np.unique(owners, return_inverse=True)
+        blemish = own.blemish[owners.clip(0)] & (owners >= 0)
+        logits = np.where(blemish, SURE_LOGIT, -SURE_LOGIT)
+        regions = survey_regions(layout, layout.graph.merged(of_patch), of_patch, logits)
+        things = tuple(Detection("", 1.0, tuple(box)) for box in regions.box[owners < 0].tolist())
+        return layout, regions, replace(boxes, things=things)
+
+    def mark(self, found: Segmentation, config: Config) -> Segmentation:
+        """Say which mask each segment is, and add the masks that depth gave no segment."""
+        segments, left = [], set(range(1, len(self._values) + 1))
+        for index, segment in enumerate(found.segments):
+            number = self._number_under(found, index) if segment.detection else 0
+            unmarked = replace(segment, detection=None)
+            segments.append(self._as(number, segment) if number in left else unmarked)
+            left.discard(number)
+        labels = None if found.labels is None else found.labels.copy()
+        for number in sorted(left):
+            mask = self._numbers == number
+            if len(segments) >= config.max_objects or self._is_ruled_out(mask, found, config):
+                continue
+            x, y, width, height = map(float, cv2.boundingRect(mask.view(np.uint8)))
+            box = x, y, x + width, y + height
+            near_body = found.bodies is not None and is_at(box, found.bodies, self._frame)
+            segments.append(self._as(number, flat_segment(box, None, near_body)))
+            if labels is not None:
+                taken = labels > 0 if found.bodies is None else (labels > 0) | found.bodies
+                labels[mask & ~taken] = len(segments)
+        return replace(found, segments=tuple(segments), labels=labels)
+
+    def _number_under(self, found: Segmentation, index: int) -> int:
+        """0 if the segment is only a scrap of its mask, as on a table that has one."""
+        assert found.labels is not None
+        x1, y1, x2, y2 = map(int, found.segments[index].box)
+        under = self._numbers[y1:y2, x1:x2][found.labels[y1:y2, x1:x2] == index + 1]
+        counts = np.bincount(under[under > 0], minlength=1)
+        number = int(counts.argmax())
+        return number if number and counts[number] > LEAST_SHARE * self._sizes[number - 1] else 0
+
+    def _name(self, value: int) -> str:
+        return self._names.get(int(value), "")
+
+    def _as(self, number: int, segment: Segment) -> Segment:
+        value = int(self._values[number - 1])
+        named = Detection(name, 1.0, segment.box) if (name := self._name(value)) else None
+        return GivenSegment(**vars(replace(segment, detection=named)), instance=value)
+
+    def _is_ruled_out(self, mask: Array, found: Segmentation, config: Config) -> bool:
+        """Mostly on a person, outside the workspace or out of range; or as large as furniture."""
+        frame = self._frame
+        barred = [own[mask] for own in (found.bodies, frame.excluded) if own is not None]
+        if frame.depth_m is not None and frame.intrinsics and not found.note:
+            depth_m, side_px = frame.depth_m[mask], max(cv2.boundingRect(mask.view(np.uint8))[2:])
+            farthest_m = MAX_OBJECT_M * frame.intrinsics.fx / max(side_px, 1)
+            barred.append(depth_m > min(config.max_range_m, farthest_m))
+        return not mask.any() or any(own.mean() > 0.5 for own in barred)
+
+
+def _snapped(patches: Array, numbers: Array) -> Array:
+    """Each cell's mask; but a sliver of a patch goes with the patch's largest part."""
+    count = int(numbers.max()) + 1
+    keys, part, sizes = np.unique(
+        patches * count + numbers, return_inverse=True, return_counts=True
+    )
+    whole, number = np.divmod(keys, count)
+    largest = np.zeros(whole.max() + 1, number.dtype)
+    order = np.argsort(sizes, kind="stable")
+    largest[whole[order]] = number[order]  # the last one written stays
+    return np.where(sizes >= OWN_SHARE * np.bincount(patches)[whole], number, largest[whole])[part]
