@@ -23,7 +23,9 @@ MODULES = {
     "scikit-learn": "sklearn",
 }
 # Imported only by what the user opts into: the evaluation extra, `make sim` and the adapters.
-OPTIONAL = "mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
+OPTIONAL = (
+    "yourdfpy mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
+)
 
 
 def lines_of(name):

@@ -72,10 +72,11 @@ def test_a_shadow_withdraws_nothing(pipeline):
 
 
 @pytest.mark.parametrize("moves", ["mug", "camera", "both"])
-@pytest.mark.parametrize("has_tf", [False, True])
-def test_what_slides_is_not_free_and_what_the_camera_passes_is(pipeline, moves, has_tf):
+@pytest.mark.parametrize("tf", ["none", "right", "carried along"])
+def test_what_slides_is_not_free_and_what_the_camera_passes_is(pipeline, moves, tf):
     def placed(view):
-        return replace(view.frame, fixed_from_camera=view.world_from_camera if has_tf else None)
+        poses = {"none": None, "right": view.world_from_camera, "carried along": np.eye(4)}
+        return replace(view.frame, fixed_from_camera=poses[tf])
 
     pipeline.configure(Config(key_frame_period_s=0.0))
     for index in range(4):

@@ -4,10 +4,18 @@ Those over a whole image use `&` and `|` and index rows from 0, so that they use
 Numba's cache does not notice a change in another file, so `make` clears it when any source changes.
 """
 
+import os
 from typing import Any
 
-from numba import njit
-from numba.extending import register_jitable
+if os.environ.get("NUMBA_DISABLE_JIT") == "1":  # Numba's own switch, without its 65 MB
+
+    def njit(**_: Any) -> Any:
+        return lambda function: function
+
+    register_jitable = njit
+else:
+    from numba import njit  # type: ignore[assignment]
+    from numba.extending import register_jitable
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 

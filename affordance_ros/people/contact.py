@@ -15,6 +15,7 @@ TOUCH_M = 0.035
 NEAR_M = 0.06
 # Along the line of sight, a hand may be hidden behind its own forearm or behind the object.
 HIDDEN_BY_ARM_M, HIDDEN_BY_OBJECT_M = 0.45, 0.2
+BESIDE_M = 0.025  # across the line of sight, for that to be possible
 # Stray depth on an outline hangs in the air, so one sample proves nothing.
 LEAST_SAMPLES = 3
 BOX_MARGIN = 0.25  # of the object's size
@@ -73,7 +74,8 @@ def _contacts(
                                 continue
                             behind_m = body_m[v, u] - z
                             hidden = -HIDDEN_BY_ARM_M < behind_m < HIDDEN_BY_OBJECT_M
-                            is_near |= (body_m[v, u] == 0) | hidden
+                            is_near |= (body_m[v, u] == 0) | (hidden & (aside < BESIDE_M**2))
+                            is_near |= aside + behind_m**2 < NEAR_M**2
                             is_touched |= aside + behind_m**2 < TOUCH_M**2
             near[own] += is_near
             touched[own] += is_touched

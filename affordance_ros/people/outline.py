@@ -5,6 +5,7 @@ import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.types.basic import Array
+from affordance_ros.types.scene import Segmentation
 
 SURE = 0.98
 REACH_CELLS = 4
@@ -42,6 +43,13 @@ def _vote(probability: Array, depth_m: Array) -> Array:
                         votes += probability[v, u] - 0.5
             mask[row, column] = votes > 0
     return mask
+
+
+def without_people(color: Array, segmentation: Segmentation) -> Array:
+    """People painted grey, so that the encoder names a held thing and not the hand round it."""
+    if segmentation.bodies is None or segmentation.labels is None:
+        return color
+    return cv2.copyTo(np.full_like(color, 128), segmentation.bodies.view(np.uint8), color.copy())
 
 
 def without_pictures(mask: Array, depth_m: Array) -> Array:

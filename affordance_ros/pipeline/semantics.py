@@ -11,6 +11,7 @@ from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.interact import encode_pairs, phantoms, pick_detections, propose_pairs
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import relate_to_people
+from affordance_ros.people.outline import without_people
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.naming import as_named
 from affordance_ros.pipeline.stages import Stages
@@ -90,7 +91,9 @@ def _describe(
     lengths_m = tuple(length_m(segment.points) for segment in subjects.segments)
     earlier = [question.earlier for question in due.values()]
 
-    embeddings = stages.encode(key.frame.color, boxes, (), key.look_at_room)
+    embeddings = stages.encode(
+        without_people(key.frame.color, subjects), boxes, (), key.look_at_room
+    )
     fresh = stages.attributes(embeddings, labels, lengths_m)
     steadied = map(_steadied_attributes, earlier, fresh)
     attributes = tuple(map(partial(as_named, vocabulary=vocabulary), steadied, subjects.segments))

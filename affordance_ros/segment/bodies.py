@@ -7,6 +7,7 @@ import numpy as np
 
 from affordance_ros.people.contact import CLEAR, TOUCHED, find_contacts
 from affordance_ros.people.outline import sharp_mask, without_pictures
+from affordance_ros.segment.cells import EDGE_CELLS
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.regions import Regions
@@ -17,6 +18,8 @@ from affordance_ros.types.people import Bodies
 
 FRINGE = np.ones((7, 7), np.uint8)
 FRINGE_SHARE = 0.7
+ARM_AREA_M2 = 0.04
+REACH_M = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +78,38 @@ def find_region_contacts(cells: BodyCells, layout: Layout, regions: Regions) -> 
     relief, level = layout.relief, np.append(layout.slopes > LEVEL_COSINE, False)
     in_table = level[relief.surface] & (np.abs(relief.height_m) < relief.margin_m)
     of_people = contacts(cells.people & ~(in_table & (grid.depth_m > 0)))
-    touched = of_people == TOUCHED
-    # What looks like a robot may be a glove.
-    near = (of_people != CLEAR) | (contacts(cells.robots) == TOUCHED)
+    touched = (of_people == TOUCHED) & _is_someone(cells.people, grid)
+    # What looks like a robot may be a glove or a sleeve.
+    near = (of_people != CLEAR) | (contacts(cells.robots) != CLEAR)
+    near |= regions.at_edge & _within_reach_of_border(cells.either, layout, regions)
     rim = owner[cv2.dilate(cells.either.view(np.uint8), FRINGE).view(bool)]
     fringe = np.bincount(rim[rim >= 0], minlength=count) > FRINGE_SHARE * regions.count
     # A held thing moves what touches it, and may be the rest of the same thing.
     movable = touched & ~regions.blemish & (regions.size_m[:, 0] < MAX_OBJECT_M)
     near |= regions.touch(movable)
     return Contacts(touched, near, contacts(cells.changed) != CLEAR, fringe)
+
+
+def _at_border(mask: Array) -> Array:
+    outer = mask.copy()
+    outer[EDGE_CELLS:-EDGE_CELLS, EDGE_CELLS:-EDGE_CELLS] = False
+    return outer
+
+
+def _is_someone(people: Array, grid: Grid) -> bool:
+    """A hand alone in the middle of the view may be a loose glove, so it holds nothing."""
+    area_m2 = (grid.depth_m[people] ** 2).sum() / grid.focal**2
+    return bool(area_m2 > ARM_AREA_M2 or _at_border(people).any())
+
+
+def _within_reach_of_border(bodies: Array, layout: Layout, regions: Regions) -> Array:
+    """Where a body runs out of the view, its hand may be on what does so too."""
+    grid = layout.grid
+    rows, columns = np.nonzero(_at_border(bodies))
+    rows, columns = (own[:: len(own) // 50 + 1, None] for own in (rows, columns))
+    depth_m = np.where(
+        grid.depth_m[rows, columns] > 0, grid.depth_m[rows, columns], regions.depth_m
+    )
+    x, y = (regions.box[:, :2] + regions.box[:, 2:]).T / (2 * grid.stride)
+    aside_m = np.hypot(columns - x, rows - y) * np.minimum(depth_m, regions.depth_m) / grid.focal
+    return (np.hypot(aside_m, depth_m - regions.depth_m) < REACH_M).any(axis=0)

@@ -60,7 +60,7 @@ class Graph(NamedTuple):
 def build_graph(cells: Cells, patch: Array, grid: Grid) -> Graph:
     count = int(patch.max(initial=-1)) + 1
     sums, extremes = _sum_regions(cells, patch, count, grid.stride)
-    links = _find_links(cells, patch, grid.depth_m)
+    links = _find_links(cells, patch, grid.depth_m, grid.allowed.ravel())
     pairs, border = _distinct(patch.take(links[:, :2]), count)
     borders = _sum_borders(cells, links, border, len(pairs))
     return Graph(sums, extremes, pairs, borders, np.full(len(pairs), np.nan))
@@ -108,7 +108,7 @@ ADJACENT, ACROSS_HOLE, ACROSS_SURFACE, BEHIND = range(4)
 
 
 @kernel
-def _find_links(cells: Cells, patch: Array, scene_m: Array) -> Array:
+def _find_links(cells: Cells, patch: Array, scene_m: Array, allowed: Array) -> Array:
     """Pairs of cells that face each other along a row or column from different patches.
 
     A link holds the two cells, a cell further inside each patch, and what lies between.
@@ -131,6 +131,9 @@ def _find_links(cells: Cells, patch: Array, scene_m: Array) -> Array:
                 b = flat[there]
                 if span > longest:
                     break
+                if not allowed[there]:  # a hand across it
+                    hidden, longest = True, int(MAX_BRIDGE_M * focal / depth_m[a])
+                    continue
                 if b < 0 or patch[b] < 0:
                     between = max(between, ACROSS_SURFACE if b < 0 < scene[there] else ACROSS_HOLE)
                     if hidden and scene[there] > depth_m[a] + 0.05:

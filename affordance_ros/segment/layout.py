@@ -33,6 +33,8 @@ class Layout:
 
     slopes: Array
     """For each surface, the cosine between its normal and up."""
+    may_face_a_wall: bool
+    """Gravity is not known, and the support faces the camera, as the back of a shelf does."""
 
     @property
     def has_support(self) -> bool:
@@ -50,4 +52,5 @@ def lay_out(grid: Grid, gravity_up: Vector | None) -> Layout:
     cells = list_cells(grid, foreground, relief, supports, up or USUAL_UP)
     patch = find_patches(cells)
     graph = build_graph(cells, patch, grid)
-    return Layout(grid, surfaces, relief, foreground, up, cells, patch, graph, slopes)
+    facing = gravity_up is None and up is not None and -up[2] > LEVEL_COSINE
+    return Layout(grid, surfaces, relief, foreground, up, cells, patch, graph, slopes, facing)

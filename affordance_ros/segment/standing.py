@@ -4,7 +4,7 @@ import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import Cells
-from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, Graph
+from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, LINKS, TOP, Graph
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.layout import SLOPE_COSINE, Layout
 from affordance_ros.segment.planar import BLOCK
@@ -13,6 +13,10 @@ from affordance_ros.types.basic import Array
 
 FOOT_M = 0.012
 AIR_M = 0.025
+UNDERCUT_M = 0.045
+"""The camera sees under a lying can or a fruit up to about this height."""
+OVERHANG_M = 0.06
+"""How much of what it lies on an overhanging thing may hide."""
 SUNK_M = -0.035
 MAX_PILE_M = 0.45
 FLOOR_DROP_M = 0.35
@@ -52,7 +56,9 @@ def find_supports(
         x1, y1, x2, y2 = (box[region] // (grid.stride * BLOCK)).astype(int)
         under_table[region] = any(t[y1 : y2 + 1, x1 : x2 + 1].max() == 2 for t in tables)
     air = _air_below(layout.cells, of_cell, -graph.extremes[:, BOTTOM], grid)
-    over_air = ((air > 2) | (airborne > 0.5)) & ~footed
+    over_air = ((air > 2) | (airborne > 0.5)) & ~footed & (lowest_m > UNDERCUT_M)
+    if layout.may_face_a_wall and over_air.any():
+        over_air &= _air_below_in_image(layout.cells, of_cell, len(count), grid) > 2
     return {
         "support": support,
         "on_floor": on_floor[support],
@@ -66,6 +72,16 @@ def find_supports(
     }
 
 
+def _air_below_in_image(cells: Cells, of_cell: Array, count: int, grid: Grid) -> Array:
+    """As `_air_below`, were the camera level."""
+    axes = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]], np.float32)
+    level, bottom_m = cells.level @ (cells.level_from_camera @ axes.T), np.full(count + 1, np.inf)
+    np.minimum.at(bottom_m, of_cell, level[:, 2])
+    return _air_below(
+        cells._replace(level=level, level_from_camera=axes), of_cell, bottom_m[:-1], grid
+    )
+
+
 def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
     """Which regions meet a surface that is not level: a wall, or a bin's side."""
     places, relief = layout.foreground.places, layout.relief
@@ -77,8 +93,13 @@ def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
 def _in_the_air(over_air: Array, grounded: Array, graph: Graph, contacts: Array) -> Array:
     """A region is held up if it meets a surface, or if what is under it is hidden, or by one of
     those that it touches. A hidden underside does not count where it is on something that hangs."""
-    one, other = np.vstack([contacts, contacts[:, ::-1]]).T
-    bottom_m = -graph.extremes[:, BOTTOM]
+    ends, bottom_m = graph.extremes, -graph.extremes[:, BOTTOM]
+    first, second = ends[graph.pairs.T]
+    overlap_m = (first[:, :8] + np.roll(second[:, :8], 4, axis=1)).min(axis=1)
+    gap_m = -np.minimum(first[:, TOP] + second[:, BOTTOM], second[:, TOP] + first[:, BOTTOM])
+    stacked = (overlap_m > 0) & (np.abs(gap_m) < OVERHANG_M) & (graph.borders[:, LINKS] > 5)
+    pairs = np.vstack([contacts, graph.pairs[stacked]])
+    one, other = np.vstack([pairs, pairs[:, ::-1]]).T
     lies_on = bottom_m[other] < bottom_m[one]
     held_up = grounded | ~over_air
     held_up[one[lies_on]] = grounded[one[lies_on]]

@@ -22,10 +22,11 @@ NOISE_M = 0.008
 STILL_M_PER_S = 0.05
 SMALL_WIDTH_PX = 320
 SAMPLES = 12
-LEAST_LANDMARKS = 8
+LEAST_LANDMARKS = 6
 LOST_GREY = 20
+CAMERA_ERROR = 0.15  # of its motion, from blur, rolling shutters and late depth
 GUESSES = 12
-AGREES_PX = 0.7
+AGREES_PX = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +70,14 @@ class Motion:
             shifts_m = _shifts_m(then, now, points, then_from_now)
             return {tracks[i].id for i, own in zip(indices, shifts_m, strict=True) if own > limit_m}
 
+        by_tf = np.eye(4)
         if frame.fixed_from_camera is not None and then.frame.fixed_from_camera is not None:
-            return moved(shifted, invert(then.frame.fixed_from_camera) @ frame.fixed_from_camera)
-        if not moved(shifted, np.eye(4)):
+            by_tf = invert(then.frame.fixed_from_camera) @ frame.fixed_from_camera
+        if not moved(shifted, by_tf):
             return set()
-        return moved(known, _camera_motion(then, now, found))
+        # TF's frame may itself be moving, as a base without odometry does.
+        by_background = _camera_motion(then, now, found)
+        return moved(known, by_tf if by_background is None else by_background)
 
 
 def _follow(then: _Past, now: _Past, pixels: Array, guess: Array) -> tuple[Array, Array]:
@@ -86,27 +90,27 @@ def _follow(then: _Past, now: _Past, pixels: Array, guess: Array) -> tuple[Array
     return (end + 0.5) / scale - 0.5, (found[:, 0] > 0) & (error[:, 0] < LOST_GREY)
 
 
-def _camera_motion(then: _Past, now: _Past, found: Segmentation) -> Array:
-    """4x4 then_from_now, by the background. If that does not tell, the camera stood still."""
-    frame, camera, pose = now.frame, now.frame.intrinsics, np.eye(4)
+def _camera_motion(then: _Past, now: _Past, found: Segmentation) -> Array | None:
+    """4x4 then_from_now, if the background tells."""
+    frame, camera = now.frame, now.frame.intrinsics
     assert camera and frame.depth_m is not None and found.labels is not None
     taken = found.labels > 0 if found.bodies is None else (found.labels > 0) | found.bodies
     taken = cv2.resize(taken.view(np.uint8), now.grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
     background = 1 - cv2.dilate(taken, np.ones((21, 21), np.uint8))
-    corners = cv2.goodFeaturesToTrack(now.grey, 60, 0.005, 15, mask=background)
+    corners = cv2.goodFeaturesToTrack(now.grey, 60, 0.002, 10, mask=background)
     if corners is None:
-        return pose
+        return None
     pixels = (corners.reshape(-1, 2) + 0.5) * camera.width / SMALL_WIDTH_PX - 0.5
     columns, rows = pixels.clip(0, (camera.width - 1, camera.height - 1)).round().astype(int).T
     points = back_project(columns, rows, frame.depth_m[rows, columns], camera)
     before, usable = _follow(then, now, pixels, pixels)
     usable &= np.isfinite(points[:, 2])
     if usable.sum() < LEAST_LANDMARKS:
-        return pose
+        return None
     return _fit_motion(points[usable].astype(float), before[usable].astype(float), camera)
 
 
-def _fit_motion(points: Array, pixels: Array, camera: Intrinsics) -> Array:
+def _fit_motion(points: Array, pixels: Array, camera: Intrinsics) -> Array | None:
     """RANSAC, since shadows move too. Each fit starts from rest: OpenCV's own RANSAC may give the
     mirrored answer that points on a plane allow."""
     matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
@@ -125,7 +129,7 @@ def _fit_motion(points: Array, pixels: Array, camera: Intrinsics) -> Array:
     guesses = [np.eye(4), *(fit(rng.choice(len(points), 4, False)) for _ in range(GUESSES))]
     best = min(guesses, key=lambda pose: np.fmin(errors_px(pose), tolerance_px).sum())
     agrees = errors_px(best) < tolerance_px
-    return fit(agrees) if agrees.sum() >= LEAST_LANDMARKS else np.eye(4)
+    return fit(agrees) if agrees.sum() >= LEAST_LANDMARKS else None
 
 
 def _shifts_m(then: _Past, now: _Past, objects: list[Array], then_from_now: Array) -> Array:
@@ -145,4 +149,5 @@ def _shifts_m(then: _Past, now: _Past, objects: list[Array], then_from_now: Arra
         np.median(own.reshape(-1, SAMPLES), axis=1)
         for own in (np.where(found, aside_m, np.inf), along_m)
     )
-    return np.hypot(aside_m, along_m)
+    swept_m = np.linalg.norm(expected - points, axis=1).reshape(-1, SAMPLES).mean(axis=1)
+    return np.hypot(aside_m, along_m) - CAMERA_ERROR * swept_m

@@ -28,7 +28,7 @@ SCENES = {
     "grocery": 9,
     "empty": 16,
     "objects": 6,
-    "arms": 10,
+    "arms": 14,
     "robots": 8,
 }
 LIMBS = {"coco": 35, "egohands": 10, "grocery": 17, "arms": 8, "robots": 30}
@@ -44,15 +44,18 @@ class Views:
     def draw(self, rng: Generator, size: tuple[int, int]) -> tuple[Array, Array]:
         """Colour and labels of this width and height."""
         scene = self._pick(rng, SCENES)
-        color, labels = _scene_view(rng, _dressed(rng, scene), size)
+        color, labels = _scene_view(rng, self._worn(rng, _dressed(rng, scene)), size)
         if rng.random() < (0.25 if scene.source in ("empty", "objects") else 0.04):
             _paste_print(rng, color, labels, self._pick(rng, {"coco": 1}))
+        if scene.source in ("empty", "grocery") and rng.random() < 0.2:
+            _paste_glove(rng, color, labels, self._pick(rng, {"egohands": 1}))
         if rng.random() < (0.7 if scene.source in ("empty", "objects") else 0.2):
-            limb = _dressed(rng, self._pick(rng, LIMBS))
+            limb = self._worn(rng, _dressed(rng, self._pick(rng, LIMBS)))
             own = np.isin(limb.labels, (CLOTHES, SKIN, ROBOT))
             at = _point_on(rng, limb.labels == SKIN) or _point_on(rng, own)
             where = rng.uniform(-0.05, 1.05, 2) * size
-            if at and own.mean() < 0.7:
+            # Until its arm is labelled, a hand would lie there like a loose glove.
+            if at and own.mean() < 0.7 and (limb.labels == UNLABELLED).mean() < 0.5:
                 _paste(color, labels, limb, own, _warp(rng, at, where, rng.uniform(0.5, 2), 180))
         for _ in range(rng.choice(4, p=[0.45, 0.3, 0.15, 0.1])):
             self._paste_thing(rng, color, labels)
@@ -63,6 +66,27 @@ class Views:
         weights = np.array([shares[name] for name in names])
         pictures = self._by_source[names[rng.choice(len(names), p=weights / weights.sum())]]
         return pictures[rng.integers(len(pictures))]
+
+    def _worn(self, rng: Generator, picture: Picture) -> Picture:
+        """Rendered robots are too clean. Real ones have labels, screws and cables."""
+        robot, color = picture.labels == ROBOT, picture.color
+        if not robot.any() or rng.random() < 0.2:
+            return picture
+        if rng.random() < 0.3:
+            color = recolor(color, robot, _cloth(rng))
+        photo = cv2.resize(self._pick(rng, {"empty": 1}).color, robot.shape[::-1]).astype(
+            np.float32
+        )
+        detail = photo - cv2.blur(photo, (15, 15))
+        worn = (color + rng.uniform(0, 0.7) * detail).clip(0, 255).astype(np.uint8)
+        for _ in range(rng.integers(0, 7)):
+            at, ink = np.array(_point_on(rng, robot) or (0, 0)), _cloth(rng).tolist()
+            if rng.random() < 0.5:
+                cable = at + rng.normal(0, 4, (12, 2)).cumsum(axis=0).cumsum(axis=0) / 2
+                cv2.polylines(worn, [cable.astype(np.int32)], False, ink, int(rng.integers(1, 4)))
+            else:
+                cv2.rectangle(worn, at.tolist(), (at + rng.integers(2, 18, 2)).tolist(), ink, -1)
+        return Picture(picture.source, np.where(robot[..., None], worn, color), picture.labels)
 
     def _paste_thing(self, rng: Generator, color: Array, labels: Array) -> None:
         """Mostly into a hand. It also keeps a pasted edge from meaning a limb."""
@@ -77,7 +101,7 @@ class Views:
         where = rng.uniform(0, labels.shape[::-1])
         if rng.random() < 0.65:
             where = _point_on(rng, np.isin(labels, (SKIN, ROBOT))) or where
-        scale = min(rng.uniform(18, 90) / side_px, 2.5)
+        scale = min(10 * 10 ** rng.random() / side_px, 2.5)
         if rng.random() < 0.15:  # so that skin's colour is no evidence
             source = Picture("", recolor(source.color, own, _skin_tone(rng)), source.labels)
         _paste(color, labels, source, own, _warp(rng, at, where, scale, 180))
@@ -142,6 +166,24 @@ def _paste(color: Array, labels: Array, source: Picture, own: Array, matrix: Arr
     marks = cv2.warpAffine(np.where(own, source.labels, BACKGROUND), matrix, size, flags=0)
     np.copyto(labels, marks, where=weight > 0.5)
     labels[(weight > 0.5) & (marks == BACKGROUND)] = UNLABELLED
+
+
+def _paste_glove(rng: Generator, color: Array, labels: Array, hands: Picture) -> None:
+    """A glove with no arm in it, well inside the view, is a thing."""
+    if (at := _point_on(rng, hands.labels == SKIN)) is None:
+        return
+    parts = cv2.connectedComponents((hands.labels == SKIN).view(np.uint8))[1]
+    own = parts == parts[at[::-1]]
+    glove = Picture("", recolor(hands.color, own, _cloth(rng)), np.full_like(hands.labels, THING))
+    where = rng.uniform(0.3, 0.7, 2) * labels.shape[::-1]
+    scale = min(rng.uniform(30, 75) / np.sqrt(own.sum()), 2.5)
+    _paste(
+        color,
+        labels,
+        glove,
+        own,
+        _warp(rng, np.argwhere(own).mean(axis=0)[::-1], where, scale, 180),
+    )
 
 
 def _paste_print(rng: Generator, color: Array, labels: Array, photo: Picture) -> None:

@@ -17,7 +17,6 @@ from affordance_ros.training.people.photos import read_photos
 from affordance_ros.training.people.pictures import read_pictures, write_pictures
 
 BLOCKS = 12
-RENDERS = 1100
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=Path("out/people"),
         help="folder for the packed pictures; what is there is reused (default: out/people)",
     )
-    parser.add_argument("--steps", type=int, default=6000, help="batches of 32 (default: 6000)")
+    parser.add_argument("--steps", type=int, default=5000, help="batches of 32 (default: 5000)")
+    parser.add_argument("--start-from", type=Path, help="a trained file to go on from")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -41,9 +41,11 @@ def run(arguments: argparse.Namespace) -> None:
         from affordance_ros.training.people.renders import render_pictures
 
         scans = [mesh for _, mesh in read_scans(arguments.data, "train")]
-        write_pictures(renders, render_pictures(scans, RENDERS))
+        write_pictures(renders, render_pictures(scans))
     torch.manual_seed(0)
     network = BodyNetwork(load_file(model_folder(BACKBONE_MODEL) / "model.safetensors"), BLOCKS)
+    if arguments.start_from:
+        network.load_state_dict(load_file(arguments.start_from))
     network.to("cuda" if torch.cuda.is_available() else "cpu")
     pictures = read_pictures(photos) + read_pictures(renders)
     fit(network, pictures, arguments.steps, 32, os.cpu_count() or 1)

@@ -57,7 +57,7 @@ def fit(
         network.train()
         batches = DataLoader(_Batches(pictures, batch, stage), None, num_workers=workers)
         for step, (color, labels) in enumerate(islice(batches, count)):
-            with torch.autocast(device.type, torch.bfloat16):
+            with torch.autocast(device.type, torch.bfloat16, device.type == "cuda"):
                 logits = network.logits(color.to(device))
             loss = _loss(logits.float(), labels.to(device).long())
             optimizer.zero_grad()

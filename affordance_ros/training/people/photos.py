@@ -42,6 +42,8 @@ def read_photos(data: Path, people: Path) -> Iterator[Picture]:
     rows = json.loads((data / "objects" / "objects.json").read_bytes())
     for row in [r for r in rows if r["split"] == "train" and r["source"] in EMPTY_SOURCES][::2]:
         yield _plain("objects", data / "objects" / row["file"], BACKGROUND)
+    for row in [r for r in rows if r["split"] == "train" and r["source"] == "clothing"]:
+        yield _plain("objects", data / "objects" / row["file"], BACKGROUND)
 
 
 def _read(path: Path) -> Array:

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from affordance_ros.simulation import shapes, textures
 from affordance_ros.simulation.mesh import Mesh, cuboid, join, plain, tube
 from affordance_ros.simulation.render import look_at, render
-from affordance_ros.simulation.scene import Body, Scene, empty_table, pose
+from affordance_ros.simulation.scene import Body, Scene, empty_table, pose, rest
 from affordance_ros.simulation.skin import MONK_RGB
 from affordance_ros.training.people.pictures import CLOTHES, ROBOT, SKIN, THING, Picture
 from affordance_ros.training.segment.scenes import random_color, random_heap
@@ -32,34 +32,61 @@ ROBOTS = {
     "baxter.urdf": "left_wrist",
     "pr2.urdf": "r_gripper_palm_link",
 }
+HEAPS, SCATTERS = 1100, 600
 GREYS = (235, 235, 235), (180, 182, 186), (110, 112, 116), (35, 35, 38), (22, 22, 24)
 
 
-def render_pictures(scans: Sequence[Mesh], count: int) -> Iterator[Picture]:
-    """A half with robots, and most of the rest with a person's arm."""
+def render_pictures(
+    scans: Sequence[Mesh], seeds: range = range(HEAPS + SCATTERS)
+) -> Iterator[Picture]:
+    """Heaps, half of them with a robot, and then scattered things, often cut by the border."""
     robots = [(_load_robot(name), link) for name, link in ROBOTS.items()]
-    for seed in range(count):
+    for seed in seeds:
         rng = np.random.default_rng([seed, 1])
-        things = random_heap(rng, scans, alike=False)
+        things = random_heap(rng, scans, False) if seed < HEAPS else _scattered(rng, scans)
         target = things[rng.integers(len(things))].world_mesh.vertices
         aim = np.array([*target[:, :2].mean(axis=0), max(target[:, 2].max(), 0.04)])
-        if seed % 2:
+        if seed % 2 and seed < HEAPS:
             source, parts = "robots", _robot(rng, *robots[seed // 2 % len(robots)], aim)
         else:
-            source, parts = "arms", _arm(rng, aim) if rng.random() < 0.85 else []
+            source, parts = (
+                "arms",
+                _arm(rng, aim) if rng.random() < (0.85 if seed < HEAPS else 0.5) else [],
+            )
         room = empty_table().furniture
         if rng.random() < 0.7:
             cloth = plain(random_color(rng)) if rng.random() < 0.7 else textures.wood()
             room = (Body("table", cuboid((3, 3, 0.02), [cloth]), pose((0, 0, -0.02))),)
         elevation = np.radians(rng.uniform(15, 88))
         eye = aim + rng.uniform(0.35, 1.2) * np.array([np.cos(elevation), 0, np.sin(elevation)])
-        centre = aim + rng.normal(0, 0.1, 3) * (1, 1, 0.3)
+        centre = aim + rng.normal(0, 0.1 if seed < HEAPS else 0.17, 3) * (1, 1, 0.3)
         camera = look_at(eye, centre, 352, 264, rng.uniform(48, 75), rng.normal(0, 5))
         bodies = (*things, *(Body("limb", mesh, pose()) for mesh, _ in parts))
         view = render(Scene(bodies, room), camera, light=(*rng.normal(0.2, 0.6, 2), 1))
         labels = np.array([0, *[THING] * len(things), *(label for _, label in parts)], np.uint8)
         if (view.labels > len(things)).mean() < 0.55:  # else the camera is inside the limb
             yield Picture(source, view.frame.color, labels[view.labels])
+
+
+def _scattered(rng: Generator, scans: Sequence[Mesh]) -> list[Body]:
+    """A knife or a tool that lies alone looks more like a limb than one in a heap does."""
+    made = (
+        shapes.knife(),
+        shapes.knife(),
+        shapes.mug(),
+        shapes.bowl(),
+        shapes.bottle(),
+        shapes.box(),
+    )
+    things = []
+    for place in rng.permutation(9)[: rng.integers(2, 7)]:
+        kinds = made if rng.random() < 0.45 else scans
+        mesh = kinds[rng.integers(len(kinds))]
+        texture = np.ascontiguousarray(mesh.texture[..., rng.permutation(3)])
+        mesh = replace(mesh, vertices=mesh.vertices * rng.uniform(0.8, 1.25, 3), texture=texture)
+        xy = 0.2 * (np.array(divmod(place, 3)) - 1)
+        things.append(rest("thing", mesh, xy, rng.uniform(0, 360), rng.choice([0, 0, 0, 90])))
+    return things
 
 
 def _coming_down(rng: Generator, aim: Array, steepest_deg: float) -> Array:
