@@ -14,6 +14,7 @@ from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, empty_table, pose, rest
+from affordance_ros.track.bodies import CarriedBodies
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.semantics import Identity, Scored
 
@@ -196,3 +197,36 @@ def test_what_may_be_open_for_one_stage_is_so_for_the_planner(stages):
         )
         rules.append(box.grasps.items[0].rule)
     assert rules == ["dense_slices", "central_slices"]
+
+
+def test_a_flat_hand_far_away_is_a_change():
+    frame = shoot(empty_table(), eye=(0.3, 0, 1.25)).frame
+    color, depth_m = frame.color.copy(), frame.depth_m.copy()
+    color[110:130, 100:180], depth_m[110:130, 100:180] = 40, depth_m[110:130, 100:180] - 0.025
+    carried = CarriedBodies(frame, sees_nobody(None))
+    assert carried(replace(frame, color=color, depth_m=depth_m)).changed[55:65, 50:90].mean() > 0.5
+    assert not carried(shoot(empty_table(), 1, eye=(0.3, 0, 1.25)).frame).has_changed
+
+
+def test_frames_without_stamps_are_free_again_after_a_touch(pipeline):
+    seen = []
+    for scene in (REACHED, CALM, CALM):
+        view = shoot(scene)
+        seen.append(by_name(pipeline.process(view.frame), view, scene)["mug"].state)
+    assert (seen[0], seen[-1]) == ("held", "free")
+
+
+def test_nothing_is_received_while_something_new_is_at_it(pipeline):
+    frame = shoot(REACHED).frame
+    result = pipeline.process(frame)
+    (mug,) = (item for item in result.objects if item.state == "held")
+    reasons = []
+    for near_change in (False, True):
+        segment = replace(mug.segment, near_change=near_change)
+        own = replace(result, objects=(replace(mug, segment=segment),))
+        segments = tuple(segment if s is mug.segment else s for s in result.segmentation.segments)
+        own = replace(own, segmentation=replace(result.segmentation, segments=segments))
+        reasons.append(
+            pipeline.plan(frame, own, [mug.id], GraspRequest("franka", "receive"))[0].reason
+        )
+    assert [reason == "holder_not_seen" for reason in reasons] == [False, True]

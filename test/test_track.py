@@ -108,6 +108,12 @@ def test_a_key_frame_from_before_it_was_hidden_cannot_free_it(bench):
     assert bench.answer() == "free"
 
 
+def test_a_hand_that_only_the_new_body_mask_shows_withdraws_free(bench):
+    (cup,) = bench.see((RED, 0.0))
+    bench.store.learn(bench.ask(), Findings(NOBODY, {}, {cup: (0, 0)}, (), None, {}, {cup}))
+    assert bench.state == "unknown"
+
+
 def test_what_the_new_body_mask_covers_is_not_held(bench):
     bench.see((RED, 0.0, {"touched_by_body": True}))
     assert bench.answer() == "held"

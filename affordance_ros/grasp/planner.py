@@ -91,7 +91,11 @@ class _Job:
         if refusal is None and target.state == "held":
             # A hand that was not told from the object cannot be avoided.
             gap_m = solid.gap_m(view.from_camera(self.obstacles.body_points.T))
-            refusal = "holder_not_seen" if gap_m > HOLDER_GAP_M else None
+            # Nor can one that has come since the body mask was made.
+            unseen = (
+                gap_m > HOLDER_GAP_M or self.segmentation.segments[target.segment_index].near_change
+            )
+            refusal = "holder_not_seen" if unseen else None
         if refusal is None and view.flat:
             refusal = "too_flat"
         if refusal is None and carries_another(self.segmentation, view, solid):

@@ -95,8 +95,15 @@ def with_hands(frame: Frame, segmentation: Segmentation, hands: Sequence[int]) -
     """Count these segments as a body too: grasps keep clear of them, and what they are at is
     not free. It is for what the encoder takes for a hand and the body mask missed."""
     labels, camera = segmentation.labels, frame.intrinsics
-    if not hands or labels is None or camera is None or frame.depth_m is None:
+    if not hands:
         return segmentation
+    # They are not held, or `receive` would take fingers.
+    own = [
+        replace(segment, touched_by_body=False, near_body=True) if index in hands else segment
+        for index, segment in enumerate(segmentation.segments)
+    ]
+    if labels is None or camera is None or frame.depth_m is None:
+        return replace(segmentation, segments=tuple(own))
     mask = np.isin(labels, np.add(hands, 1))
     stride = max(1, camera.width // 320)
     cells = np.s_[::stride, ::stride]
@@ -104,10 +111,8 @@ def with_hands(frame: Frame, segmentation: Segmentation, hands: Sequence[int]) -
     count, focal = len(segmentation.segments), camera.fx / stride
     contacts = find_contacts(mask[cells].copy(), depth_m, owner, depth_m, count, focal)
     segments = tuple(
-        replace(segment, touched_by_body=False, near_body=True)  # or `receive` would take fingers
-        if index in hands
-        else replace(segment, near_body=segment.near_body or bool(contacts[index]))
-        for index, segment in enumerate(segmentation.segments)
+        replace(segment, near_body=segment.near_body or bool(contact))
+        for segment, contact in zip(own, contacts, strict=True)
     )
     bodies = mask if segmentation.bodies is None else mask | segmentation.bodies
     return replace(segmentation, segments=segments, bodies=bodies)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from affordance_ros.errors import AffordanceError
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.types.basic import Array
 from affordance_ros.types.people import Bodies
@@ -27,6 +28,8 @@ class BodyFinder:
 
     def __call__(self, color: Array) -> Bodies:
         people, robots = self._network(network_input(color)[None])[0][0]
+        if not np.isfinite(people).all():  # which would otherwise read as nobody
+            raise AffordanceError("the body network gave no numbers; use --precision fp32")
         return Bodies(people, robots)
 
 

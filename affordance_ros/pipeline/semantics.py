@@ -74,6 +74,7 @@ def understand(key: KeyFrame, stages: Stages, config: Config, vocabulary: Vocabu
         tuple(replace(pair, object_id=ids.get(pair.object_id)) for pair in related),
         room,
         ms,
+        frozenset(ids[i] for i in questions if segmentation.segments[i].contact != "clear"),
     )
 
 

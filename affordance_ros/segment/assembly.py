@@ -107,7 +107,11 @@ def assemble(
             grid.window(thing.box),
         )
         if own is not None and excluded[window].mean() < 0.4 and len(segments) < config.max_objects:
-            segments.append(flat_segment(thing.box, thing, is_at(thing.box, bodies.people, frame)))
+            segments.append(
+                flat_segment(
+                    thing.box, thing, is_at(thing.box, bodies.either | bodies.changed, frame)
+                )
+            )
             labels[window][own] = len(segments)
 
     people = paint_pixels(bodies.people, grid, frame.depth_m) > 0 if bodies.people.any() else None

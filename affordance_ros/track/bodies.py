@@ -42,7 +42,9 @@ class CarriedBodies:
         flow, step_m = self._flow.calc(grey, self._grey, None), STEP_M * (1 + depth_m**2)
         measured = depth_m < FAR_M
         # Shadows and newcomers drag the flow along. Where depth is as it was, nothing is new.
-        as_it_was = measured & (np.abs(depth_m - self._depth_m) < step_m)
+        as_it_was = measured & (
+            np.abs(depth_m - self._depth_m) < _least_m(step_m, grey, self._grey)
+        )
         places = self._places + flow
 
         def then(image: Array, method: int = cv2.INTER_NEAREST) -> Array:
@@ -53,8 +55,10 @@ class CarriedBodies:
         sample_m = (was_m - depth_m)[::4, ::4][both[::4, ::4]]
         # A camera that comes closer brings everything closer.
         approach_m = max(float(np.median(sample_m)), 0) if len(sample_m) else 0
-        nearer = both & ~as_it_was & (then(self._nearest_m) - depth_m > approach_m + step_m)
-        recolored = cv2.absdiff(grey, then(self._grey)) > OTHER_GREY
+        was_grey = then(self._grey)
+        least_m = _least_m(step_m, grey, was_grey)
+        nearer = both & ~as_it_was & (then(self._nearest_m) - depth_m > approach_m + least_m)
+        recolored = cv2.absdiff(grey, was_grey) > OTHER_GREY
         # Where depth says that nothing has come, a new colour is a shadow.
         changed = _opened(nearer | (recolored & ~both & ~as_it_was), SPECK)
         changed |= _opened(~measured & ~was_missing, DROPOUT)
@@ -71,6 +75,11 @@ class CarriedBodies:
             return grey, np.full(grey.shape, FAR_M, np.float32)
         depth_m = cv2.resize(frame.depth_m, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
         return grey, np.where((depth_m > 0) & (depth_m < FAR_M), depth_m, np.float32(FAR_M))
+
+
+def _least_m(step_m: Array, grey: Array, was_grey: Array) -> Array:
+    """With a new colour, a smaller rise counts: a hand that lies flat is hardly above the noise."""
+    return np.where(cv2.absdiff(grey, was_grey) > OTHER_GREY, step_m / 3, step_m)
 
 
 def _left(mask: Array, seen_through: Array) -> Array:

@@ -56,11 +56,14 @@ class Motion:
         while len(self._past) > 1 and frame.stamp_ns - self._past[1].frame.stamp_ns >= BASELINE_NS:
             self._past.popleft()
         then = self._past[0] if self._past else now
+        first = {
+            own: place for past in reversed(self._past) for own, place in past.positions.items()
+        }
         self._past.append(now)
         seconds = (frame.stamp_ns - then.frame.stamp_ns) / SECOND_NS
         limit_m = max(NOISE_M, STILL_M_PER_S * seconds)
-        known = [i for i, t in enumerate(tracks) if t.id in now.positions.keys() & then.positions]
-        steps = [now.positions[tracks[i].id] - then.positions[tracks[i].id] for i in known]
+        known = [i for i, t in enumerate(tracks) if t.id in now.positions.keys() & first]
+        steps = [now.positions[tracks[i].id] - first[tracks[i].id] for i in known]
         shifted = [
             i for i, step in zip(known, steps, strict=True) if math.hypot(*step) > limit_m / 2
         ]

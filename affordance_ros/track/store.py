@@ -149,6 +149,7 @@ class TrackStore:
                 track.checked_ns = None
                 continue
             track.checked_ns, track.disturbed = key.frame.stamp_ns, not undisturbed
+            track.at_body = track_id in findings.at_body
             track.scores = (*track.scores[-1:], findings.scores[track_id])
 
     def expire(self, before_ns: int) -> None:

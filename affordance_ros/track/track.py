@@ -51,6 +51,8 @@ class Track:
     disturbed: bool = False
     """It may have been swapped since the last key frame."""
     touched_ns: int | None = None
+    at_body: bool = False
+    """By a body mask that is newer than its segment."""
     moving: bool = False
     state: State = "unknown"
     """What was last reported."""
@@ -84,18 +86,18 @@ class Track:
             self.jumped = True
             self.disturb()
         self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
-        self.appearance, self.seen_ns = appearance, stamp_ns
+        self.appearance, self.seen_ns, self.at_body = appearance, stamp_ns, False
 
     def disturb(self) -> None:
         self.disturbances += 1
         self.disturbed = True
 
     def evidence(self, segment: Segment, someone_in_view: bool) -> Evidence:
-        lately = self.touched_ns is not None and self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
+        lately = self.touched_ns is not None and 0 < self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
         scores = self.scores if someone_in_view or segment.rests is None else ()
         return Evidence(
             self.checked_ns is not None,
-            "near" if lately and segment.contact == "clear" else segment.contact,
+            "near" if (lately or self.at_body) and segment.contact == "clear" else segment.contact,
             segment.rests,
             not self.moving,
             not (self.disturbed or segment.near_change),

@@ -64,3 +64,5 @@ class Findings:
     interactions: tuple[Interaction, ...]
     room: Array | None
     timing_ms: dict[str, float]
+    at_body: frozenset[int] = frozenset()
+    """The objects that this frame's own body mask is at."""
