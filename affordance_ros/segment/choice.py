@@ -31,7 +31,8 @@ def choose_objects(
     solid = (regions.count >= MIN_CELLS) & (regions.area_m2 > MIN_AREA_M2)
     sizeable = regions.area_m2 > MIN_LOOSE_AREA_M2
     possible = solid & ~barred & (span_m < MAX_OBJECT_M)
-    doubtful = _is_doubtful(regions, across_m)
+    # The blemish network has not seen what a hand leaves visible of a thing.
+    doubtful = _is_doubtful(regions, across_m) | (regions.blemish & ~(touched & sizeable))
     possible &= named | ~(doubtful | _is_bin(regions, across_m, possible & ~doubtful))
     if not has_support:
         fixture = regions.spread((span_m >= MAX_OBJECT_M) & ~barred, ~barred)
@@ -65,7 +66,7 @@ def _is_doubtful(regions: Regions, across_m: Array) -> Array:
     trunk = regions.curved & (tilt < 0.3) & (across_m.max(axis=1) > TRUNK_M)
     unsure = sliver | faint | wall | trunk | regions.on_slope
     cut_off = regions.at_range | (regions.at_edge & unsure)
-    return regions.blemish | speck | cut_off
+    return speck | cut_off
 
 
 def _is_bin(regions: Regions, across_m: Array, contents: Array) -> Array:
