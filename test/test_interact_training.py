@@ -199,7 +199,8 @@ def test_training_tells_near_from_held_from_drunk_on_new_images(tmp_path):
     assert np.c_[1 - scores.sum(1), scores].argmax(1).tolist() == [0, 1, 2] * 4
     _, mixed, *_ = all_figures(given, found, ClassPrior(cup_photos(range(90))))
     assert (mixed.name.strip(), mixed.value, mixed.baseline) == ("mixed classes, balanced", 1, 0.5)
-    assert [row[-2:] for row in state_rows(found, drinkware_only=True)] == [(0, 0), (4, 0), (0, 4)]
+    rows = state_rows(found, lambda _: np.zeros((8, 8), bool), drinkware_only=True)
+    assert [row[-2:] for row in rows] == [(0, 0), (4, 0), (0, 4)]
 
 
 def test_focal_loss_by_hand():

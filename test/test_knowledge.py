@@ -130,7 +130,7 @@ def test_teaching_by_words_and_by_photographs(stages, builtin, tmp_path, capsys)
     for index, yaw_deg in enumerate((10, 60, 200)):
         scene = builtin_scene().only("box").move("box", (0, 0), yaw_deg)
         view = render(scene, look_at(width=320, height=240))
-        shot = Image.fromarray(view.frame.color).crop(tuple(np.add(view.box(1), (-8, -8, 8, 8))))
+        shot = Image.fromarray(view.frame.color).crop(np.add(view.box(1), (-8, -8, 8, 8)).tolist())
         shot.save(tmp_path / "shots" / f"{index}.JPG", "JPEG")
     (tmp_path / "lab.yaml").write_text("""
 affordances: [measure, cut, drink]

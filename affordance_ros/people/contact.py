@@ -82,10 +82,10 @@ def _contacts(
     return (near >= LEAST_SAMPLES).astype(np.int8) + (touched >= LEAST_SAMPLES).astype(np.int8)
 
 
-def is_at(box: BoxXyxy, body: Array, frame: Frame) -> bool:
+def is_at(box: BoxXyxy, body: Array, image_width_px: int) -> bool:
     """For an object without depth: whether a body is in or beside its box. `body` is a map of
     the whole image at any resolution."""
-    x1, y1, x2, y2 = np.multiply(box, body.shape[1] / frame.color.shape[1])
+    x1, y1, x2, y2 = np.multiply(box, body.shape[1] / image_width_px)
     margin = BOX_MARGIN * max(x2 - x1, y2 - y1) + 1
     left, top = max(int(x1 - margin), 0), max(int(y1 - margin), 0)
     return bool(body[top : int(y2 + margin) + 1, left : int(x2 + margin) + 1].any())

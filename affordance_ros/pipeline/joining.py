@@ -128,7 +128,9 @@ def interactions_among(
     ids, people = {item.id for item in objects}, segmentation.bodies
     if frame.depth_m is not None:  # without depth, the pairs are this frame's own
         boxes = {pair.person_box for pair in interactions}
-        there = {box for box in boxes if people is not None and is_at(box, people, frame)}
+        there = {
+            box for box in boxes if people is not None and is_at(box, people, frame.color.shape[1])
+        }
         interactions = [pair for pair in interactions if pair.person_box in there]
     return tuple(
         pair if pair.object_id in ids else replace(pair, object_id=None) for pair in interactions

@@ -109,7 +109,9 @@ def assemble(
         if own is not None and excluded[window].mean() < 0.4 and len(segments) < config.max_objects:
             segments.append(
                 flat_segment(
-                    thing.box, thing, is_at(thing.box, bodies.either | bodies.changed, frame)
+                    thing.box,
+                    thing,
+                    is_at(thing.box, bodies.either | bodies.changed, frame.color.shape[1]),
                 )
             )
             labels[window][own] = len(segments)

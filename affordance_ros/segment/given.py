@@ -107,7 +107,9 @@ class GivenMasks:
                 continue
             x, y, width, height = map(float, cv2.boundingRect(mask.view(np.uint8)))
             box = x, y, x + width, y + height
-            near_body = found.bodies is not None and is_at(box, found.bodies, self._frame)
+            near_body = found.bodies is not None and is_at(
+                box, found.bodies, self._frame.color.shape[1]
+            )
             segments.append(self._as(number, flat_segment(box, None, near_body)))
             if labels is not None:
                 taken = labels > 0 if found.bodies is None else (labels > 0) | found.bodies

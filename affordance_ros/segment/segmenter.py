@@ -140,7 +140,9 @@ def _without_depth(
             kept.append(thing)
     people = _people_by_color(frame, bodies)
     segments = tuple(
-        flat_segment(thing.box, thing, people is not None and is_at(thing.box, people, frame))
+        flat_segment(
+            thing.box, thing, people is not None and is_at(thing.box, people, frame.color.shape[1])
+        )
         for thing in kept[: config.max_objects]
     )
     return Segmentation(segments, None, people, frame.up)

@@ -1,6 +1,7 @@
 """`affordance eval interact`."""
 
 import argparse
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +69,8 @@ def _report_crop_head(
     found, given = [score(s) for s, _ in scenes], [score(s) for _, s in scenes if s.pairs.items]
     figures.print_figures(title, figures.all_figures(given, found, prior))
     if photos[0].has_object_boxes:
-        people = BodyFinder(Runtime())
+        finder = BodyFinder(Runtime())
+        people = cache(lambda photo: finder(read_rgb(photo.path)).people > 0.5)
         for things, drinkware_only in (
             ("Cups, bottles and glasses", True),
             ("Hand-sized objects", False),

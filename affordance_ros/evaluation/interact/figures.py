@@ -1,7 +1,7 @@
 """Each figure for a head's scores, beside its trivial baseline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -17,16 +17,14 @@ from affordance_ros.interact.graph import pair_certainty
 from affordance_ros.interact.heads import Scores
 from affordance_ros.interact.listing import phantoms
 from affordance_ros.interact.scorer import join_scores
-from affordance_ros.people import BodyFinder, Evidence, decide_state
+from affordance_ros.people import Evidence, decide_state
 from affordance_ros.people.contact import is_at
 from affordance_ros.table import print_table
-from affordance_ros.training.datasets import read_rgb
 from affordance_ros.training.interact.photos import GIBSONIAN, MATCH_IOU, NEITHER, TELIC, Photo
 from affordance_ros.training.interact.scenes import Scene, labelled
 from affordance_ros.training.interact.targets import LOOSE_IOU
-from affordance_ros.types.basic import BoxXyxy
+from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import PERSON
-from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Contact, Interaction, Interactions
 
 # V-COCO's classes that are both held and used often enough for the class not to tell.
@@ -173,16 +171,16 @@ def small_object_figures(scored: Scored) -> Iterator[Figure]:
 
 
 def state_rows(
-    scored: Scored, people: BodyFinder, drinkware_only: bool
+    scored: Scored, people: Callable[[Photo], Array], drinkware_only: bool
 ) -> list[tuple[object, ...]]:
-    """The states of hand-sized objects whose boxes meet a person's, by what truly happens."""
+    """The states of hand-sized objects whose boxes meet a person's, by what truly happens.
+    `people` gives a photograph's body mask."""
     table: dict[int, Counter[str]] = defaultdict(Counter)
     for scene, scores in scored:
         assert scene.segmentation
         truths = labelled(scene.photo)
         boxes = [pair.person_box for pair in scene.photo.pairs]
-        color = read_rgb(scene.photo.path)
-        frame, body = Frame(color), people(color).people > 0.5
+        body = people(scene.photo)
         strongest, unreal = _join(scene, scores).scores, _phantoms(scene, scores)
         for index, segment in enumerate(scene.segmentation.segments):
             label = segment.detection.label if segment.detection else ""
@@ -194,7 +192,9 @@ def state_rows(
             ]
             near = (box_gaps(segment.box, boxes) == 0).any() and not (overlap >= LOOSE_IOU).any()
             if roles or near:
-                contact: Contact = "near" if is_at(segment.box, body, frame) else "clear"
+                contact: Contact = (
+                    "near" if is_at(segment.box, body, scene.photo.size[0]) else "clear"
+                )
                 gibsonian, telic = strongest[index]
                 seen = Evidence(True, contact, None, gibsonian=gibsonian, telic=telic)
                 table[max(roles, default=NEITHER)][decide_state(seen)] += 1
