@@ -326,9 +326,12 @@ def test_a_mug_in_a_hand_is_not_offered(nodes):
         nodes.camera.frame = rig.frame_with_a_hand_on_the_mug()
     try:
         first = nodes.next_result(lambda result: stamp_of(result) > since_ns)
-        mug = min(first.objects, key=lambda item: item.box.x1)
-        assert mug.state != "free" and not mug.grasps
-        nodes.next_result(lambda r: any(o.id == mug.id and o.state == "held" for o in r.objects))
+        # Until the body mask arrives, the arm is a segment too.
+        at_the_mug = [item for item in first.objects if item.box.x1 < 200]
+        assert {(item.state, len(item.grasps)) for item in at_the_mug} == {("unknown", 0)}
+        later = nodes.next_result(lambda result: any(o.state == "held" for o in result.objects))
+        (mug,) = (item for item in later.objects if item.state == "held")
+        assert mug.label == "mug"
         assert nodes.plan(object_id=mug.id).object.no_grasp_reason == "held"
         reply = nodes.plan(object_id=mug.id, task="receive", hand="robotiq_2f85")
         assert reply.object.id == mug.id and reply.object.no_grasp_reason in ("", "near_person")

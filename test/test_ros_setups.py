@@ -137,7 +137,7 @@ def test_a_looping_compressed_bag_on_simulated_time_is_recorded(tmp_path):
     assert stamp_of(result) in map(stamp_of, messages)
     with ExitStack() as stack:
         items = open_input(record, InputConfig(target_frame="base_link"), stack).items
-        item = next(item for item in items if item.stamp_ns == 11 * 10**9)
+        item = next(item for item in items if item.stamp_ns == stamp_of(result))
         assert item.load().target_from_camera == pytest.approx(rig.view().world_from_camera)
 
 

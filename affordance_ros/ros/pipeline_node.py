@@ -97,6 +97,8 @@ class PipelineNode(ManagedNode):
             if own.record and not assists:
                 self._recorder = Recorder(Path(own.record), self.get_clock())
                 stack.callback(self._recorder.close)
+            # Before the camera's thread starts. Both open shared libraries, which can deadlock.
+            self._load_pipeline(stack)
             self._camera = Camera(
                 self,
                 input_settings(self._job, self.settings),
@@ -106,7 +108,6 @@ class PipelineNode(ManagedNode):
                 instances_topic="" if self._job == "room" else own.instances_topic,
             )
             stack.callback(self._camera.close)
-            self._load_pipeline(stack)
             self._health = Health(self._camera)
             if self._job not in PARTS:
                 self._serve_planners(stack)
