@@ -161,8 +161,14 @@ def test_depth_sharpens_a_blurred_mask():
     assert (found.bodies != true)[measured].sum() < 0.6 * ((blurred > 0.5) != true)[measured].sum()
 
 
+def test_a_tool_that_looks_like_a_robot_stays_an_object():
+    view = shoot(empty_table().add(mug(), APPLE))
+    robot = told(view.labels == 1).people
+    assert_all_found(SEGMENTER(view.frame, (), Config(), Bodies(0 * robot, robot)), view)
+
+
 def test_a_robot_is_no_object_and_no_person():
-    link = tube([(0, 0.06, 0.05), (0, 0.3, 0.05)], 0.05, plain((230, 230, 230)), (1, 0, 0))
+    link = tube([(0, 0.06, 0.05), (0, 0.6, 0.05)], 0.05, plain((230, 230, 230)), (1, 0, 0))
     view = shoot(empty_table().add(mug(), APPLE, Body("link", link, pose())))
     robot = told(view.labels == 3).people
     found = SEGMENTER(view.frame, (), Config(), Bodies(0 * robot, robot))

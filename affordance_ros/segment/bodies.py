@@ -58,6 +58,7 @@ def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
         without_pictures(sharp_mask(own, grid.depth_m), grid.depth_m)
         for own in (bodies.people, bodies.robots)
     )
+    robots = _whole_arms(robots, grid)
     changed = nothing if bodies.changed is None else grid.cells_of(bodies.changed)
     return BodyCells(people, robots & ~own_robot, changed & ~own_robot, people | robots | own_robot)
 
@@ -78,7 +79,7 @@ def find_region_contacts(cells: BodyCells, layout: Layout, regions: Regions) -> 
     relief, level = layout.relief, np.append(layout.slopes > LEVEL_COSINE, False)
     in_table = level[relief.surface] & (np.abs(relief.height_m) < relief.margin_m)
     of_people = contacts(cells.people & ~(in_table & (grid.depth_m > 0)))
-    touched = (of_people == TOUCHED) & _is_someone(cells.people, grid)
+    touched = (of_people == TOUCHED) & _is_attached(cells.people, grid)
     # What looks like a robot may be a glove or a sleeve.
     near = (of_people != CLEAR) | (contacts(cells.robots) != CLEAR)
     near |= regions.at_edge & _within_reach_of_border(cells.either, layout, regions)
@@ -96,10 +97,20 @@ def _at_border(mask: Array) -> Array:
     return outer
 
 
-def _is_someone(people: Array, grid: Grid) -> bool:
-    """A hand alone in the middle of the view may be a loose glove, so it holds nothing."""
-    area_m2 = (grid.depth_m[people] ** 2).sum() / grid.focal**2
-    return bool(area_m2 > ARM_AREA_M2 or _at_border(people).any())
+def _whole_arms(robots: Array, grid: Grid) -> Array:
+    """A drill looks like a robot's wrist, but is attached to nothing."""
+    if not robots.any():
+        return robots
+    count, parts = cv2.connectedComponents(robots.view(np.uint8))
+    return np.array([part > 0 and _is_attached(parts == part, grid) for part in range(count)])[
+        parts
+    ]
+
+
+def _is_attached(body: Array, grid: Grid) -> bool:
+    """Whether it runs out of the view or is larger than a hand. A loose glove holds nothing."""
+    area_m2 = (grid.depth_m[body] ** 2).sum() / grid.focal**2
+    return bool(area_m2 > ARM_AREA_M2 or _at_border(body).any())
 
 
 def _within_reach_of_border(bodies: Array, layout: Layout, regions: Regions) -> Array:
