@@ -58,7 +58,8 @@ def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
         without_pictures(sharp_mask(own, grid.depth_m), grid.depth_m)
         for own in (bodies.people, bodies.robots)
     )
-    robots = _whole_arms(robots, grid)
+    # A drill looks like a robot's wrist. A real robot shows in pieces, some of which are attached.
+    robots = robots if robots.any() and _is_attached(robots, grid) else nothing
     changed = nothing if bodies.changed is None else grid.cells_of(bodies.changed)
     return BodyCells(people, robots & ~own_robot, changed & ~own_robot, people | robots | own_robot)
 
@@ -95,16 +96,6 @@ def _at_border(mask: Array) -> Array:
     outer = mask.copy()
     outer[EDGE_CELLS:-EDGE_CELLS, EDGE_CELLS:-EDGE_CELLS] = False
     return outer
-
-
-def _whole_arms(robots: Array, grid: Grid) -> Array:
-    """A drill looks like a robot's wrist, but is attached to nothing."""
-    if not robots.any():
-        return robots
-    count, parts = cv2.connectedComponents(robots.view(np.uint8))
-    return np.array([part > 0 and _is_attached(parts == part, grid) for part in range(count)])[
-        parts
-    ]
 
 
 def _is_attached(body: Array, grid: Grid) -> bool:
