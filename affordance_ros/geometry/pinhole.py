@@ -6,6 +6,11 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Intrinsics
 
 
+def camera_matrix(camera: Intrinsics) -> Array:
+    """3x3, as `k` in CameraInfo and in OpenCV."""
+    return np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
+
+
 def back_project(u_px: Array, v_px: Array, depth_m: Array, camera: Intrinsics) -> Array:
     """(..., 3) float32 points for columns, rows and depths that broadcast together."""
     points = np.empty((*np.broadcast(u_px, v_px, depth_m).shape, 3), np.float32)

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.pinhole import camera_matrix
 from affordance_ros.io.headers import Message
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.frame import CroppedIntrinsics, Intrinsics
@@ -139,10 +140,7 @@ def undistortion_for(lens: Lens) -> Undistortion | None:
 
 def _source_map(lens: Lens, pinhole: Intrinsics) -> Array:
     module = cv2.fisheye if lens.model == "equidistant" else cv2
-    source, target = (
-        np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-        for camera in (lens.intrinsics, pinhole)
-    )
+    source, target = (camera_matrix(camera) for camera in (lens.intrinsics, pinhole))
     size = (pinhole.width, pinhole.height)
     distortion = np.array(lens.distortion)
     return np.dstack(

@@ -7,6 +7,7 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
+from affordance_ros.geometry.pinhole import camera_matrix
 from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.io.cameras import Topics
 from affordance_ros.io.messages import geometry_message, header_message
@@ -27,7 +28,7 @@ def image_message(header: Header, pixels: Array, encoding: str) -> Image:
 
 
 def info_message(header: Header, camera: Intrinsics) -> CameraInfo:
-    k = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
+    k = camera_matrix(camera)
     return CameraInfo(
         header=header,
         width=int(camera.width),

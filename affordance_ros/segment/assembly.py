@@ -85,15 +85,9 @@ def assemble(
     for index, region in enumerate(chosen):
         name = things[match[region]] if match[region] >= 0 else None
         seen = points[ends[index] : ends[index + 1]], int(holes[index + 1])
+        in_contact = bool(touching[index] or contacts.touched[region])
         segment = replace(
-            _describe(
-                region,
-                regions,
-                layout,
-                *seen,
-                name,
-                bool(touching[index] or contacts.touched[region]),
-            ),
+            _describe(region, regions, layout, *seen, name, in_contact),
             touching=tuple(sorted(touching[index])),
             touched_by_body=bool(contacts.touched[region]),
             near_body=bool(contacts.near[region]),
@@ -102,18 +96,11 @@ def assemble(
         )
         segments.append(segment)
     for thing in unmatched:
-        own, window = (
-            unseen_object(thing, layout, labels > 0, bodies.people),
-            grid.window(thing.box),
-        )
+        own = unseen_object(thing, layout, labels > 0, bodies.people)
+        window = grid.window(thing.box)
         if own is not None and excluded[window].mean() < 0.4 and len(segments) < config.max_objects:
-            segments.append(
-                flat_segment(
-                    thing.box,
-                    thing,
-                    is_at(thing.box, bodies.either | bodies.changed, frame.color.shape[1]),
-                )
-            )
+            near_body = is_at(thing.box, bodies.either | bodies.changed, frame.color.shape[1])
+            segments.append(flat_segment(thing.box, thing, near_body))
             labels[window][own] = len(segments)
 
     people = paint_pixels(bodies.people, grid, frame.depth_m) > 0 if bodies.people.any() else None

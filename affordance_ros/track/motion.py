@@ -9,7 +9,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from affordance_ros.geometry.pinhole import back_project, project
+from affordance_ros.geometry.pinhole import back_project, camera_matrix, project
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.track.track import Track
 from affordance_ros.types.basic import SECOND_NS, Array
@@ -116,7 +116,7 @@ def _camera_motion(then: _Past, now: _Past, found: Segmentation) -> Array | None
 def _fit_motion(points: Array, pixels: Array, camera: Intrinsics) -> Array | None:
     """RANSAC, since shadows move too. Each fit starts from rest: OpenCV's own RANSAC may give the
     mirrored answer that points on a plane allow."""
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    matrix = camera_matrix(camera)
     tolerance_px = AGREES_PX * camera.width / SMALL_WIDTH_PX
 
     def fit(chosen: Array) -> Array:
