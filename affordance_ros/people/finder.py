@@ -27,10 +27,10 @@ class BodyFinder:
         self._network = runtime.load(body_spec())
 
     def __call__(self, color: Array) -> Bodies:
-        people, robots = self._network(network_input(color)[None])[0][0]
+        ((people, robots),), (features,) = self._network(network_input(color)[None])
         if not np.isfinite(people).all():  # which would otherwise read as nobody
             raise AffordanceError("the body network gave no numbers; use --precision fp32")
-        return Bodies(people, robots)
+        return Bodies(people, robots, features=features)
 
 
 def network_input(color: Array) -> Array:
@@ -51,7 +51,7 @@ def body_spec() -> NetworkSpec:
 
     return NetworkSpec(
         name="people",
-        source=f"{weights_identity(backbone)} {weights_identity(HEAD)}",
+        source=f"{weights_identity(backbone)} {weights_identity(HEAD)} with patches",
         build=build,
         example=(np.zeros((1, 6 * PATCH_PX, 8 * PATCH_PX, 3), np.uint8),),
         dynamic_axes=((1, 2),),

@@ -111,6 +111,9 @@ class BodyNetwork(nn.Module):
 
     def logits(self, rgb_nhwc: torch.Tensor) -> torch.Tensor:
         """(images, classes, rows, columns), with four rows and columns to a patch."""
+        return self._logits_and_patches(rgb_nhwc)[0]
+
+    def _logits_and_patches(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         pixels = (rgb_nhwc.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) / self.std
         rows, columns = pixels.shape[2] // PATCH_PX, pixels.shape[3] // PATCH_PX
         outputs = self.backbone(pixels)
@@ -120,11 +123,13 @@ class BodyNetwork(nn.Module):
         meaning = self.middle(self.coarse(grid))
         meaning = functional.interpolate(meaning, scale_factor=2.0, mode="bilinear")
         small = functional.interpolate(pixels, (8 * rows, 8 * columns), mode="bilinear")
-        return self.fine(torch.cat([meaning, self.edges(small)], 1))
+        return self.fine(torch.cat([meaning, self.edges(small)], 1)), grid[:, : 2 * WIDTH]
 
     def forward(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """(images, 2, rows, columns): the probabilities of a person and of a robot."""
-        return (self.logits(rgb_nhwc).float().softmax(1)[:, 1:],)
+        """(images, 2, rows, columns): the probabilities of a person and of a robot. Then the
+        patches of the two last taps."""
+        logits, patches = self._logits_and_patches(rgb_nhwc)
+        return logits.float().softmax(1)[:, 1:], patches
 
 
 def load_network(backbone: Path, head: Path) -> BodyNetwork:

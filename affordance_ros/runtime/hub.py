@@ -15,6 +15,7 @@ MODEL_FILES = ("config.json", "model.safetensors")
 REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
     "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 }
 """Our heads fit these weights alone, so a later upload under the same name must not be taken."""

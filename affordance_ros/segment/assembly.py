@@ -22,6 +22,7 @@ from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.masks import fill_gaps, paint_pixels
 from affordance_ros.segment.regions import Regions
+from affordance_ros.segment.support import list_supports
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame
@@ -108,7 +109,7 @@ def assemble(
     for mask in (people, frame.robot):
         if mask is not None:
             pixels *= ~mask
-    return Segmentation(tuple(segments), pixels, people, layout.up)
+    return Segmentation(tuple(segments), pixels, people, layout.up, supports=list_supports(layout))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Finding a table or a floor without assuming which way up the camera is."""
+"""The surfaces that carry things."""
 
 import math
 
@@ -6,20 +6,39 @@ import numpy as np
 
 from affordance_ros.segment.foreground import find_foreground
 from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.relief import count_feet, measure_relief
 from affordance_ros.segment.surfaces import LEVEL_COSINE, find_surfaces
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.frame import Frame
+from affordance_ros.types.scene import Support
 
 MIN_SHARE_OF_IMAGE, MIN_SHARE_OF_SURFACES = 0.15, 0.7
 FEW_FEET, MANY_FEET = 0.002, 0.012
 """Shares of the image that lie just above a surface, as the foot of an object does."""
 LOOKS_DOWN_DEG = (17, 63)
 """A shelf's side is seen at a lower angle. At a higher one, a slope outweighs the camera's roll."""
+SAMPLE_CELLS = 8
+
+
+def list_supports(layout: Layout) -> tuple[Support, ...]:
+    grid, (surface, height_m, margin_m) = layout.grid, layout.relief
+    some = np.s_[SAMPLE_CELLS // 2 :: SAMPLE_CELLS]
+    at = some, some
+    depth_m = grid.depth_m[at]
+    bare = (np.abs(height_m[at]) < margin_m[at]) & (depth_m > 0) & grid.allowed[at]
+    bare &= layout.foreground.depth_m[at] == 0
+    cloud = np.dstack([grid.ray_x[some] * depth_m, grid.ray_y[some, None] * depth_m, depth_m])
+    return tuple(
+        Support(layout.surfaces[index].plane, points)
+        for index in np.flatnonzero(layout.slopes > LEVEL_COSINE)
+        if len(points := cloud[bare & (surface[at] == index)])
+    )
 
 
 def clear_support(frame: Frame, range_m: float) -> Vector | None:
-    """The normal of a surface that fills the view and carries things; None if there is doubt.
+    """The normal of a surface that fills the view and carries things, whichever way up the camera
+    is; None if there is doubt.
 
     Depth cannot tell a wall beside an upright camera from a table under one on its side, so this
     asks for more than `choose_up` does.

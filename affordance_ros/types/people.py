@@ -20,6 +20,8 @@ class Bodies:
     """The same for a robot's arm or gripper."""
     changed: Array | None = None
     """bool: what has appeared since the key frame that the maps are from. None on that frame."""
+    features: Array | None = None
+    """(channels, rows, columns) float32: the backbone's patches, which `outline` reads too."""
 
     @property
     def has_changed(self) -> bool:

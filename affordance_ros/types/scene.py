@@ -16,6 +16,31 @@ class Plane:
 
 
 @dataclass(frozen=True, eq=False)
+class Support:
+    """A table, a shelf's board, a bin's floor or the ground."""
+
+    plane: Plane
+    points: Array
+    """(n, 3) float32 samples of where it is seen to be bare."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    """What colour and depth together say is one thing. Carry it to a later frame by replacing
+    `labels`; an outline that no longer looks as it did is then ignored."""
+
+    labels: Array
+    """(rows, columns) uint16 over the whole image, at any resolution: an outline's index plus one.
+    Where it is 0, depth decides."""
+    is_object: Array
+    """(outlines,) bool. The others are scenery, such as a bin's wall."""
+    lacks_depth: Array
+    """(outlines,) bool: clear, shiny or black, so that its depth is missing or false."""
+    looks: Array
+    """(outlines, 4) float32: the mean of three tones, and the share that has depth."""
+
+
+@dataclass(frozen=True, eq=False)
 class Segment:
     """One object in one frame."""
 
@@ -39,6 +64,10 @@ class Segment:
     """Something has come near it since the body mask was made."""
     in_the_air: bool = False
     """Air is seen beneath it, and nothing that it touches holds it up."""
+    estimated: bool = False
+    """Its points come from its outline and its foot on the support, and were not measured."""
+    well_placed: bool = True
+    """False if that estimate may be more than about 1 cm off: it is an obstacle, with no grasp."""
 
     @property
     def contact(self) -> Contact:
@@ -61,3 +90,7 @@ class Segmentation:
     """Against gravity: the frame's own, or else the main support's normal."""
     note: str = ""
     """Why depth gave no objects, if it could not be used."""
+    supports: tuple[Support, ...] = ()
+    """Every level surface in view, the largest first."""
+    depth_m: Array | None = None
+    """The frame's depth with the surfaces of estimated segments put in. None if there are none."""
