@@ -8,7 +8,8 @@ from pathlib import Path
 import affordance_ros
 
 ROOT = Path(affordance_ros.__file__).parent
-STAGES = "people detect segment track encode attributes room reason orient interact grasp"
+STAGES = "people detect outline segment world encode attributes room reason orient interact"
+STAGES += " parts grasp find"
 LAYERS = [
     "errors table",
     "types config yaml_file saving",

@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
     stock = {} if arguments.ours_only else _stock(config, frames, results, repeat)
     rows = [
         (name, *(f"{ms[name]:.1f}" if name in ms else "" for ms in (ours, stock)))
-        for name in (*STAGE_NAMES, "track", "total")
+        for name in (*STAGE_NAMES, "world", "total")
     ]
     print_table(("new frame", "ours (ms)", "stock (ms)"), rows)
     if stock:

@@ -6,18 +6,29 @@ import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import as_vector
-from affordance_ros.geometry.rigid import matrix_from_xyzw, transform_points, xyzw_from_matrix
+from affordance_ros.geometry.rigid import (
+    invert,
+    matrix_from_xyzw,
+    transform_points,
+    xyzw_from_matrix,
+)
 from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
-from affordance_ros.types.grasp import Grasps
-from affordance_ros.types.result import ObjectResult, Result
+from affordance_ros.types.grasp import GraspRequest, Grasps, OrientedBox
+from affordance_ros.types.result import ObjectResult, RememberedObject, Result, Surface
 from affordance_ros.types.scene import Plane, Segment
 
 
 def transform_result(result: Result, target_from_camera: Array) -> Result:
+    space = result.space
     return replace(
         result,
         objects=tuple(_object(item, target_from_camera) for item in result.objects),
         up=result.up and _direction(result.up, target_from_camera),
+        remembered=tuple(_remembered(item, target_from_camera) for item in result.remembered),
+        surfaces=tuple(transform_surface(item, target_from_camera) for item in result.surfaces),
+        space=space
+        and replace(space, map_from_camera=space.map_from_camera @ invert(target_from_camera)),
+        request=result.request and _request(result.request, target_from_camera),
     )
 
 
@@ -31,10 +42,24 @@ def transform_grasps(grasps: Grasps, target_from_camera: Array) -> Grasps:
         )
         for grasp in grasps.items
     )
-    if bounds is not None:
-        turned = _rotation(bounds.orientation_xyzw, pose)
-        bounds = replace(bounds, center=_point(bounds.center, pose), orientation_xyzw=turned)
-    return replace(grasps, items=items, bounds=bounds)
+    return replace(grasps, items=items, bounds=bounds and transform_box(bounds, pose))
+
+
+def transform_box(box: OrientedBox, pose: Array) -> OrientedBox:
+    return OrientedBox(_point(box.center, pose), _rotation(box.orientation_xyzw, pose), box.size_m)
+
+
+def transform_surface(surface: Surface, pose: Array) -> Surface:
+    return Surface(surface.id, _plane(surface.plane, pose), transform_points(pose, surface.outline))
+
+
+def _remembered(item: RememberedObject, pose: Array) -> RememberedObject:
+    position, bounds = _point(item.position, pose), transform_box(item.bounds, pose)
+    return replace(item, position=position, bounds=bounds)
+
+
+def _request(request: GraspRequest, pose: Array) -> GraspRequest:
+    return replace(request, approach=request.approach and _direction(request.approach, pose))
 
 
 def _object(item: ObjectResult, pose: Array) -> ObjectResult:
@@ -44,6 +69,7 @@ def _object(item: ObjectResult, pose: Array) -> ObjectResult:
         orientation=rotate_orientation(item.orientation, pose[:3, :3]),
         grasps=transform_grasps(item.grasps, pose),
         segment=transform_segment(item.segment, pose),
+        shape=None if item.shape is None else transform_points(pose, item.shape),
     )
 
 

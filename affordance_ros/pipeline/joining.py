@@ -14,7 +14,6 @@ from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import Habitats, check_against_depth
 from affordance_ros.people import decide_state
 from affordance_ros.people.contact import is_at, with_hands
-from affordance_ros.track import Track, TrackStore
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps, GraspTarget
@@ -22,6 +21,7 @@ from affordance_ros.types.people import Interaction
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
+from affordance_ros.world import Track, World
 
 MAYBE = 0.3
 SURELY = 0.7
@@ -40,7 +40,7 @@ class Joiner:
         frame: Frame,
         segmentation: Segmentation,
         tracks: Sequence[Track],
-        store: TrackStore,
+        store: World,
         config: Config,
     ) -> list[ObjectResult]:
         """Every object, as yet without grasps."""
@@ -71,6 +71,7 @@ class Joiner:
                     knowledge_age_s=age_s,
                     grasps=Grasps(),
                     segment=segment,
+                    embedding=track.description and track.description.embedding,
                 )
             )
         return objects

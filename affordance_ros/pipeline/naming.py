@@ -7,11 +7,11 @@ import numpy as np
 
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.segment.given import GivenSegment
-from affordance_ros.track import Track
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Attributes, Scored
+from affordance_ros.world import Track
 
 FLOOR = 1e-9
 

@@ -26,7 +26,6 @@ from affordance_ros.pipeline.stages import Stages, load_stages, timed
 from affordance_ros.pipeline.upright import Upright, turn_frame, turn_result
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
-from affordance_ros.track import Track, TrackStore
 from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
@@ -34,6 +33,7 @@ from affordance_ros.types.key_frame import Sighting
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Scored
+from affordance_ros.world import Track, World
 
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
@@ -86,7 +86,7 @@ class Pipeline:
 
     def _forget(self) -> None:
         self._lane.abandon()
-        self._store = TrackStore(self._ids)
+        self._store = World(self._ids)
         self._names: dict[int, str] = {}
         self._last: Frame | None = None
         self._key_stamp_ns: int | None = None
@@ -140,14 +140,14 @@ class Pipeline:
 
         may_look, sighting = self._waited(frame, MIN_KEY_FRAME_GAP_S), None
         if not (due and self._in_step(frame)):
-            with timed(ms, "track"):
+            with timed(ms, "world"):
                 boxes, bodies = store.boxes(frame), store.bodies(frame)
             due |= may_look and (bodies is None or bodies.has_changed)
         if due and self._in_step(frame):
             sighting = sight(frame, stages, config)
             boxes, bodies = sighting.boxes, sighting.bodies
         segmentation = stages.segment(frame, boxes, config, bodies)
-        with timed(ms, "track"):
+        with timed(ms, "world"):
             tracks = store.update(frame, segmentation)
             self._names = note_names(tracks, segmentation, self._names)
         if due or (may_look and store.urgent):

@@ -7,10 +7,10 @@ import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.pipeline.upright import QUARTER
-from affordance_ros.track import Track
 from affordance_ros.types.basic import Array
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import ObjectResult
+from affordance_ros.world import Track
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,6 @@ from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.naming import as_named
 from affordance_ros.pipeline.stages import Stages
 from affordance_ros.segment import depth_fault
-from affordance_ros.track.appearance import length_m
-from affordance_ros.track.matching import cheapest_first
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import NO_DETECTIONS
 from affordance_ros.types.frame import Frame
@@ -26,6 +24,8 @@ from affordance_ros.types.people import Pairs
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Attributes
+from affordance_ros.world.appearance import length_m
+from affordance_ros.world.matching import cheapest_first
 
 NEW_WEIGHT = 0.4
 SAME_SEGMENT_IOU = 0.5
@@ -101,7 +101,8 @@ def _describe(
     room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
     identities = stages.reason(attributes, room, config)
     orientations = stages.orient(key.frame, subjects, embeddings, identities)
-    return dict(zip(due, map(Description, attributes, identities, orientations), strict=True)), room
+    described = map(Description, attributes, identities, orientations, embeddings.objects)
+    return dict(zip(due, described, strict=True)), room
 
 
 def _questions_by_segment(key: KeyFrame, segmentation: Segmentation) -> dict[int, Question]:

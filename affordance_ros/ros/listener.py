@@ -25,10 +25,10 @@ from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.freshness import Freshness
 from affordance_ros.ros.layout import NAME, PARTS
 from affordance_ros.ros.parts import PART_TOPICS, read_box, read_interaction, read_orientation
-from affordance_ros.track.matching import cheapest_first
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
+from affordance_ros.world.matching import cheapest_first
 
 REMEMBERED_FRAMES = 90
 SAME_OBJECT_IOU = 0.5

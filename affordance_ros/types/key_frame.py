@@ -51,6 +51,7 @@ class Description:
     attributes: Attributes
     identity: Identity
     orientation: Orientation
+    embedding: Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
-from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.grasp import GraspRequest, Grasps, OrientedBox
 from affordance_ros.types.people import Interaction, State
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.scene import Plane, Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
+from affordance_ros.types.world import Space
 
 MAX_MASK_VALUE = 2**16 - 1
 
@@ -31,10 +32,38 @@ class ObjectResult:
     """Time since the networks last saw this object; None if they have not yet."""
     grasps: Grasps
     segment: Segment = field(repr=False)
+    embedding: Array | None = field(default=None, repr=False)
+    """The encoder's unit vector for its last look; None if there has been none."""
+    shape: Array | None = field(default=None, repr=False)
+    """(n, 3) points of its surface, from every view so far; None without depth."""
 
     @property
     def mask_value(self) -> int:
         return mask_value(self.id)
+
+
+@dataclass(frozen=True, eq=False)
+class RememberedObject:
+    """One that is hidden or out of view. It has no state and no grasp until it is seen again."""
+
+    id: int
+    position: Vector
+    bounds: OrientedBox
+    identity: Identity
+    age_s: float
+    """Since it was last seen."""
+    embedding: Array | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """A table, a shelf's board or a bin's floor, as far as it has been seen."""
+
+    id: int
+    """Surfaces are counted apart from objects."""
+    plane: Plane
+    outline: Array
+    """(n, 3) corners of a convex polygon in the plane, anticlockwise from above."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +80,12 @@ class Result:
     """`total`, and each stage that ran."""
     segmentation: Segmentation = field(default=Segmentation((), None, None, None), repr=False)
     """Always in the camera's frame. Later grasp requests are planned on it."""
+    remembered: tuple[RememberedObject, ...] = ()
+    surfaces: tuple[Surface, ...] = ()
+    space: Space | None = field(default=None, repr=False)
+    """None until there is more than this frame to go by."""
+    request: GraspRequest | None = None
+    """What the objects' grasps are for."""
 
     @property
     def note(self) -> str:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from affordance_ros.people import Evidence
-from affordance_ros.track.appearance import Appearance
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.key_frame import Description
 from affordance_ros.types.people import State
 from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
+from affordance_ros.world.appearance import Appearance
 
 CHANGED_COLORS = 0.35
 CHANGED_SIZE = 1.3

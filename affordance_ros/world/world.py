@@ -7,12 +7,6 @@ import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.track.appearance import Appearance, describe
-from affordance_ros.track.bodies import CarriedBodies
-from affordance_ros.track.boxes import CarriedBoxes
-from affordance_ros.track.matching import match
-from affordance_ros.track.motion import Motion
-from affordance_ros.track.track import Look, Track
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame
@@ -21,6 +15,12 @@ from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import mask_value
 from affordance_ros.types.scene import Segmentation
+from affordance_ros.world.appearance import Appearance, describe
+from affordance_ros.world.bodies import CarriedBodies
+from affordance_ros.world.boxes import CarriedBoxes
+from affordance_ros.world.matching import match
+from affordance_ros.world.motion import Motion
+from affordance_ros.world.track import Look, Track
 
 FORGET_NS = 2 * SECOND_NS
 REFRESH_NS = 3 * SECOND_NS
@@ -33,7 +33,7 @@ class _Asked:
     disturbances: int
 
 
-class TrackStore:
+class World:
     """Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values."""
 
     def __init__(self, ids: Iterator[int]) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from affordance_ros.people import decide_state
-from affordance_ros.track import CarriedBoxes, TrackStore
 from affordance_ros.types.detection import NO_DETECTIONS, Detection
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.world import CarriedBoxes, World
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
 NOBODY = Sighting(Bodies(*np.zeros((2, 8, 8), np.float32)), NO_DETECTIONS, ())
@@ -23,7 +23,7 @@ class Bench:
     """Things are (colour, x in metres, other fields of the segment). Frames are 0.1 s apart."""
 
     def __init__(self, first_id=1):
-        self.store, self.stamp_ns = TrackStore(count(first_id)), 0
+        self.store, self.stamp_ns = World(count(first_id)), 0
 
     def see(self, *things, size_m=0.06):
         color, segments = np.zeros((40, 400, 3), np.uint8), []

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from affordance_ros.geometry.boxes import box_iou
-from affordance_ros.track.appearance import Appearance
 from affordance_ros.types.basic import Array
+from affordance_ros.world.appearance import Appearance
 
 GATE_M = 0.05  # plus half the object's size
 MAX_CAMERA_STEP_M = 0.3

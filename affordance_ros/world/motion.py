@@ -11,10 +11,10 @@ import numpy as np
 
 from affordance_ros.geometry.pinhole import back_project, camera_matrix, project
 from affordance_ros.geometry.rigid import invert, transform_points
-from affordance_ros.track.track import Track
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.scene import Segmentation
+from affordance_ros.world.track import Track
 
 BASELINE_NS = SECOND_NS // 10
 MAX_KEPT = 12
