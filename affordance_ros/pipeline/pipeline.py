@@ -146,7 +146,9 @@ class Pipeline:
         if due and self._in_step(frame):
             sighting = sight(frame, stages, config)
             boxes, bodies = sighting.boxes, sighting.bodies
-        segmentation = stages.segment(frame, boxes, config, bodies)
+        segmentation = (sighting and sighting.segmentation) or stages.segment(
+            frame, boxes, config, bodies
+        )
         with timed(ms, "world"):
             tracks = store.update(frame, segmentation)
             self._names = note_names(tracks, segmentation, self._names)

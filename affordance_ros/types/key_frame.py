@@ -7,7 +7,7 @@ from affordance_ros.types.detection import Detection, Detections
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Outlines, Segmentation
 from affordance_ros.types.semantics import Attributes, Identity
 
 
@@ -31,6 +31,9 @@ class Sighting:
     detections: Detections
     boxes: tuple[Detection, ...]
     """Those of the detections to segment with."""
+    outlines: Outlines | None = None
+    segmentation: Segmentation | None = None
+    """This frame's own, made with all of the above."""
 
 
 @dataclass(frozen=True, eq=False)
