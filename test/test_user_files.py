@@ -5,8 +5,8 @@ import pytest
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp.hand import SHIPPED as HANDS
 from affordance_ros.grasp.hand import Hand
-from affordance_ros.grasp.rules import TASKS_FILE, Rulebook, load_rules
-from affordance_ros.knowledge.vocabulary import SHIPPED, Vocabulary
+from affordance_ros.grasp.rules import Rulebook, load_rules
+from affordance_ros.knowledge.vocabulary import SHIPPED, TASKS_FILE, Vocabulary
 from affordance_ros.yaml_file import read_yaml
 
 TASKS, OBJECTS, HAND = (TASKS_FILE, Rulebook), (SHIPPED, Vocabulary), (HANDS["franka"], Hand)
@@ -25,7 +25,7 @@ def edited(tmp_path, file, old, new):
         (TASKS, "fixture:", "bodypart:", "never.bodypart: .*'body_part'"),
         (TASKS, "handle_thick:", "handle_thik:", "handles.handle_thik: .*'handle_thick'"),
         (TASKS, "states: [free]", "states: [fre]", "move.states: .*'free'"),
-        (TASKS, "handover:", "hand_ovr:", "handover is missing"),
+        (TASKS, "states: [free]", "states: [in_use]", "move.states: .*'free'"),
         (TASKS, "[central_slices,", "[central_slice,", "move.rules: 'central_slice' is no rule"),
         (TASKS, "fixture:", "Fixture: 1, fixture:", "'fixture' must .* only once"),
         (OBJECTS, "traits: [open,", "traits: [opne,", "traits: .*'open'"),

@@ -1,16 +1,24 @@
 """The knowledge base's rules on where to hold an object for a task."""
 
 from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import AfterValidator, Field, model_validator
 
-from affordance_ros.knowledge.vocabulary import TASKS, TRAITS, Grip, Name, Names, OneOrMore, Tidied
-from affordance_ros.types.people import State
+from affordance_ros.knowledge.vocabulary import (
+    TASKS_FILE,
+    TRAITS,
+    Grip,
+    GripsByTask,
+    Name,
+    Task,
+    Tidied,
+    Vocabulary,
+)
+from affordance_ros.types.grasp import GraspTarget
 from affordance_ros.yaml_file import Schema, invalid_at, read_yaml
 
-TASKS_FILE = Path(__file__).parents[1] / "data" / "knowledge" / "tasks.yaml"
+STATE_REASONS = {"unknown": "state_unknown"}
 
 
 def _a_trait(name: str) -> str:
@@ -40,11 +48,6 @@ class Rule(Grip):
         return cls.model_validate({**grip.model_dump(), "spills": spills, "from_side": from_side})
 
 
-class Task(Schema):
-    states: Annotated[tuple[Annotated[State, Tidied], ...], OneOrMore]
-    rules: Names
-
-
 class Rulebook(Schema):
     version: Annotated[int, Field(ge=1, le=1)]
     handle_above: Probability
@@ -52,6 +55,8 @@ class Rulebook(Schema):
     handles: dict[TraitName, Annotated[HandleKind, Tidied]]
     rules: dict[Name, Rule]
     tasks: dict[Name, Task]
+    grips: dict[Name, GripsByTask] = Field(default={})
+    """By affordance and task. They take the place of the task's own grips and rules."""
 
     @model_validator(mode="before")
     @classmethod
@@ -63,16 +68,43 @@ class Rulebook(Schema):
 
     @model_validator(mode="after")
     def _names_exist(self) -> "Rulebook":
-        if missing := [name for name in TASKS if name not in self.tasks]:
-            problem = f"{missing[0]} is missing; the tasks here are {', '.join(self.tasks)}"
-            raise invalid_at(("tasks",), problem)
         for name, task in self.tasks.items():
             if unknown := [rule for rule in task.rules if rule not in self.rules]:
                 problem = f"{unknown[0]!r} is no rule; use one of {', '.join(self.rules)}"
                 raise invalid_at(("tasks", name, "rules"), problem)
         return self
 
+    def refusal(self, task_name: str, target: GraspTarget) -> str | None:
+        """Why the task is not for this object now, if it is not."""
+        task = self.tasks[task_name]
+        for trait, threshold in self.never.items():
+            if target.identity.trait(trait) > threshold:
+                return trait
+        if target.state not in task.states:
+            return STATE_REASONS.get(target.state, target.state)
+        if task.use is None:
+            return None
+        use = target.identity.affordance.use(task.use)
+        return "wrong_use" if use is None else None if use.active else "use_not_active"
+
+    def rules_for(self, task_name: str, affordance: str, spills: bool) -> list[tuple[str, Rule]]:
+        """Best first, each with the name that its grasps bear."""
+        task = self.tasks[task_name]
+        own = self.grips.get(affordance, {}).get(task_name)
+        prefix, grips, names = (affordance, own, ()) if own else (task_name, task.grips, task.rules)
+        taught = [(f"{prefix}_{grip.part}", Rule.of_grip(grip, spills)) for grip in grips]
+        return taught + [(name, self.rules[name]) for name in names]
+
+
+def load_rules(vocabulary: Vocabulary | None = None) -> Rulebook:
+    """The shipped rules, with the vocabulary's tasks and grips."""
+    book = _shipped()
+    if vocabulary is None:
+        return book
+    tasks = book.tasks | vocabulary.tasks
+    return book.model_copy(update={"tasks": tasks, "grips": vocabulary.grips})
+
 
 @cache
-def load_rules() -> Rulebook:
+def _shipped() -> Rulebook:
     return read_yaml(TASKS_FILE, Rulebook)

@@ -1,16 +1,20 @@
-"""The knowledge base's YAML: objects, their attributes, rooms, and affordances with their needs."""
+"""The knowledge base's YAML: objects, their attributes, rooms, affordances, uses and tasks."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from affordance_ros.types.basic import UNKNOWN
-from affordance_ros.yaml_file import Schema, as_name, invalid_at
+from affordance_ros.yaml_file import Schema, as_name, invalid_at, read_untyped
 
 SHIPPED = Path(__file__).parents[1] / "data" / "knowledge" / "objects.yaml"
+USES_FILE, TASKS_FILE = SHIPPED.with_name("uses.yaml"), SHIPPED.with_name("tasks.yaml")
 MAX_ENTRIES = 2000
+MAX_CHOICES = 60  # in an error message
 
 Shape = Literal["box", "cylinder", "irregular", "long", "round"]
 Texture = Literal[
@@ -21,7 +25,7 @@ Trait = Literal[
     "open", "handle_thick", "handle_thin", "handle_loop", "handle_side", "handle_pistol",
     "has_up", "has_front", "body_part", "fixture",
 ]  # fmt: skip
-TASKS = ("move", "use", "handover", "receive")
+PartName = Literal["body", "handle", "working_end", "opening"]
 ATTRIBUTES: dict[str, tuple[str, ...]] = {
     "shape": get_args(Shape),
     "texture": get_args(Texture),
@@ -33,12 +37,6 @@ TRAITS: tuple[str, ...] = get_args(Trait)
 def _not_reserved(name: str) -> str:
     if name == UNKNOWN:
         raise ValueError(f"{UNKNOWN!r} is reserved; choose another name")
-    return name
-
-
-def _a_task(name: str) -> str:
-    if name not in TASKS:
-        raise ValueError(f"use one of the tasks {', '.join(TASKS)}")
     return name
 
 
@@ -68,6 +66,8 @@ class Entry(Schema):
 class ObjectEntry(Entry):
     affordances: Names
     """The main one first."""
+    uses: Names = ()
+    """Besides its affordances, and the uses that list it."""
     shape: Annotated[Shape, Tidied] | None = None
     texture: Annotated[Texture, Tidied] | None = None
     category: Annotated[Category, Tidied] | None = None
@@ -79,8 +79,21 @@ class ObjectEntry(Entry):
     """What detectors and data sets call it."""
 
 
+class UseEntry(Schema):
+    """A purpose, and the objects that serve it."""
+
+    asked_by: Texts = ()
+    """What follows "something to" in a request for it, besides its name."""
+    part: Annotated[PartName, Tidied] = "body"
+    """The part that does the work."""
+    objects: Annotated[tuple[Name, ...], Field(max_length=MAX_ENTRIES), OneOrMore] = ()
+    """Besides those that have an affordance of the use's name."""
+    trait: Annotated[Trait, Tidied] | None = None
+    """Limits it to objects that have this trait."""
+
+
 class Habitat(Schema):
-    """The pose in which an affordance is active."""
+    """The pose in which an affordance or a use is active."""
 
     max_tilt_deg: float = Field(gt=0, le=180)
     """Between the object's up and straight up."""
@@ -98,37 +111,62 @@ class Grip(Schema):
     from_side: bool = False
     """Keeps the hand off the top."""
     leave_handle: bool = False
+    leave_working_end: bool = False
 
 
-GripsByTask = dict[
-    Annotated[str, Tidied, AfterValidator(_a_task)],
-    Annotated[tuple[Grip, ...], Field(min_length=1, max_length=8), OneOrList],
-]
+Grips = Annotated[tuple[Grip, ...], Field(min_length=1, max_length=8), OneOrList]
+GripsByTask = dict[Name, Grips]
+
+
+class Task(Schema):
+    """What a grasp is for."""
+
+    states: Annotated[
+        tuple[Annotated[Literal["free", "held"], Tidied], ...], Field(min_length=1), OneOrMore
+    ] = ("free",)
+    use: Name | None = None
+    """Limits it to objects that have this use, and whose pose allows it."""
+    grips: Annotated[tuple[Grip, ...], Field(max_length=8), OneOrList] = ()
+    rules: Names = ()
+    """Names from tasks.yaml, which are tried after the grips."""
+
+    @model_validator(mode="after")
+    def _says_where(self) -> "Task":
+        if not (self.grips or self.rules):
+            raise ValueError("say where to hold the object, with grips: or rules:")
+        return self
 
 
 class Vocabulary(Schema):
     version: Literal["1"] = "1"
     affordances: Names = ()
     habitats: Annotated[dict[Name, Habitat], MayBeBlank] = Field({})
-    """By affordance. One without a habitat is always active."""
+    """By affordance or use. One without a habitat is always active."""
     grips: Annotated[dict[Name, GripsByTask], MayBeBlank] = Field({})
     """By affordance and task, best first. They take the place of the task's general rules."""
     rooms: Annotated[dict[Name, Annotated[Entry, MayBeBlank]], MayBeBlank] = Field(
         {}, max_length=64
     )
     objects: Annotated[dict[Name, ObjectEntry], MayBeBlank] = Field({}, max_length=MAX_ENTRIES)
+    uses: Annotated[dict[Name, Annotated[UseEntry, MayBeBlank]], MayBeBlank] = Field(
+        default={}, max_length=200
+    )
+    """They add to those of uses.yaml."""
+    tasks: Annotated[dict[Name, Task], MayBeBlank] = Field(default={}, max_length=64)
+    """They add to those of tasks.yaml, or take their place."""
 
     @model_validator(mode="after")
     def _check_references(self, info: ValidationInfo) -> "Vocabulary":
         """The context, if any, is the vocabulary that this one adds to."""
-        for location, key, value in self._references():
-            known = [*getattr(info.context, key, ()), *getattr(self, key)]
+        for location, keys, value in self._references():
+            sources = (info.context, self)
+            known = [n for key in keys for own in sources for n in getattr(own, key, ())]
+            known += [name for key in keys for name in _shipped_names().get(key, ())]
             if value not in known:
-                raise invalid_at(
-                    location,
-                    f"{value!r} is new; use one of {', '.join(dict.fromkeys(known))}, or declare "
-                    f"it under {key}: at the top of the file",
-                )
+                choices = ", ".join([*dict.fromkeys(known)][:MAX_CHOICES])
+                declare = f", or declare it under {keys[0]}: at the top of the file"
+                problem = f"{value!r} is new; use one of {choices}" + declare * (keys != ("rules",))
+                raise invalid_at(location, problem)
         for key in ("rooms", "objects"):
             for name, known_entry in getattr(info.context, key, {}).items():
                 words = getattr(self, key).get(name, known_entry).words
@@ -140,13 +178,23 @@ class Vocabulary(Schema):
                     )
         return self
 
-    def _references(self) -> Iterator[tuple[tuple[str, ...], str, str]]:
-        """Each use of an affordance or a room: where it stands, which it is, and its name."""
-        for key in ("affordances", "rooms"):
-            for name, entry in self.objects.items():
-                yield from ((("objects", name, key), key, value) for value in getattr(entry, key))
-        for section in ("habitats", "grips"):
-            yield from (((section, name), "affordances", name) for name in getattr(self, section))
+    def _references(self) -> Iterator[tuple[tuple[str, ...], tuple[str, ...], str]]:
+        """Each mention of a name: where it stands, the sections that may declare it, the name."""
+        for section, keys in (
+            ("objects", ("affordances", "rooms", "uses")),
+            ("uses", ("objects",)),
+            ("tasks", ("rules",)),
+        ):
+            for (name, entry), key in product(getattr(self, section).items(), keys):
+                yield from (((section, name, key), (key,), own) for own in getattr(entry, key))
+        for name in self.habitats:
+            yield ("habitats", name), ("affordances", "uses"), name
+        for name, by_task in self.grips.items():
+            yield ("grips", name), ("affordances",), name
+            yield from ((("grips", name, task), ("tasks",), task) for task in by_task)
+        for name, task in self.tasks.items():
+            if task.use:
+                yield ("tasks", name, "use"), ("uses", "affordances"), task.use
 
     def objects_called(self, label: str) -> list[int]:
         """Indices of the objects that a detector's or data set's label may mean, best first."""
@@ -154,6 +202,13 @@ class Vocabulary(Schema):
         exact = [index for index, name in enumerate(self.objects) if name == label]
         loose = [i for i, entry in enumerate(self.objects.values()) if label in entry.labels]
         return list(dict.fromkeys(exact + loose))
+
+
+@cache
+def _shipped_names() -> dict[str, list[str]]:
+    """The uses, tasks and rules that every knowledge base has, whenever it was taught."""
+    files = {"uses": USES_FILE, "tasks": TASKS_FILE, "rules": TASKS_FILE}
+    return {key: [str(as_name(n)) for n in read_untyped(path)[key]] for key, path in files.items()}
 
 
 def phrases(name: str, entry: Entry) -> tuple[str, ...]:

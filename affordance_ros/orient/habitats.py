@@ -3,30 +3,39 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
+from affordance_ros.knowledge.uses import shipped_uses
 from affordance_ros.knowledge.vocabulary import Habitat
 from affordance_ros.types.basic import UNKNOWN, Vector
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Identity
+from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Identity, Use
 
 POSTURES = ("upright", "fallen", "upside_down")
 SURE_POSE = 0.5
 
+Purpose = TypeVar("Purpose", Affordance, Use)
+
 
 class Habitats:
     def __init__(self, by_affordance: Mapping[str, Habitat]) -> None:
-        self._by_affordance = by_affordance
+        """They add to the shipped uses' habitats."""
+        self._habitats = {**shipped_uses().habitats, **by_affordance}
 
     def __call__(
         self, identity: Identity, orientation: Orientation, up: Vector | None
     ) -> Affordance:
-        """The identity's affordance, with `active` set and the reason added to its explanation."""
-        affordance = identity.affordance
-        habitat = self._by_affordance.get(affordance.label)
-        if not habitat or (habitat.trait and identity.trait(habitat.trait) < POSSIBLE_TRAIT):
-            return replace(affordance, active=affordance.label != UNKNOWN)
-        active, why = _judge(habitat, orientation, up)
-        return replace(affordance, active=active, explanation=f"{affordance.explanation}; {why}")
+        """The identity's affordance and uses, with `active` set and the reason added."""
+
+        def judged(purpose: Purpose) -> Purpose:
+            habitat = self._habitats.get(purpose.label)
+            if not habitat or (habitat.trait and identity.trait(habitat.trait) < POSSIBLE_TRAIT):
+                return replace(purpose, active=purpose.label != UNKNOWN)
+            active, why = _judge(habitat, orientation, up)
+            return replace(purpose, active=active, explanation=f"{purpose.explanation}; {why}")
+
+        uses = tuple(judged(use) for use in identity.affordance.uses)
+        return replace(judged(identity.affordance), uses=uses)
 
 
 def tilt_deg(object_up: Vector, up: Vector | None) -> float:

@@ -1,6 +1,7 @@
 """The reason stage."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, TRAITS, spoken
 from affordance_ros.reason.graph import AttributeGraph
 from affordance_ros.reason.tree import tree_scores
+from affordance_ros.reason.uses import UseFinder
 from affordance_ros.types.basic import UNKNOWN, Array
 from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Attributes, Identity, Scored
 
@@ -26,6 +28,7 @@ class Reasoner:
         entries = vocabulary.objects.values()
         self._names = tuple(vocabulary.objects)
         self._graph = AttributeGraph(vocabulary)
+        self._find_uses = UseFinder(vocabulary)
         self._uses = np.array(
             [[entry.affordances[:1] == (a,) for a in vocabulary.affordances] for entry in entries],
             np.float32,
@@ -78,6 +81,7 @@ class Reasoner:
             explanation=remark + " > ".join(f"{spoken(node)} {score:.2f}" for node, score in steps),
             scores=tuple(sorted(map(Scored, uses, scores.tolist()), key=lambda one: -one.score)),
         )
+        affordance = replace(affordance, uses=self._find_uses(own.name, affordance, threshold))
         shape, texture, category = (
             Scored(values[int(getattr(own, key).argmax())], float(getattr(own, key).max()))
             for key, values in ATTRIBUTES.items()

@@ -6,6 +6,8 @@ from affordance_ros.types.basic import UNKNOWN, Array
 
 POSSIBLE_TRAIT = 0.2
 """From this probability on, a trait that calls for care, such as `open`, is taken to hold."""
+PART_NAMES = ("body", "handle", "working_end", "opening")
+"""An opening is a container's rim and what is seen inside it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,33 @@ class Attributes:
     category: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """An object's seen surface, labelled."""
+
+    points: Array
+    """(n, 3) float32, in the frame of the object's position."""
+    scores: Array
+    """(n, 4) float32: each point's probabilities, in the order of `PART_NAMES`."""
+
+    def points_of(self, part: str) -> Array:
+        return self.points[self.scores.argmax(1) == PART_NAMES.index(part)]
+
+
+@dataclass(frozen=True)
+class Use:
+    """One thing that an object is good for, such as `cut` or `pour`."""
+
+    label: str
+    score: float
+    """The probability that the object has this use, whatever its pose."""
+    active: bool = False
+    """Whether its pose allows this use now."""
+    part: str = "body"
+    """The one of `PART_NAMES` that does the work."""
+    explanation: str = ""
+
+
 @dataclass(frozen=True)
 class Affordance:
     label: str = UNKNOWN
@@ -47,6 +76,11 @@ class Affordance:
     explanation: str = "not looked at yet"
     scores: tuple[Scored, ...] = ()
     """Every affordance's probability, best first."""
+    uses: tuple[Use, ...] = ()
+    """Every use that applies, best first. Here `contain` is only for what is open."""
+
+    def use(self, label: str) -> Use | None:
+        return next((use for use in self.uses if use.label == label), None)
 
 
 @dataclass(frozen=True)
