@@ -4,12 +4,12 @@ import pytest
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp.hand import SHIPPED as HANDS
-from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.hand import Gripper
 from affordance_ros.grasp.rules import Rulebook, load_rules
 from affordance_ros.knowledge.vocabulary import SHIPPED, TASKS_FILE, Vocabulary
 from affordance_ros.yaml_file import read_yaml
 
-TASKS, OBJECTS, HAND = (TASKS_FILE, Rulebook), (SHIPPED, Vocabulary), (HANDS["franka"], Hand)
+TASKS, OBJECTS, HAND = (TASKS_FILE, Rulebook), (SHIPPED, Vocabulary), (HANDS["franka"], Gripper)
 
 
 def edited(tmp_path, file, old, new):

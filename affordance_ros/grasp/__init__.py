@@ -1,6 +1,6 @@
 """Ranked six-degree-of-freedom grasps for a hand and a task."""
 
-from affordance_ros.grasp.hand import Hand, load_hand
+from affordance_ros.grasp.hand import Gripper, Hand, Suction, load_hand
 from affordance_ros.grasp.planner import GraspPlanner, check_request
 
-__all__ = ["GraspPlanner", "Hand", "check_request", "load_hand"]
+__all__ = ["GraspPlanner", "Gripper", "Hand", "Suction", "check_request", "load_hand"]

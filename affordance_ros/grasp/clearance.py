@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from affordance_ros.geometry.jit import inner, vectorised
-from affordance_ros.grasp.hand import Hand
+from affordance_ros.geometry.jit import inner, kernel, vectorised
+from affordance_ros.grasp.hand import Hand, Suction
 from affordance_ros.grasp.obstacles import Obstacles
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.view import Projection, View, clamp, project
@@ -29,6 +29,8 @@ OBSTACLE_GAP_M = 0.003
 EDGE_GAP_M = 0.002
 """An outline ends somewhere in its last pixel, which is about this wide."""
 PERSON_GAP_M = 0.03
+LIP_M = 0.006
+"""This much of a suction cup is soft, and may touch what lies beside its place."""
 MAX_RETREAT_M = 0.012
 FINGER_GAPS_M = (0.016, 0.009, 0.004)
 """Between each open finger and the object; the widest that is clear is used."""
@@ -68,22 +70,44 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(obstacles: Obstacles, view: View, solid: Solid) -> Surroundings:
-    image, label, height_m = obstacles.image, view.label, view.camera_height_m
-    rotation, shift = view.level_from_camera.astype(f32), np.array([[0], [0], [height_m]], f32)
+    return surroundings_at(
+        *(obstacles, view.level_from_camera, view.camera_height_m, view.supported, view.label),
+        *(np.array(solid.centroid), NEARBY_M + float(solid.box_size_m[0]) / 2),
+    )
+
+
+def surroundings_at(
+    obstacles: Obstacles,
+    level_from_camera: Array,
+    camera_height_m: float,
+    supported: bool,
+    label: int,
+    center: Array,
+    radius_m: float,
+) -> Surroundings:
+    image, rotation = obstacles.image, level_from_camera.astype(f32)
+    shift = np.array([[0], [0], [camera_height_m]], f32)
     edges = rotation @ obstacles.edge_points + shift
-    x, y = edges[0] - solid.centroid[0], edges[1] - solid.centroid[1]
-    matters = obstacles.edge_owners != label
-    matters &= x * x + y * y < (NEARBY_M + float(solid.box_size_m[0]) / 2) ** 2
-    if view.supported:
+    x, y = edges[0] - f32(center[0]), edges[1] - f32(center[1])
+    matters = (obstacles.edge_owners != label) & (x * x + y * y < radius_m**2)
+    if supported:
         matters &= edges[2] > SUPPORT_NOISE_M
+    camera_from_level = np.column_stack(
+        [level_from_camera.T, -camera_height_m * level_from_camera[2]]
+    )
     return Surroundings(
-        *(image.depth_m, image.labels, image.projection(view.camera_from_level)),
-        *(height_m, view.supported, label),
+        *(image.depth_m, image.labels, image.projection(camera_from_level)),
+        *(camera_height_m, supported, label),
         *(rotation @ obstacles.body_points + shift, edges.compress(matters, 1)),
     )
 
 
 def shape_of(hand: Hand) -> HandShape:
+    """A suction cup's tube is two fingers that stay closed, and end short of the surface."""
+    if isinstance(hand, Suction):
+        (_, (side_m, _, _)), (_, (x, y, z)) = hand.boxes(0.0)
+        tube = side_m / 2, side_m / 2, -LIP_M, hand.reach_m
+        return HandShape(0.0, *tube, x / 2, y / 2, z, hand.approach_m)
     finger, (x, y, z) = hand.finger, hand.palm.size_m
     half_opening = hand.max_opening_m / 2
     return HandShape(
@@ -93,12 +117,12 @@ def shape_of(hand: Hand) -> HandShape:
 
 
 @lru_cache(maxsize=16)
-def surface_samples(shape: HandShape) -> Array:
+def surface_samples(shape: HandShape, inset_m: float = 0.0) -> Array:
     """Rows of (x, y, z, part) on the closed hand and on what its palm sweeps on the way in."""
 
     def box(x: float, y: tuple[float, float], z: tuple[float, float], step: float) -> Array:
-        spans = ((-x, x), y, z)
-        axes = [np.linspace(a, b, math.ceil((b - a) / step) + 1) for a, b in spans]
+        spans = [(a, b, min(inset_m, (b - a) / 2)) for a, b in ((-x, x), y, z)]
+        axes = [np.linspace(a + by, b - by, math.ceil((b - a) / step) + 1) for a, b, by in spans]
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), -1).reshape(-1, 3)
         return grid[((grid == grid.min(0)) | (grid == grid.max(0))).any(1)]
 
@@ -117,14 +141,14 @@ def surface_samples(shape: HandShape) -> Array:
 
 @vectorised
 def blocked(
-    pose: Array, half_opening: float, samples: Array, around: Surroundings, rough: bool
+    pose: Array, half_opening: float, samples: Array, around: Surroundings, count: int, others: bool
 ) -> bool:
     """Whether the hand enters space not seen to be free. Fingers may be in the target's shadow.
 
-    A `rough` test takes a few of the samples, and ignores the target.
+    It takes the first `count` samples. With `others`, the whole hand ignores the target.
     """
     height, width = around.depth_m.shape
-    for n in range(min(len(samples), ROUGH_SAMPLES) if rough else len(samples)):
+    for n in range(min(len(samples), count)):
         a, b, c, part = samples[n, 0], samples[n, 1], samples[n, 2], samples[n, 3]
         b += math.copysign(half_opening if part == FINGER else 0.0, b)
         x = pose[3, 0] + a * pose[0, 0] + b * pose[1, 0] + c * pose[2, 0]
@@ -138,7 +162,7 @@ def blocked(
         surface = around.depth_m[v, u]
         if surface > depth_m + OBSTACLE_GAP_M:
             continue
-        if around.owner[v, u] == around.label and (rough or part == FINGER):
+        if around.owner[v, u] == around.label and (others or part == FINGER):
             continue
         # The support's plane is more exact than its pixels, and has been tested already.
         rise = (z - around.camera_height_m) * surface / depth_m
@@ -263,6 +287,36 @@ def clear_opening(
             continue
         if _within(pose, half, hand, around.edge_points, EDGE_GAP_M):
             continue
-        if not blocked(pose, half, samples, around, False):
+        if not blocked(pose, half, samples, around, len(samples), False):
             return CLEAR, 2 * half
     return COLLISION, 0.0
+
+
+@kernel
+def stays_clear(
+    pose: Array, half: float, hand: HandShape, inside: Array, around: Surroundings, slack: float
+) -> bool:
+    """As `clear_opening`, for a hand that is smaller by `slack` and has these samples."""
+    return not (
+        _within(pose, hand.opening, hand, around.body_points, PERSON_GAP_M - slack)
+        or _within(pose, half, hand, around.edge_points, EDGE_GAP_M - slack)
+        or blocked(pose, half, inside, around, len(inside), True)
+    )
+
+
+@inner
+def clear_cup(
+    pose: Array, shell: Array, hand: HandShape, samples: Array, around: Surroundings
+) -> int:
+    """The verdict on a suction cup, which cannot back off."""
+    if around.supported and _retreat_from_support(pose, 0.0, hand) > LIP_M:
+        return SUPPORT
+    if blocked(pose, 0.0, samples, around, len(samples), False):
+        return COLLISION
+    if _within(pose, 0.0, hand, around.edge_points, 0.0):
+        return COLLISION
+    if _within(pose, 0.0, hand, shell, -LIP_M / 2):
+        return NO_ROOM
+    return (
+        NEAR_PERSON if _within(pose, 0.0, hand, around.body_points, PERSON_GAP_M + LIP_M) else CLEAR
+    )

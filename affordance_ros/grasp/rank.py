@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
+from affordance_ros.geometry.vectors import unit
+from affordance_ros.grasp import suction
 from affordance_ros.grasp.contacts import CLOSING, HEIGHT, POSITION, QUALITY, WIDTH
-from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.hand import Gripper, Hand, Suction
 from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
 
 CENTRAL = (1 / 3, 2 / 3)
@@ -19,6 +22,8 @@ SIDE_PITCHES_RAD = np.radians([90, -90, 80, -80, 70, -70, 55, -55])
 TOP_GRIP_M = 0.026
 MAX_CONTACTS = 350
 TALL_M = 0.12
+LEAN_SHARE = 0.6
+"""Of what a cup can tilt. The rest is left for the error in the measured normal."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,7 @@ def in_slices(solid: Solid, contacts: Array, slices: str) -> Array:
 
 
 def around_contacts(
-    solid: Solid, contacts: Array, hand: Hand, from_side: bool, wanted: Array | None
+    solid: Solid, contacts: Array, hand: Gripper, from_side: bool, wanted: Array | None
 ) -> Candidates:
     """Approaches from above and from both sides, and the one nearest to a `wanted` direction."""
     steady = _steadiness(contacts, solid.centroid, hand.max_opening_m)
@@ -117,7 +122,7 @@ def _poses(
     return contact, approach, score
 
 
-def along_wall(solid: Solid, contacts: Array, hand: Hand) -> Candidates:
+def along_wall(solid: Solid, contacts: Array, hand: Gripper) -> Candidates:
     """Down the wall, as near to the central slices as the fingers reach."""
     cx, cy, cz = contacts[:, CLOSING].T
     level = np.hypot(cx, cy)
@@ -138,3 +143,34 @@ def clear_of_handle(candidates: Candidates, handle_center: Array, hand: Hand) ->
     palm = -candidates.approach * hand.reach_m
     gaps_m = [np.linalg.norm(offset - place, axis=1) for place in (finger, -finger, palm)]
     return np.min(gaps_m, axis=0) > 0.045
+
+
+def onto_sites(
+    view: View, solid: Solid, sites: Array, hand: Suction, wanted: Array | None
+) -> Candidates:
+    """Square to the surface, and leaning towards straight down, the camera's ray and a `wanted`
+    direction, as far as the cup allows."""
+    inward = -sites[:, suction.NORMAL]
+    ray = unit(sites[:, POSITION] - (0, 0, view.camera_height_m))
+    aims = [inward, (0, 0, -1), ray] + ([] if wanted is None else [wanted])
+    aim = np.stack([np.broadcast_to(own, inward.shape) for own in aims], 1)
+    aside = aim - (aim * inward[:, None]).sum(2, keepdims=True) * inward[:, None]
+    sine = np.linalg.norm(aside, axis=2, keepdims=True) + 1e-9
+    approach = inward[:, None] + aside / sine * np.tan(
+        np.arcsin(sine.clip(0, 1)).clip(0, LEAN_SHARE * hand.cup.tilt_rad)
+    )
+    approach = approach.reshape(-1, 3)
+    approach[:, 2] = approach[:, 2].clip(max=0)  # Nothing comes from below.
+    approach, sites = unit(approach + (0, 0, -1e-6)), sites.repeat(len(aims), 0)
+    tilt_rad = np.arccos((-approach * sites[:, suction.NORMAL]).sum(1).clip(-1, 1))
+    arm_m = np.hypot(*(sites[:, :2] - solid.centroid[:2]).T)
+    score = (0.5 + 0.5 * sites[:, suction.SURROUND]) / (1 + (arm_m / 0.04) ** 2)
+    score *= (1 - 0.3 * tilt_rad) / (1 + (sites[:, suction.UNEVEN] / (2 * hand.cup.flex_m)) ** 2)
+    score *= 0.7 - 0.3 * approach[:, 2]
+    across = unit(np.cross(approach, np.where(approach[:, 2:] < -0.7, (1, 0, 0), (0, 0, 1))))
+    contacts = np.column_stack(
+        [sites[:, POSITION], across, np.full(len(sites), hand.cup.diameter_m), score]
+    )
+    return Candidates(contacts, np.arange(len(sites)), approach, score)[
+        np.flatnonzero(tilt_rad <= hand.cup.tilt_rad + 1e-3)
+    ]

@@ -35,6 +35,16 @@ def _outdone(pose: Array, score: float, kept: Array, facts: Array, count: int) -
     return outdone
 
 
+@inner
+def _place(pose: Array, contacts: Array, row: int, approach: Array, n: int) -> None:
+    for axis in range(3):
+        pose[1, axis], pose[2, axis] = contacts[row, 3 + axis], approach[n, axis]
+        pose[3, axis] = contacts[row, axis]
+    for axis in range(3):
+        after, last = (axis + 1) % 3, (axis + 2) % 3
+        pose[0, axis] = pose[1, after] * pose[2, last] - pose[1, last] * pose[2, after]
+
+
 @kernel
 def search(
     contacts: Array,
@@ -58,12 +68,7 @@ def search(
         n = order[rank]
         if not fits_left or promise[n] < best * (1.05 if standing >= MAX_GRASPS else WORST_SHARE):
             break
-        for axis in range(3):
-            pose[1, axis], pose[2, axis] = contacts[contact[n], 3 + axis], approach[n, axis]
-            pose[3, axis] = contacts[contact[n], axis]
-        for axis in range(3):
-            after, last = (axis + 1) % 3, (axis + 2) % 3
-            pose[0, axis] = pose[1, after] * pose[2, last] - pose[1, last] * pose[2, after]
+        _place(pose, contacts, contact[n], approach, n)
         width = contacts[contact[n], WIDTH]
         widest = min(width / 2 + FINGER_GAPS_M[0], hand.opening)
         if around.supported and not clearance.clear_support(pose, widest, hand):
@@ -72,7 +77,7 @@ def search(
         if _outdone(pose, promise[n], kept, facts, count):
             continue
         narrowest = min(width / 2 + FINGER_GAPS_M[-1], hand.opening)
-        if clearance.blocked(pose, narrowest, samples, around, True):
+        if clearance.blocked(pose, narrowest, samples, around, clearance.ROUGH_SAMPLES, True):
             removed[clearance.COLLISION] += 1
             continue
         fits_left -= 1
@@ -101,4 +106,35 @@ def search(
         facts[count, 0], facts[count, 1], facts[count, 2] = score, width, opening
         count, standing, best = count + 1, standing + 1, max(best, score)
         fits_left = min(fits_left, ENOUGH_FITS - 1)
+    return kept[:count], facts[:count]
+
+
+@kernel
+def search_cups(
+    contacts: Array,
+    candidates: tuple[Array, Array, Array],
+    order: Array,
+    shell: Array,
+    hand: HandShape,
+    samples: Array,
+    around: Surroundings,
+    removed: Array,
+) -> tuple[Array, Array]:
+    """As `search`, for a suction cup. Its scores are final, so the first clear poses are kept."""
+    contact, approach, score = candidates
+    kept, facts, count = np.empty((MAX_GRASPS, 4, 3)), np.zeros((MAX_GRASPS, 3)), 0
+    for rank in range(len(order)):
+        n = order[rank]
+        if count == MAX_GRASPS or score[n] < facts[0, 0] * WORST_SHARE:
+            break
+        pose = kept[count]
+        _place(pose, contacts, contact[n], approach, n)
+        if _outdone(pose, score[n], kept, facts, count):
+            continue
+        verdict = clearance.clear_cup(pose, shell, hand, samples, around)
+        if verdict != CLEAR:
+            removed[verdict] += 1
+            continue
+        facts[count, 0], facts[count, 1] = score[n], contacts[contact[n], WIDTH]
+        count += 1
     return kept[:count], facts[:count]

@@ -11,7 +11,7 @@ import vhacdx
 from scipy.spatial import ConvexHull
 
 from affordance_ros.geometry.rigid import xyzw_from_matrix
-from affordance_ros.grasp import Hand
+from affordance_ros.grasp import Gripper as Hand
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.simulation.mesh import Mesh
 from affordance_ros.simulation.scene import Scene

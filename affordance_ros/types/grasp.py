@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from affordance_ros.types.basic import QuaternionXyzw, Vector
+from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
 from affordance_ros.types.people import State
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity
@@ -25,6 +25,10 @@ class Grasp:
     """One finger is inside an open container."""
     opening_m: float = 0.0
     """How far to open the hand on the way in. Clearance was checked at this opening."""
+    suction: bool = False
+    """The origin is the middle of a cup's lip, the width its diameter, and the opening 0."""
+    estimated: bool = False
+    """The object's depth was estimated, as for glass, and not measured."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Grasps:
     """Given for every object with usable depth, whether or not it has grasps."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GraspTarget:
     """A segment and what is known of it."""
 
@@ -57,6 +61,10 @@ class GraspTarget:
     identity: Identity
     orientation: Orientation
     state: State
+    shape: Array | None = None
+    """(n, 3) points of its surface from earlier views, in the camera's frame."""
+    standing: Grasps | None = None
+    """Its last grasps, moved to this frame. They are checked instead of planned anew."""
 
 
 @dataclass(frozen=True)
@@ -68,3 +76,5 @@ class GraspRequest:
     approach: Vector | None = None
     """If given, grasps approach within `approach_tolerance_rad` of this direction."""
     approach_tolerance_rad: float = 0.5
+    receiver: Vector | None = None
+    """For `handover`: where the person is, in the same frame as `approach`."""

@@ -17,7 +17,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.lift.scenes import Scan, centroid_grasp, load_scans, tabletops
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
-from affordance_ros.grasp import load_hand
+from affordance_ros.grasp import Gripper, load_hand
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.simulation.physics import Tabletop
 from affordance_ros.simulation.render import Camera, Rendering, render
@@ -35,7 +35,9 @@ class Trials:
 
     def __init__(self, scans: list[Scan], stages: Stages | None = None) -> None:
         self.scans = {scan.name: scan for scan in scans}
-        self.hand = load_hand(HAND)
+        hand = load_hand(HAND)
+        assert isinstance(hand, Gripper)
+        self.hand = hand
         self.pipeline = Pipeline(Config(hand=HAND), stages)
         self.ours: dict[str, list[bool]] = defaultdict(list)
         self.baseline: dict[str, list[bool]] = defaultdict(list)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from affordance_ros.grasp import Hand
+from affordance_ros.grasp import Gripper as Hand
 from affordance_ros.simulation.mesh import Mesh, read_scans
 from affordance_ros.simulation.render import Camera, look_at
 from affordance_ros.simulation.scene import Body, Scene, empty_table, rest
