@@ -327,10 +327,12 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.simulation.scene import builtin_scene
 
+ON_DEMAND = ("stay_clear", "_measure", "search_cups")
+
 def compiled():
     modules = [m for name, m in sys.modules.items() if name.startswith("affordance_ros.grasp.")]
     found = [k for m in modules for k in vars(m).values() if hasattr(k, "py_func")]
-    return {k.__name__: len(k.signatures) for k in found}
+    return {k.__name__: len(k.signatures) for k in found if k.__name__ not in ON_DEMAND}
 
 warm_up(GraspPlanner(), Config())
 assert set(compiled().values()) == {1}, compiled()

@@ -68,10 +68,11 @@ class Chooser:
             found = self._for_fingers(rule, hand, axis)
         if found is None:
             return None
-        if rule.leave_handle and self._kind(rule) == "side":
-            if (center := side_handle_center(self.solid)) is not None:
-                clear = rank.clear_of_handle(found, center, hand)
-                found = found[self._passing("handle_covered", clear)]
+        leaves = rule.leave_handle and self._kind(rule) == "side"
+        if leaves and (center := side_handle_center(self.solid)) is not None:
+            found = found[
+                self._passing("handle_covered", rank.clear_of_handle(found, center, hand))
+            ]
         if axis is not None:
             found = found[
                 self._passing("approach_cone", found.approach @ axis >= math.cos(cone_rad))

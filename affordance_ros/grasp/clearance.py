@@ -293,15 +293,24 @@ def clear_opening(
 
 
 @kernel
-def stays_clear(
-    pose: Array, half: float, hand: HandShape, inside: Array, around: Surroundings, slack: float
-) -> bool:
+def stay_clear(
+    poses: Array,
+    openings: Array,
+    hand: HandShape,
+    inside: Array,
+    around: Surroundings,
+    slack: float,
+) -> Array:
     """As `clear_opening`, for a hand that is smaller by `slack` and has these samples."""
-    return not (
-        _within(pose, hand.opening, hand, around.body_points, PERSON_GAP_M - slack)
-        or _within(pose, half, hand, around.edge_points, EDGE_GAP_M - slack)
-        or blocked(pose, half, inside, around, len(inside), True)
-    )
+    clear = np.empty(len(poses), np.bool_)
+    for n in range(len(poses)):
+        pose, half = poses[n], openings[n] / 2
+        clear[n] = not (
+            _within(pose, hand.opening, hand, around.body_points, PERSON_GAP_M - slack)
+            or _within(pose, half, hand, around.edge_points, EDGE_GAP_M - slack)
+            or blocked(pose, half, inside, around, len(inside), True)
+        )
+    return clear
 
 
 @inner

@@ -9,7 +9,7 @@ from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.grasp.chooser import Chooser
 from affordance_ros.grasp.clearance import surroundings
-from affordance_ros.grasp.hand import Gripper, Hand, load_hand
+from affordance_ros.grasp.hand import Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
 from affordance_ros.grasp.reconstruct import Prior, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rule, load_rules
@@ -96,7 +96,7 @@ class _Job:
                 gap_m > HOLDER_GAP_M or self.segmentation.segments[target.segment_index].near_change
             )
             refusal = "holder_not_seen" if unseen else None
-        if refusal is None and view.flat and isinstance(self.hand, Gripper):
+        if refusal is None and view.flat:
             refusal = "too_flat"
         if refusal is None and carries_another(self.segmentation, view, solid):
             refusal = "carries_another"

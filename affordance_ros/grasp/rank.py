@@ -160,8 +160,8 @@ def onto_sites(
         np.arcsin(sine.clip(0, 1)).clip(0, LEAN_SHARE * hand.cup.tilt_rad)
     )
     approach = approach.reshape(-1, 3)
-    approach[:, 2] = approach[:, 2].clip(max=0)  # Nothing comes from below.
-    approach, sites = unit(approach + (0, 0, -1e-6)), sites.repeat(len(aims), 0)
+    approach[:, 2] = approach[:, 2].clip(max=-1e-6)  # Nothing comes from below.
+    approach, sites = unit(approach), sites.repeat(len(aims), 0)
     tilt_rad = np.arccos((-approach * sites[:, suction.NORMAL]).sum(1).clip(-1, 1))
     arm_m = np.hypot(*(sites[:, :2] - solid.centroid[:2]).T)
     score = (0.5 + 0.5 * sites[:, suction.SURROUND]) / (1 + (arm_m / 0.04) ** 2)

@@ -6,6 +6,7 @@ from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
 from affordance_ros.types.people import State
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity
+from affordance_ros.types.world import Space
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,9 @@ class GraspTarget:
     """(n, 3) points of its surface from earlier views, in the camera's frame."""
     standing: Grasps | None = None
     """Its last grasps, moved to this frame. They are checked instead of planned anew."""
+    space: Space | None = None
+    """What earlier views showed to be free."""
+    object_id: int = 0
 
 
 @dataclass(frozen=True)
