@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
 from affordance_ros.types.people import State
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.semantics import Identity
+from affordance_ros.types.semantics import Identity, Parts
 from affordance_ros.types.world import Space
 
 
@@ -30,6 +30,9 @@ class Grasp:
     """The origin is the middle of a cup's lip, the width its diameter, and the opening 0."""
     estimated: bool = False
     """The object's depth was estimated, as for glass, and not measured."""
+    presented_xyzw: QuaternionXyzw | None = None
+    """With a receiver: the hand's orientation, turned about the vertical, that points the handle
+    at them."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class GraspTarget:
     space: Space | None = None
     """What earlier views showed to be free."""
     object_id: int = 0
+    parts: Parts | None = None
+    """In the camera's frame."""
 
 
 @dataclass(frozen=True)
