@@ -13,7 +13,7 @@ import numpy as np
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.geometry.rigid import pose_matrix
+from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.io.inputs import is_bag, open_input
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.io.source import forth_and_back
@@ -41,8 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs=7,
         type=float,
         metavar=("X", "Y", "Z", "QX", "QY", "QZ", "QW"),
-        help="of a frame folder's optical frame in base_link (default: base_link is at the camera, "
-        "level with the supporting surface)",
+        help="of a frame folder's optical frame in base_link (default: as poses.json has it, or "
+        "else base_link is at the camera, level with the supporting surface)",
     )
 
 
@@ -71,14 +71,27 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _recorded(path: Path, pose: list[float] | None) -> list[Callable[[], Frame]]:
-    segment = Segmenter()
+    segment, has_poses = Segmenter(), (path / "poses.json").exists()
+    base_from_fixed: Array | None = None
+
+    def levelled(frame: Frame) -> Array | None:
+        up = segment(frame, (), Config()).up
+        return _level_from_optical(up) if up else None
 
     def placed(load: Callable[[], View]) -> Frame:
+        nonlocal base_from_fixed
         frame = load().frame
         if pose:
             return replace(frame, fixed_from_camera=pose_matrix(pose[:3], pose[3:]))
-        up = segment(frame, (), Config()).up
-        return replace(frame, fixed_from_camera=_level_from_optical(up) if up else None)
+        if not has_poses:
+            return replace(frame, fixed_from_camera=levelled(frame))
+        if frame.up or frame.fixed_from_camera is None:
+            return frame
+        # base_link must be level, and the poses' frame is not: it stays at the first camera.
+        if base_from_fixed is None and (level := levelled(frame)) is not None:
+            base_from_fixed = level @ invert(frame.fixed_from_camera)
+        moved = None if base_from_fixed is None else base_from_fixed @ frame.fixed_from_camera
+        return replace(frame, fixed_from_camera=moved)
 
     return [
         partial(placed, item.load) for item in open_input(path, InputConfig(), ExitStack()).items

@@ -1,21 +1,24 @@
-"""Frames from files: one image, or color/, depth/ and camera.json."""
+"""Frames from files: one image, or color/, depth/, camera.json and poses.json."""
 
 import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.planes import as_vector
 from affordance_ros.io import instances
 from affordance_ros.io.alignment import AlignmentCheck
 from affordance_ros.io.camera_file import CameraFile, Timing, read_camera_file
 from affordance_ros.io.depth import depth_warnings, reproject
 from affordance_ros.io.exclusion import Volume, outside_and_robot, read_volumes
 from affordance_ros.io.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
+from affordance_ros.io.pose_checks import check_convention, is_level
+from affordance_ros.io.poses_file import read_poses_file
 from affordance_ros.io.settings import AUTO, OFF, InputConfig
 from affordance_ros.io.source import Item, Source, natural_key
 from affordance_ros.io.view import View
@@ -55,13 +58,42 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     else:
         fps = _timing(camera_path).fps
     stamps_ns = (int(index * SECOND_NS / fps) for index in range(len(colors)))
-    items = (
+    items = [
         Item(name, stamp_ns, partial(_load, colors[name], depths.get(name), rig, stamp_ns))
         for name, stamp_ns in zip(_in_order(list(colors)), stamps_ns, strict=True)
-    )
+    ]
+    if (path / "poses.json").exists() and settings.fixed_frame != OFF:
+        items = _with_poses(items, path / "poses.json")
     if (path / instances.FOLDER).is_dir():
-        items = (instances.with_files(item, path / instances.FOLDER) for item in items)
-    return Source(items, len(colors))
+        items = [instances.with_files(item, path / instances.FOLDER) for item in items]
+    return Source((item for item in items), len(colors))
+
+
+def _with_poses(items: list[Item], path: Path) -> list[Item]:
+    by_name = {item.name: item for item in items}
+    poses = read_poses_file(path, by_name)
+
+    @cache
+    def sample(name: str) -> Frame | None:
+        try:
+            frame = by_name[name].load().frame
+        except AffordanceError:  # it is reported when its turn comes
+            return None
+        return None if frame.depth_m is None else frame
+
+    with _naming(path):
+        check_convention(poses, sample)
+    level = is_level(poses, sample)
+    log.info("%s: up is %s", path, "its z" if level else "taken from the supporting surface")
+
+    def load(item: Item) -> View:
+        view = item.load()
+        if (pose := poses.get(item.name)) is None:
+            return replace(view, warnings=(*view.warnings, f"{path} has no pose for {item.name!r}"))
+        up = as_vector(pose[2, :3]) if level else None
+        return replace(view, frame=replace(view.frame, up=up, fixed_from_camera=pose))
+
+    return [replace(item, load=partial(load, item)) for item in items]
 
 
 def _rig(camera: CameraFile, settings: InputConfig, volumes: tuple[Volume, ...]) -> _Rig:
