@@ -9,12 +9,13 @@ from grasp_scenes import Seen
 from affordance_ros.cli.main import main
 from affordance_ros.evaluation.cornell import rectangle_between, score_rectangle
 from affordance_ros.evaluation.lift.command import Trials
-from affordance_ros.evaluation.lift.scenes import load_scans, tabletops
+from affordance_ros.evaluation.lift.scenes import frontal_grasp, load_scans, tabletops
 from affordance_ros.grasp import load_hand
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import save_obj
-from affordance_ros.simulation.physics import Tabletop
+from affordance_ros.simulation.physics import OUT_OF_SHELF, Tabletop
 from affordance_ros.simulation.scene import builtin_scene, empty_table, rest
+from affordance_ros.simulation.storage import BIN_M, poured, with_shelf
 
 FRANKA = load_hand("franka")
 DOWN = np.diag([1.0, -1, -1, 1])
@@ -52,6 +53,40 @@ def test_a_heavy_bar_held_by_its_end_tilts_and_a_wide_one_stays():
     assert middle.lifted and middle.tilt_deg < 5
     assert end.tilt_deg > 15
     assert not table.lift("bar", down_at(0, 0, 0.04), 0.04).lifted
+
+
+def test_a_cup_holds_a_flat_light_load_near_its_middle():
+    block = shapes.box((0.1, 0.25, 0.02))  # 350 g
+    scene = empty_table().add(
+        rest("block", block, (0, 0)),
+        rest("heavy", shapes.box((0.1, 0.1, 0.1)), (0.2, 0)),
+        rest("rod", shapes.box((0.012, 0.1, 0.012)), (-0.2, 0)),
+    )
+    cup = load_hand("suction")
+    table = Tabletop(scene, cup)
+    middle = table.lift("block", down_at(0, 0, 0.02), 0)
+    assert middle.lifted and middle.tilt_deg < 5
+    assert not table.lift("block", down_at(0, 0.08, 0.02), 0).lifted, "peels"
+    assert not table.lift("block", down_at(0.045, 0, 0.02), 0).lifted, "over the edge"
+    assert not table.lift("block", down_at(0, 0, 0.035), 0).lifted, "stops short"
+    assert not table.lift("rod", down_at(-0.2, 0, 0.012), 0).lifted
+    assert table.lift("heavy", down_at(0.2, 0, 0.1), 0).lifted
+    weak = Tabletop(scene, cup.model_copy(update={"payload_kg": 0.3}))
+    assert not weak.lift("heavy", down_at(0.2, 0, 0.1), 0).lifted
+
+
+def test_a_heap_stays_in_its_bin_and_a_shelf_has_a_roof():
+    meshes = {f"box{n}": shapes.box((0.04, 0.1, 0.14)) for n in range(8)}
+    heap = Tabletop(poured(meshes, np.random.default_rng(0)), FRANKA).scene
+    centers = np.array([body.world_mesh.vertices.mean(0) for body in heap.objects])
+    assert (np.abs(centers[:, :2]) < np.divide(BIN_M[:2], 2)).all()
+    assert 0.04 < centers[:, 2].max() < 0.2
+    shelf = Tabletop(
+        with_shelf().add(rest("box", shapes.box((0.05, 0.05, 0.28)), (0.1, 0))), FRANKA
+    )
+    front = frontal_grasp(shelf.scene["box"].world_mesh.vertices, FRANKA)
+    assert shelf.lift("box", front, 0.08, OUT_OF_SHELF).lifted
+    assert not shelf.lift("box", front, 0.08).lifted
 
 
 def test_trials_count_every_object_that_fits(tmp_path, stages):

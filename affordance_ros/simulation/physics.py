@@ -1,8 +1,10 @@
-"""Lift trials in MuJoCo: a parallel gripper approaches, closes, lifts and shakes."""
+"""Lift trials in MuJoCo: a hand approaches, grips, lifts and shakes."""
 
 import hashlib
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import mujoco
@@ -10,11 +12,13 @@ import numpy as np
 import vhacdx
 from scipy.spatial import ConvexHull
 
-from affordance_ros.geometry.rigid import xyzw_from_matrix
-from affordance_ros.grasp import Gripper as Hand
+from affordance_ros.geometry.rigid import invert, xyzw_from_matrix
+from affordance_ros.grasp import Hand, Suction
 from affordance_ros.runtime.cache import cached_folder
+from affordance_ros.simulation import seal
 from affordance_ros.simulation.mesh import Mesh
 from affordance_ros.simulation.scene import Scene
+from affordance_ros.simulation.storage import PANEL
 from affordance_ros.types.basic import Array
 
 STEP_S = 0.002
@@ -26,6 +30,13 @@ CLOSING_M_S = 0.08
 LIFT_M = 0.15
 SHAKE_M, SHAKE_HZ = 0.02, 4.0
 """Each way, up and sideways at once: 1.3 g along each axis."""
+CUP_SHAKE = 0.25
+"""Robots move more gently with a suction cup, so it gets this share of the shaking."""
+BELLOWS_S = 0.04
+"""The bellows spread a jolt over this time."""
+STRAIGHT_UP = np.array([(0, 0, LIFT_M)])
+OUT_OF_SHELF = np.array([(0, 0, 0.02), (0.15, 0, 0.02), (0.3, 0, 0.02), (0.3, 0, LIFT_M)])
+BOX = mujoco.mjtGeom.mjGEOM_BOX
 
 WORLD = f"""
 <mujoco>
@@ -68,14 +79,28 @@ def convex_parts(mesh: Mesh) -> list[Array]:
 
 
 class Tabletop:
-    """A scene's objects, come to rest on the plane z = 0. Every trial starts from that state."""
+    """A scene's objects, come to rest on the plane z = 0. Every trial starts from that state.
 
-    def __init__(self, scene: Scene, hand: Hand) -> None:
-        self._hand = hand
+    `parts` gives objects' convex pieces by name, where they are known.
+    """
+
+    def __init__(self, scene: Scene, hand: Hand, parts: Mapping[str, list[Array]] = {}) -> None:
+        self.hand = hand
         spec = mujoco.MjSpec.from_string(WORLD)
-        _add_gripper(spec, hand)
+        _add_hand(spec, hand)
         for item in scene.objects:
-            _add_object(spec, item.name, convex_parts(item.mesh), item.world_from_object)
+            pieces = parts.get(item.name) or convex_parts(item.mesh)
+            _add_object(spec, item.name, pieces, item.world_from_object)
+            if isinstance(hand, Suction):
+                weld = {"type": mujoco.mjtEq.mjEQ_WELD, "objtype": mujoco.mjtObj.mjOBJ_BODY}
+                spec.add_equality(
+                    name=item.name, name1="cup", name2=item.name, active=False, **weld
+                )
+        for item in scene.furniture:
+            if item.name == PANEL:
+                low, high = item.world_mesh.vertices.min(0), item.world_mesh.vertices.max(0)
+                if high[2] > 0.001:  # A bin's floor is the plane.
+                    spec.worldbody.add_geom(type=BOX, pos=(low + high) / 2, size=(high - low) / 2)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
         for _ in range(10):
@@ -87,47 +112,80 @@ class Tabletop:
         settled = (replace(item, world_from_object=self._pose(item.name)) for item in scene.objects)
         self.scene = replace(scene, objects=tuple(settled))
 
-    def lift(self, name: str, world_from_grasp: Array, opening_m: float) -> Outcome:
-        model, data, hand = self._model, self._data, self._hand
+    def set_material(self, name: str, friction: float, mass_factor: float) -> None:
+        """For this object against the hand, whose own friction no longer counts."""
+        model, body = self._model, self._model.body(name)
+        model.geom_friction[(model.geom_bodyid == body.id) | (model.geom_contype == 0), 0] = 0.1
+        model.geom_friction[model.geom_bodyid == body.id, 0] = friction
+        body.mass *= mass_factor
+        body.inertia *= mass_factor
+        mujoco.mj_setConst(model, self._data)
+
+    def lift(
+        self, name: str, world_from_grasp: Array, opening_m: float, way_out: Array = STRAIGHT_UP
+    ) -> Outcome:
+        """`way_out` is the hand's offsets in the world, after each of its moves."""
+        model, data, hand = self._model, self._data, self.hand
         rotation = world_from_grasp[:3, :3]
         model.body("hand").pos = world_from_grasp[:3, 3]
         model.body("hand").quat = _wxyz(rotation)
         mujoco.mj_resetData(model, data)
         data.qpos = self._rest
-        data.qpos[:5] = 0, 0, -hand.approach_m, opening_m / 2, opening_m / 2
-        up = self.scene[name].world_from_object[2, :3]
-        level = 1.0
+        data.qpos[: model.nu] = (0, 0, -hand.approach_m, opening_m / 2, opening_m / 2)[: model.nu]
+        body, up = data.body(name), self.scene[name].world_from_object[2, :3]
+        level, load = 1.0, np.zeros(6)
 
         def move(seconds: float, path: Array, close: bool) -> None:
             """Follow world offsets from the grasp, spread evenly over the time."""
-            nonlocal level
+            nonlocal level, load
             for offset in path @ rotation:
                 data.ctrl[:3] = offset
                 held_open = 2000 * (opening_m / 2 - data.qpos[3])
                 data.ctrl[3:] = -hand.force_n if close else held_open
                 mujoco.mj_step(model, data, round(seconds / len(path) / STEP_S))
-                level = min(level, float(data.body(name).xmat[6:] @ up))
+                level = min(level, float(body.xmat[6:] @ up))
+                if isinstance(hand, Suction) and close:
+                    load += (data.sensordata - load) * seconds / len(path) / BELLOWS_S
+                    data.eq_active &= seal.holds(load[:3], load[3:], hand)
+
+        def shifts() -> dict[str, Array]:
+            return {
+                item.name: data.body(item.name).xipos
+                - (item.world_from_object @ (*model.body(item.name).ipos, 1))[:3]
+                for item in self.scene.objects
+            }
 
         ease = (1 - np.cos(np.linspace(0, np.pi, 50)))[:, None] / 2
-        raised = np.array([0, 0, LIFT_M])
         swing = np.sin(np.linspace(0, 2 * np.pi * SHAKE_HZ * 0.75, 125))[:, None]
         move(0.6, (ease - 1) * hand.approach_m * rotation[:, 2], close=False)
         move(0.1, np.zeros((5, 3)), close=False)
-        move(opening_m / 2 / CLOSING_M_S + 0.1, np.zeros((10, 3)), close=True)
-        move(0.6, ease * raised, close=True)
-        move(0.75, raised + SHAKE_M * swing * (0, 1, 1), close=True)
-        move(0.2, np.tile(raised, (10, 1)), close=True)
+        if isinstance(hand, Suction):
+            self._suck(name, hand)
+            swing *= CUP_SHAKE * np.hanning(len(swing))[:, None]
+        else:
+            move(opening_m / 2 / CLOSING_M_S + 0.1, np.zeros((10, 3)), close=True)
+        for start, end in pairwise([np.zeros(3), *way_out]):
+            move(0.6, start + ease * (end - start), close=True)
+        if shifts()[name][2] > LIFT_M / 10:
+            move(0.75, way_out[-1] + SHAKE_M * swing * (0, 1, 1), close=True)
+            move(0.2, np.tile(way_out[-1], (10, 1)), close=True)
 
-        moved = {
-            item.name: data.body(item.name).xipos
-            - (item.world_from_object @ (*model.body(item.name).ipos, 1))[:3]
-            for item in self.scene.objects
-        }
+        moved = shifts()
+        held = data.eq_active.any() if isinstance(hand, Suction) else self._touches_fingers(name)
         return Outcome(
-            lifted=bool(moved.pop(name)[2] > LIFT_M / 2) and self._touches_fingers(name),
+            lifted=bool(moved.pop(name)[2] > LIFT_M / 2 and held),
             tilt_deg=math.degrees(math.acos(max(level, -1.0))),
             disturbed=any(np.linalg.norm(shift) > 0.01 for shift in moved.values()),
         )
+
+    def _suck(self, name: str, hand: Suction) -> None:
+        """Weld the object to the cup as it lies, if the cup seals."""
+        cup_from_object = invert(self._pose("cup")) @ self._pose(name)
+        if seal.seals(self.scene[name].mesh, invert(cup_from_object), hand):
+            weld = self._model.equality(name)
+            # The anchor is the object's origin, and then comes the object's pose in the cup.
+            weld.data[:11] = 0, 0, 0, *cup_from_object[:3, 3], *_wxyz(cup_from_object[:3, :3]), 1
+            self._data.eq_active[weld.id] = True
 
     def _touches_fingers(self, name: str) -> bool:
         pairs = self._model.geom_bodyid[self._data.contact.geom]
@@ -145,11 +203,11 @@ def _wxyz(rotation: Array) -> Array:
     return np.roll(xyzw_from_matrix(rotation), 1)
 
 
-def _add_gripper(spec: mujoco.MjSpec, hand: Hand) -> None:
-    """A stiff arm of limited strength that only translates, and two coupled fingers."""
+def _add_hand(spec: mujoco.MjSpec, hand: Hand) -> None:
+    """A stiff arm of limited strength that only translates, with two coupled fingers or a cup."""
     *fingers, palm = hand.boxes(0.0)
     # The hand's own parts pass through each other.
-    solid = {"type": mujoco.mjtGeom.mjGEOM_BOX, "contype": 0, "conaffinity": 1}
+    solid = {"type": BOX, "contype": 0, "conaffinity": 1}
     slide = mujoco.mjtJoint.mjJNT_SLIDE
     body = spec.worldbody.add_body(name="hand", pos=(0, 0, 2), gravcomp=1)
     body.add_geom(pos=palm[0], size=np.divide(palm[1], 2), mass=1.0, **solid)
@@ -158,6 +216,16 @@ def _add_gripper(spec: mujoco.MjSpec, hand: Hand) -> None:
         drive = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         drive.set_to_position(kp=20_000)
         drive.forcerange = (-ARM_FORCE_N, ARM_FORCE_N)
+    if isinstance(hand, Suction):
+        half_m = (hand.reach_m - seal.STROKE_M) / 2  # The bellows are soft, and touch nothing.
+        tube = solid | {"type": mujoco.mjtGeom.mjGEOM_CYLINDER, "mass": 0.1}
+        body.add_geom(
+            pos=(0, 0, half_m - hand.reach_m), size=(fingers[0][1][0] / 2, half_m, 0), **tube
+        )
+        body.add_body(name="cup").add_site(name="lip")
+        for kind in (mujoco.mjtSensor.mjSENS_FORCE, mujoco.mjtSensor.mjSENS_TORQUE):
+            spec.add_sensor(type=kind, objtype=mujoco.mjtObj.mjOBJ_SITE, objname="lip")
+        return
     for name, (center, size) in zip(("left", "right"), fingers, strict=True):
         finger = body.add_body(name=name, gravcomp=1)
         finger.add_geom(pos=center, size=np.divide(size, 2), mass=0.1, **solid)

@@ -1,33 +1,50 @@
 """Lift trials: the pipeline sees one noisy RGB-D image, and MuJoCo executes its best grasp.
 
 Every object that a Franka can take is a trial, from the scene as it was seen. An object that was
-not found, even a hidden one, or that got no grasp is a failure.
+not found, even a hidden one, or that got no grasp is a failure. For suction, every object is
+a trial. A heap is one trial: the best grasp in the frame.
 """
 
 import argparse
 from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.stats import mannwhitneyu
 from tqdm import tqdm
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.lift.scenes import Scan, centroid_grasp, load_scans, tabletops
+from affordance_ros.evaluation.lift.scenes import (
+    Scan,
+    centroid_grasp,
+    earlier_views,
+    frontal_grasp,
+    heaps,
+    load_scans,
+    shelves,
+    tabletops,
+)
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
-from affordance_ros.grasp import Gripper, load_hand
+from affordance_ros.grasp import Suction, load_hand
 from affordance_ros.pipeline import Pipeline, Stages
-from affordance_ros.simulation.physics import Tabletop
+from affordance_ros.simulation.physics import OUT_OF_SHELF, STRAIGHT_UP, Outcome, Tabletop
 from affordance_ros.simulation.render import Camera, Rendering, render
 from affordance_ros.simulation.scene import Scene
 from affordance_ros.table import print_table
+from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.result import ObjectResult, Result
 
 HAND = "franka"
 MAX_TILT_DEG = 15
+ROWS = ("alone", "clutter", "robotiq", "suction", "views", "heap", "shelf")
+CLUTTER, SHELF = "in clutter", "from a shelf"
 
 
 class Trials:
@@ -35,51 +52,134 @@ class Trials:
 
     def __init__(self, scans: list[Scan], stages: Stages | None = None) -> None:
         self.scans = {scan.name: scan for scan in scans}
-        hand = load_hand(HAND)
-        assert isinstance(hand, Gripper)
-        self.hand = hand
         self.pipeline = Pipeline(Config(hand=HAND), stages)
         self.ours: dict[str, list[bool]] = defaultdict(list)
         self.baseline: dict[str, list[bool]] = defaultdict(list)
         self.failures: dict[str, Counter[str]] = defaultdict(Counter)
+        self.scores: dict[str, list[tuple[float, bool]]] = defaultdict(list)
+        """By hand: each executed grasp's score, and whether it lifted."""
 
-    def run_scene(self, setting: str, scene: Scene, camera: Camera, noise_seed: int) -> None:
-        table = Tabletop(scene, self.hand)
+    def run_scene(
+        self,
+        setting: str,
+        scene: Scene,
+        camera: Camera,
+        noise_seed: int,
+        rows: Collection[str] = ("clutter",),
+    ) -> None:
+        """The Franka lifts each object, and then the other hands of these rows do."""
+        table = Tabletop(scene, load_hand(HAND))
         seen = render(table.scene, camera, noise_seed=noise_seed)
-        self.pipeline.reset()
-        result = self.pipeline.process(seen.frame)
-        for label, body in enumerate(scene.objects, 1):
+        if {*rows} - {"views"}:
+            result = self._look([seen.frame])
+        if "clutter" in rows:
+            self.lift_each("lifted", setting, table, seen, result)
+            for label, body in enumerate(scene.objects, 1):
+                if (scan := self.scans[body.name]).fits_franka and scan.handle and setting != SHELF:
+                    self.score_tasks(setting, scan, seen, result, _found(result, seen, label))
+        for row, hand in (("robotiq", "robotiq_2f85"), ("suction", "suction")):
+            if row in rows:
+                own = Tabletop(table.scene, load_hand(hand))
+                self.lift_each(
+                    f"lifted by {hand}", setting, own, seen, self._for(hand, seen, result)
+                )
+        if "views" in rows:
+            views = [
+                render(table.scene, own, noise_seed=noise_seed + n)
+                for n, own in enumerate(earlier_views(camera), 1)
+            ]
+            frames = [
+                replace(own.frame, stamp_ns=n * SECOND_NS, fixed_from_camera=own.world_from_camera)
+                for n, own in enumerate([*views, seen])
+            ]
+            self.lift_each("lifted after three views", setting, table, seen, self._look(frames))
+
+    def run_heap(self, scene: Scene, camera: Camera, noise_seed: int) -> None:
+        """The best grasp of the whole frame, for the Franka and for suction. The baseline takes
+        the highest segment."""
+        fallen = Tabletop(scene, load_hand(HAND)).scene
+        table = Tabletop(fallen, load_hand(HAND))
+        seen = render(table.scene, camera, noise_seed=noise_seed)
+        result = self._look([seen.frame])
+        for figure, own, found in (
+            ("first pick from a heap", table, result),
+            (
+                "first pick from a heap, by suction",
+                Tabletop(table.scene, load_hand("suction")),
+                self._for("suction", seen, result),
+            ),
+        ):
+            offered = (item for item in found.objects if item.grasps.items)
+            best = max(offered, key=lambda item: item.grasps.items[0].score, default=None)
+            solid = (item for item in found.objects if item.position is not None)
+            top = max(solid, key=lambda item: np.dot(seen.up, item.position or 0), default=None)
+            ours = self._lift(own, seen, best, name := _truly(found, seen, best))
+            baseline = _lift_plainly(own, seen, top, _truly(found, seen, top))
+            self.ours[figure].append(ours is not None and ours.lifted)
+            self.baseline[figure].append(baseline is not None and baseline.lifted)
+            if not self.ours[figure][-1]:
+                self.failures[figure][
+                    f"{name} dropped" if ours else "no object" if best else "no grasp"
+                ] += 1
+
+    def lift_each(
+        self, verb: str, setting: str, table: Tabletop, seen: Rendering, result: Result
+    ) -> None:
+        is_cup, is_main = isinstance(table.hand, Suction), verb == "lifted"
+        crowded, figure = len(table.scene.objects) > 1, f"{verb}, {setting}"
+        for label, body in enumerate(table.scene.objects, 1):
             scan = self.scans[body.name]
-            if not scan.fits_franka:
+            if not (scan.fits_franka or is_cup):
                 continue
             item = _found(result, seen, label)
-            ours = baseline = None
-            if item is not None and item.grasps.items:
-                best = item.grasps.items[0]
-                pose = seen.world_from_camera @ pose_matrix(best.position, best.orientation_xyzw)
-                ours = table.lift(scan.name, pose, best.opening_m)
-            if item is not None and len(item.segment.points) > 2:
-                points = transform_points(seen.world_from_camera, item.segment.points)
-                pose = centroid_grasp(points, self.hand)
-                baseline = table.lift(scan.name, pose, self.hand.max_opening_m)
-            half_seen = _visible_share(seen, scan, label) >= 0.5
+            ours = self._lift(table, seen, item, scan.name, setting == SHELF)
+            baseline = _lift_plainly(table, seen, item, scan.name, setting == SHELF)
+            half_seen = is_main and crowded and _visible_share(seen, scan, label) >= 0.5
             for figures, outcome in ((self.ours, ours), (self.baseline, baseline)):
                 lifted = outcome is not None and outcome.lifted
-                figures[f"lifted, {setting}"].append(lifted)
-                if len(scene.objects) > 1 and half_seen:
-                    figures[f"lifted, {setting}, at least half in view"].append(lifted)
-                if outcome is not None:
-                    figures[f"lifted, {setting}, of the grasps given"].append(lifted)
-                if outcome is not None and len(scene.objects) > 1:
+                figures[figure].append(lifted)
+                if half_seen:
+                    figures[f"{figure}, at least half in view"].append(lifted)
+                if outcome is None:
+                    continue
+                figures[f"{figure}, of the grasps given"].append(lifted)
+                if is_main and setting == CLUTTER:
                     figures["neighbours left in place"].append(not outcome.disturbed)
-                if outcome is not None and lifted and scan.open_container:
+                if is_main and lifted and scan.open_container:
                     level = outcome.tilt_deg < MAX_TILT_DEG
                     figures[f"lifted containers under {MAX_TILT_DEG} degrees"].append(level)
             if ours is None or not ours.lifted:
                 cause = "dropped" if ours else item.grasps.reason if item else "not found"
-                self.failures[setting][f"{scan.name} {cause}"] += 1
-            if scan.handle:
-                self.score_tasks(setting, scan, seen, result, item)
+                self.failures[setting if is_main else figure][f"{scan.name} {cause}"] += 1
+
+    def _look(self, frames: list[Frame]) -> Result:
+        self.pipeline.reset()
+        return [self.pipeline.process(frame) for frame in frames][-1]
+
+    def _for(self, hand: str, seen: Rendering, result: Result) -> Result:
+        ids = [item.id for item in result.objects]
+        found = zip(
+            result.objects,
+            self.pipeline.plan(seen.frame, result, ids, GraspRequest(hand)),
+            strict=True,
+        )
+        return replace(result, objects=tuple(replace(item, grasps=own) for item, own in found))
+
+    def _lift(
+        self,
+        table: Tabletop,
+        seen: Rendering,
+        item: ObjectResult | None,
+        name: str | None,
+        shelved: bool = False,
+    ) -> Outcome | None:
+        if item is None or name is None or not item.grasps.items:
+            return None
+        best = item.grasps.items[0]
+        pose = seen.world_from_camera @ pose_matrix(best.position, best.orientation_xyzw)
+        outcome = table.lift(name, pose, best.opening_m, OUT_OF_SHELF if shelved else STRAIGHT_UP)
+        self.scores[table.hand.name].append((best.score, outcome.lifted))
+        return outcome
 
     def score_tasks(
         self, setting: str, scan: Scan, seen: Rendering, result: Result, item: ObjectResult | None
@@ -97,6 +197,30 @@ class Trials:
             if not self.ours[figure][-1]:
                 cause = (planned.reason or "wrong part") if item else "not found"
                 self.failures[f"{task}, {setting}"][f"{scan.name} {cause}"] += 1
+
+
+def _lift_plainly(
+    table: Tabletop,
+    seen: Rendering,
+    item: ObjectResult | None,
+    name: str | None,
+    shelved: bool = False,
+) -> Outcome | None:
+    """The baseline."""
+    if item is None or name is None or len(item.segment.points) <= 2:
+        return None
+    hand, points = table.hand, transform_points(seen.world_from_camera, item.segment.points)
+    pose = (frontal_grasp if shelved else centroid_grasp)(points, hand)
+    opening_m = 0.0 if isinstance(hand, Suction) else hand.max_opening_m
+    return table.lift(name, pose, opening_m, OUT_OF_SHELF if shelved else STRAIGHT_UP)
+
+
+def _truly(result: Result, seen: Rendering, item: ObjectResult | None) -> str | None:
+    """The true object that most of this one is; None if that is the bin or the table."""
+    if item is None:
+        return None
+    label = np.bincount(seen.labels[result.mask == item.id], minlength=1).argmax()
+    return [None, *seen.camera_from_object][label]
 
 
 def _found(result: Result, seen: Rendering, label: int) -> ObjectResult | None:
@@ -128,10 +252,17 @@ def _on_handle(grasps: Grasps, scan: Scan, seen: Rendering) -> bool | None:
     return bool(start_m <= position[axis] <= end_m)
 
 
+def auc(scores: Array, succeeded: Array) -> float:
+    """How often a success has a higher score than a failure. Chance is 0.5."""
+    good, bad = scores[succeeded], scores[~succeeded]
+    return float(mannwhitneyu(good, bad).statistic / (len(good) * len(bad)))
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="folder that holds meshes/")
     parser.add_argument("--split", choices=("train", "test"), default="test")
-    parser.add_argument("--trials", type=int, default=200, help="at least, alone and in clutter")
+    parser.add_argument("--trials", type=int, default=200, help="at least, for each row")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, help="default: all")
     parser.add_argument("--seed", type=int, default=0)
 
 
@@ -144,19 +275,35 @@ def run(arguments: argparse.Namespace) -> None:
         raise AffordanceError(
             f"the {arguments.split} split needs five meshes, one that fits_franka"
         )
-    trials = Trials(scans)
-    for setting, pool, count in (("alone", liftable, 1), ("in clutter", scans, 5)):
-        done = trials.ours[f"lifted, {setting}"]
-        scenes = tabletops(pool, count, arguments.seed)
+    trials, rows, seed = Trials(scans), {*arguments.rows}, arguments.seed
+    in_clutter = rows & {"clutter", "robotiq", "suction", "views"}
+    settings = (
+        ("alone", rows & {"alone"} and {"clutter"}, tabletops(liftable, 1, seed)),
+        (CLUTTER, in_clutter, tabletops(scans, 5, seed)),
+        (SHELF, rows & {"shelf"} and {"clutter"}, shelves(scans, seed)),
+        ("heap", rows & {"heap"}, heaps(scans, seed)),
+    )
+    for setting, wanted, scenes in settings:
         with tqdm(desc=setting, total=arguments.trials, leave=False, disable=None) as progress:
-            while len(done) < arguments.trials:
-                trials.run_scene(setting, *next(scenes))
-                progress.update(len(done) - progress.n)
+            done = 0
+            while wanted and done < arguments.trials:
+                scene, camera, noise_seed = next(scenes)
+                if setting == "heap":
+                    trials.run_heap(scene, camera, noise_seed)
+                    done += 1
+                else:
+                    trials.run_scene(setting, scene, camera, noise_seed, wanted)
+                    done += sum(trials.scans[body.name].fits_franka for body in scene.objects)
+                progress.update(done - progress.n)
 
     def tally(outcomes: list[bool]) -> str:
         return f"{sum(outcomes)}/{len(outcomes)} = {sum(outcomes) / max(len(outcomes), 1):.1%}"
 
-    rows = [(n, tally(trials.ours[n]), tally(trials.baseline[n])) for n in sorted(trials.ours)]
-    print_table((f"{arguments.split} meshes", "ours", "baseline"), rows)
+    table = [(n, tally(trials.ours[n]), tally(trials.baseline[n])) for n in sorted(trials.ours)]
+    print_table((f"{arguments.split} meshes", "ours", "baseline"), table)
+    for hand, pairs in trials.scores.items():
+        scores, lifted = np.transpose(pairs)
+        if 0 < lifted.sum() < len(lifted):
+            print(f"Scores, {hand}: mean {scores.mean():.2f}, AUC {auc(scores, lifted > 0):.2f}")
     for setting, causes in trials.failures.items():
         print(f"Failures, {setting}: " + ", ".join(f"{c} {n}" for c, n in causes.most_common()))
