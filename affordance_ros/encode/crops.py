@@ -12,15 +12,22 @@ MAX_STRETCH = 1.5
 
 
 def square_crop(color: Array, box: BoxXyxy) -> Array:
-    """The box with a margin, cut at the image's border and scaled to the encoder's square."""
+    """The box's window, scaled to the encoder's square."""
+    x1, y1, x2, y2 = crop_window(color.shape, box)
+    return fit(color[y1:y2, x1:x2])
+
+
+def crop_window(shape: tuple[int, ...], box: BoxXyxy) -> tuple[int, int, int, int]:
+    """The box with a margin, cut at the image's border."""
     x1, y1, x2, y2 = box
     least = max(x2 - x1, y2 - y1, 4) / MAX_STRETCH
     spans = []
-    for low, high, limit in ((y1, y2, color.shape[0]), (x1, x2, color.shape[1])):
+    for low, high, limit in ((x1, x2, shape[1]), (y1, y2, shape[0])):
         centre, half = (low + high) / 2, max(high - low, least) * (0.5 + MARGIN)
         start = min(max(round(centre - half), 0), limit - 1)
-        spans.append(slice(start, max(round(centre + half), start + 1)))
-    return fit(color[spans[0], spans[1]])
+        spans.append((start, min(max(round(centre + half), start + 1), limit)))
+    (left, right), (top, bottom) = spans
+    return left, top, right, bottom
 
 
 def fit(image: Array) -> Array:

@@ -38,6 +38,7 @@ class OpenVinoNetwork:
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,  # the geometric lane shares these cores
             "ENABLE_HYPER_THREADING": True,
+            "SNIPPETS_MODE": "ENABLE" if spec.fused else "DISABLE",
         }
         compiled = core.compile_model(folder / "model.xml", "CPU", settings)
         self._request = compiled.create_infer_request()

@@ -30,3 +30,5 @@ class NetworkSpec:
     """Always fp32 and never recorded as a CUDA graph. Suits small heads."""
     int8_ranges: Path | None = None
     """Measured input ranges of the layers that may run in int8 (see int8.py)."""
+    fused: bool = True
+    """Whether OpenVINO may generate fused kernels. In bf16, those for short attention are wrong."""
