@@ -33,11 +33,9 @@ def check_settings(settings: Any) -> None:
 @dataclass(frozen=True)
 class Config:
     hand: str = setting(
-        "icub", "icub, franka, panda, robotiq_2f85 or a hand's YAML file", live=True
+        "icub", "icub, franka, panda, robotiq_2f85, suction or a hand's YAML file", live=True
     )
-    task: str = setting(
-        "move", "what the grasps are for", choices=("move", "use", "handover"), live=True
-    )
+    task: str = setting("move", "move, use, handover or a taught task", live=True)
     max_range_m: float = setting(
         2.0, "objects farther from the camera are ignored", limits=(0.1, 20.0), live=True
     )

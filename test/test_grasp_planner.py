@@ -327,7 +327,7 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.simulation.scene import builtin_scene
 
-ON_DEMAND = ("stay_clear", "_measure", "search_cups")
+ON_DEMAND = ("_measure", "search_cups")
 
 def compiled():
     modules = [m for name, m in sys.modules.items() if name.startswith("affordance_ros.grasp.")]

@@ -131,11 +131,9 @@ def test_a_swap_for_an_object_of_the_same_colour_and_size_is_noticed(pipeline):
     assert old.grasps.items
     frame = render(empty_table().add(mug), noise_seed=1).frame
     (at_once,) = pipeline.process(at(frame, 1)).objects
-    assert at_once.id == old.id  # colour and place alone cannot tell them apart
-    assert not at_once.grasps.items
-    (later,) = pipeline.process(at(frame, 7)).objects
-    assert later.identity.trait("open") > 0.5
-    assert later.grasps.items
+    assert at_once.id != old.id  # colour and place alone could not tell them apart
+    assert at_once.identity.trait("open") > 0.5
+    assert pipeline.process(at(frame, 7)).objects[0].grasps.items
 
 
 def test_a_knife_turned_end_for_end_is_looked_at_again(pipeline):
@@ -235,7 +233,7 @@ def test_without_usable_depth_there_are_names_and_a_reason_but_no_grasps(pipelin
         (lambda: Frame(np.zeros((48, 64), np.uint8)), "RGB"),
         (lambda: Frame(np.zeros((48, 64, 3), np.uint8), np.ones((48, 64), "f")), "intrinsics"),
         (lambda: depth_to_metres(np.ones((8, 8), np.uint8)), "uint16 millimetres"),
-        (lambda: Config(task="throw"), "move, use, handover"),
+        (lambda: Pipeline(Config(task="throw")), "move, use, handover"),
         (lambda: Pipeline(Config(hand="claw")), "claw"),
         (lambda: Pipeline(Config(knowledge="nowhere")), "affordance teach"),
     ],

@@ -1,4 +1,4 @@
-"""The track store on hand-made segments, where every event's time is known."""
+"""The world on hand-made segments, where every event's time is known."""
 
 from dataclasses import replace
 from itertools import count
@@ -12,7 +12,8 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Segment, Segmentation
-from affordance_ros.world import CarriedBoxes, World
+from affordance_ros.world import World
+from affordance_ros.world.boxes import CarriedBoxes
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
 NOBODY = Sighting(Bodies(*np.zeros((2, 8, 8), np.float32)), NO_DETECTIONS, ())
@@ -23,7 +24,7 @@ class Bench:
     """Things are (colour, x in metres, other fields of the segment). Frames are 0.1 s apart."""
 
     def __init__(self, first_id=1):
-        self.store, self.stamp_ns = World(count(first_id)), 0
+        self.world, self.stamp_ns = World(count(first_id)), 0
 
     def see(self, *things, size_m=0.06):
         color, segments = np.zeros((40, 400, 3), np.uint8), []
@@ -35,17 +36,17 @@ class Bench:
         self.stamp_ns += 100_000_000
         self.frame = Frame(color, stamp_ns=self.stamp_ns)
         self.segmentation = Segmentation(tuple(segments), None, None, None)
-        self.store._motion = lambda *_: set()  # these frames have no depth to follow
-        self.tracks = self.store.update(self.frame, self.segmentation)
+        self.world._motion = lambda *_: set()  # these frames have no depth to follow
+        self.tracks = self.world.update(self.frame, self.segmentation)
         return [track.id for track in self.tracks]
 
     def ask(self):
-        return self.store.ask(self.frame, self.segmentation, self.tracks, None)
+        return self.world.ask(self.frame, self.segmentation, None)
 
     def answer(self, scores=(0.0, 0.0), key=None):
         key = key or self.ask()
         judged = {question.track_id: scores for question in key.questions}
-        self.store.learn(key, Findings(NOBODY, {}, judged, (), None, {}))
+        self.world.learn(key, Findings(NOBODY, {}, judged, (), None, {}))
         return self.state
 
     @property
@@ -110,14 +111,14 @@ def test_a_key_frame_from_before_it_was_hidden_cannot_free_it(bench):
 
 def test_a_hand_that_only_the_new_body_mask_shows_withdraws_free(bench):
     (cup,) = bench.see((RED, 0.0))
-    bench.store.learn(bench.ask(), Findings(NOBODY, {}, {cup: (0, 0)}, (), None, {}, {cup}))
+    bench.world.learn(bench.ask(), Findings(NOBODY, {}, {cup: (0, 0)}, (), None, {}, {cup}))
     assert bench.state == "unknown"
 
 
 def test_what_the_new_body_mask_covers_is_not_held(bench):
     bench.see((RED, 0.0, {"touched_by_body": True}))
     assert bench.answer() == "held"
-    bench.store.learn(bench.ask(), Findings(NOBODY, {}, {}, (), None, {}))
+    bench.world.learn(bench.ask(), Findings(NOBODY, {}, {}, (), None, {}))
     assert bench.state == "unknown"
 
 
@@ -136,7 +137,7 @@ def test_use_starts_at_once_ends_after_two_key_frames_and_is_timed(bench):
 def test_ids_go_on_past_what_a_mask_holds_and_never_share_a_mask_value():
     bench = Bench()
     assert bench.see((RED, 0.0)) == [1]
-    bench.store._ids = count(65535)
+    bench.world.tracks._ids = count(65535)
     assert bench.see((RED, 0.0), (BLUE, 0.3), (GREEN, 0.6)) == [1, 65535, 65537]
 
 
@@ -145,10 +146,10 @@ def test_an_object_that_vanishes_calls_for_one_early_key_frame(bench):
     bench.answer()
     bench.see()
     bench.see()
-    assert bench.store.urgent
+    assert bench.world.urgent
     bench.ask()
     bench.see()
-    assert not bench.store.urgent
+    assert not bench.world.urgent
 
 
 def test_a_hidden_twin_does_not_take_over_a_visible_track(bench):
@@ -164,7 +165,7 @@ def test_a_state_lapses_when_no_key_frame_comes(bench, state):
     states = []
     for _ in range(4):
         bench.see(thing)
-        bench.store.expire(bench.stamp_ns - 250_000_000)
+        bench.world.expire(bench.stamp_ns - 250_000_000)
         states.append(bench.state)
     assert states == [state, state, "unknown", "unknown"]
 

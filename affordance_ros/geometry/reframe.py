@@ -16,6 +16,7 @@ from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
 from affordance_ros.types.grasp import GraspRequest, Grasps, OrientedBox
 from affordance_ros.types.result import ObjectResult, RememberedObject, Result, Surface
 from affordance_ros.types.scene import Plane, Segment
+from affordance_ros.types.semantics import Parts
 
 
 def transform_result(result: Result, target_from_camera: Array) -> Result:
@@ -39,6 +40,7 @@ def transform_grasps(grasps: Grasps, target_from_camera: Array) -> Grasps:
             grasp,
             position=_point(grasp.position, pose),
             orientation_xyzw=_rotation(grasp.orientation_xyzw, pose),
+            presented_xyzw=grasp.presented_xyzw and _rotation(grasp.presented_xyzw, pose),
         )
         for grasp in grasps.items
     )
@@ -49,8 +51,14 @@ def transform_box(box: OrientedBox, pose: Array) -> OrientedBox:
     return OrientedBox(_point(box.center, pose), _rotation(box.orientation_xyzw, pose), box.size_m)
 
 
+def transform_parts(parts: Parts, pose: Array) -> Parts:
+    return replace(parts, points=transform_points(pose.astype(np.float32), parts.points))
+
+
 def transform_surface(surface: Surface, pose: Array) -> Surface:
-    return Surface(surface.id, _plane(surface.plane, pose), transform_points(pose, surface.outline))
+    return Surface(
+        surface.id, transform_plane(surface.plane, pose), transform_points(pose, surface.outline)
+    )
 
 
 def _remembered(item: RememberedObject, pose: Array) -> RememberedObject:
@@ -59,7 +67,11 @@ def _remembered(item: RememberedObject, pose: Array) -> RememberedObject:
 
 
 def _request(request: GraspRequest, pose: Array) -> GraspRequest:
-    return replace(request, approach=request.approach and _direction(request.approach, pose))
+    return replace(
+        request,
+        approach=request.approach and _direction(request.approach, pose),
+        receiver=request.receiver and _point(request.receiver, pose),
+    )
 
 
 def _object(item: ObjectResult, pose: Array) -> ObjectResult:
@@ -70,6 +82,7 @@ def _object(item: ObjectResult, pose: Array) -> ObjectResult:
         grasps=transform_grasps(item.grasps, pose),
         segment=transform_segment(item.segment, pose),
         shape=None if item.shape is None else transform_points(pose, item.shape),
+        parts=item.parts and transform_parts(item.parts, pose),
     )
 
 
@@ -78,11 +91,11 @@ def transform_segment(segment: Segment, pose: Array) -> Segment:
         segment,
         points=transform_points(pose.astype(np.float32), segment.points),
         position=segment.position and _point(segment.position, pose),
-        support=segment.support and _plane(segment.support, pose),
+        support=segment.support and transform_plane(segment.support, pose),
     )
 
 
-def _plane(plane: Plane, pose: Array) -> Plane:
+def transform_plane(plane: Plane, pose: Array) -> Plane:
     normal = _direction(plane.normal, pose)
     return replace(plane, normal=normal, offset_m=plane.offset_m - float(pose[:3, 3] @ normal))
 

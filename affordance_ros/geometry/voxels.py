@@ -18,7 +18,8 @@ UNSEEN, OCCUPIED, FIRST_TICK = 0, 1, 2
 def empty_voxels(side: int, rows: int) -> Voxels:
     """Row 0 stays unseen, for every place that has no block. Untouched rows take no memory."""
     blocks = np.zeros((rows, BLOCK, BLOCK, BLOCK), np.uint16)
-    return Voxels(np.zeros((side,) * 3, np.int32), np.zeros((rows, 3), np.int32), blocks)
+    slots, places = np.zeros((side,) * 3, np.int32), np.zeros((rows, 3), np.int32)
+    return Voxels(slots, places, blocks, np.zeros(1, np.int64))
 
 
 @inner
@@ -31,9 +32,14 @@ def block_row(voxels: Voxels, i: int, j: int, k: int) -> int:
 
 
 @inner
+def voxel_of(x: float, y: float, z: float) -> tuple[int, int, int]:
+    return math.floor(x / VOXEL_M), math.floor(y / VOXEL_M), math.floor(z / VOXEL_M)
+
+
+@inner
 def voxel_at(voxels: Voxels, x: float, y: float, z: float) -> int:
     """The value at a point of the map's frame."""
-    i, j, k = math.floor(x / VOXEL_M), math.floor(y / VOXEL_M), math.floor(z / VOXEL_M)
+    i, j, k = voxel_of(x, y, z)
     return int(voxels.blocks[block_row(voxels, i >> 3, j >> 3, k >> 3), i & 7, j & 7, k & 7])
 
 
@@ -51,16 +57,34 @@ def seen_free(space: Space, points: Array) -> Array:
     return voxels_at(space.voxels, in_map) >= space.free_from_tick
 
 
-def occupied_points(space: Space, low: Array | None = None, high: Array | None = None) -> Array:
-    """(n, 3) centres of the occupied voxels in the result's frame, the objects aside.
+def occupied_points(space: Space, near: Array | None = None, within_m: float = 0.0) -> Array:
+    """(n, 3) centres of the occupied voxels, the objects aside: all, or at least those this
+    `near` to any of some points. Points are in the result's frame."""
+    rows = np.arange(1, min(int(space.voxels.made[0]) + 1, len(space.voxels.places)))
+    if near is not None:
+        centres = (space.voxels.places[1 : len(rows) + 1] + 0.5) * (BLOCK * VOXEL_M)
+        near, reach_m = transform_points(space.map_from_camera, near), within_m + BLOCK * VOXEL_M
+        rows = rows[((centres > near.min(0) - reach_m) & (centres < near.max(0) + reach_m)).all(1)]
+    return transform_points(invert(space.map_from_camera), _occupied(space.voxels, rows))
 
-    `low` and `high` are corners of a box in the map's frame, which the search keeps near.
-    """
-    _, places, blocks = space.voxels
-    rows = np.unique(space.voxels.slots)
-    if low is not None and high is not None:
-        corners = places[rows] * (BLOCK * VOXEL_M)
-        rows = rows[((corners + BLOCK * VOXEL_M > low) & (corners < high)).all(1)]
-    row, *within = np.nonzero(blocks[rows] == OCCUPIED)
-    centres = (places[rows[row]] * BLOCK + np.transpose(within) + 0.5) * VOXEL_M
-    return transform_points(invert(space.map_from_camera), centres)
+
+@kernel
+def _occupied(voxels: Voxels, rows: Array) -> Array:
+    points, count = np.empty((4096, 3)), 0
+    for row in rows:
+        block, any_occupied = voxels.blocks[row].ravel(), False
+        for n in range(len(block)):
+            any_occupied |= block[n] == OCCUPIED
+        if not any_occupied:
+            continue
+        if count + len(block) > len(points):
+            points = np.concatenate((points, points))
+        for n in range(len(block)):
+            if block[n] == OCCUPIED:
+                for axis in range(3):
+                    within = (n >> (6 - 3 * axis)) & 7
+                    points[count, axis] = (
+                        voxels.places[row, axis] * BLOCK + within + 0.5
+                    ) * VOXEL_M
+                count += 1
+    return points[:count]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from affordance_ros.grasp.reconstruct import Solid
-from affordance_ros.grasp.view import View
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.geometry.rigid import matrix_from_xyzw
+from affordance_ros.types.grasp import OrientedBox
+from affordance_ros.types.scene import Segment, Segmentation
 
 RESTING_M = 0.012
 MIN_LOAD_M = 0.015
@@ -13,18 +13,19 @@ MAX_CAP_M = 0.05
 """What is narrower than this may be the object's own cap or knob."""
 
 
-def carries_another(segmentation: Segmentation, view: View, solid: Solid) -> bool:
+def carries_another(segmentation: Segmentation, segment: Segment, bounds: OrientedBox) -> bool:
     """Another object that it touches begins at its top, and lies over it."""
-    for index in segmentation.segments[view.label - 1].touching:
+    halves_m = np.divide(bounds.size_m, 2)
+    for index in segment.touching:
         other = segmentation.segments[index]
         if not len(other.points):
             continue
-        points = view.from_camera(other.points[:: len(other.points) // 200 + 1])
+        points = other.points[:: len(other.points) // 200 + 1] - bounds.center
+        points = points @ matrix_from_xyzw(bounds.orientation_xyzw)
         low_m, high_m = np.sort(points[:, 2])[[len(points) // 20, -1 - len(points) // 20]]
-        if abs(low_m - solid.top_m) > RESTING_M or high_m < solid.top_m + MIN_LOAD_M:
+        if abs(low_m - halves_m[2]) > RESTING_M or high_m < halves_m[2] + MIN_LOAD_M:
             continue
-        offsets_m = np.abs((points - solid.box_center) @ solid.box_axes[:2].T)
-        over = (offsets_m < solid.box_size_m[:2] / 2).all(1)
+        over = (np.abs(points[:, :2]) < halves_m[:2]).all(1)
         if over.mean() > MIN_OVER_SHARE and np.ptp(points[:, :2], axis=0).max() > MAX_CAP_M:
             return True
     return False

@@ -1,16 +1,19 @@
 """One object's visible surface, in a level frame: x away from the camera, y left, z up."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.geometry.planes import heading_axes
+from affordance_ros.geometry.voxels import seen_free
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Segment, Segmentation
+from affordance_ros.types.world import Space
 
 MAX_SAMPLES = 4000
 MIN_SAMPLES = 12
@@ -20,6 +23,7 @@ SUPPORT_LEVEL_M = 0.0035
 MIN_RAISED_SHARE = 0.02
 SMALL_AREA_M2 = 0.006
 RAMP_SLOPE = 4.0
+BEHIND_M = 0.008
 IMAGE_UP = (0.0, -1.0, 0.0)
 
 Projection: TypeAlias = tuple[float, ...]
@@ -57,6 +61,16 @@ class View:
     camera_from_level: Array
     """3x4."""
     projection: Projection
+    space: Space | None = None
+
+    def with_earlier(self, shape: Array | None, space: Space | None) -> "View":
+        """With those points of its fused shape, in the camera's frame, that this frame hides."""
+        if shape is None:
+            return self
+        earlier = self.from_camera(shape.compress(out_of_sight(self.image, shape), 0))
+        if self.supported:
+            earlier = earlier.compress(earlier[:, 2] > SUPPORT_LEVEL_M, 0)
+        return replace(self, points=np.concatenate([self.points, earlier]), space=space)
 
     def to_camera(self, points: Array) -> Array:
         return points @ self.level_from_camera + self.camera_from_level[:, 3]
@@ -65,8 +79,9 @@ class View:
         return points @ self.level_from_camera.T + (0.0, 0.0, self.camera_height_m)
 
     def sees_past(self, points: Array) -> Array:
-        """Whether the camera measured something behind each point, which is therefore empty."""
-        return _look(points, self.projection, self.image.depth_m)[1]
+        """Whether a view measured something behind each point, which is therefore empty."""
+        past = _look(points, self.projection, self.image.depth_m)[1]
+        return past | seen_free(self.space, self.to_camera(points)) if self.space else past
 
     def colors(self, points: Array) -> Array:
         """(n, 3) of the pixels in which the points appear."""
@@ -75,13 +90,30 @@ class View:
 
 
 def depth_map(frame: Frame, segmentation: Segmentation) -> DepthMap | None:
-    camera, depth_m, labels = frame.intrinsics, frame.depth_m, segmentation.labels
+    camera, labels = frame.intrinsics, segmentation.labels
+    depth_m = frame.depth_m if segmentation.depth_m is None else segmentation.depth_m
     if camera is None or depth_m is None or labels is None:
         return None
     pinhole = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
     # A read-only or strided array is another type to the kernels.
     depth_m, labels = (np.require(image, requirements=("C", "W")) for image in (depth_m, labels))
     return DepthMap(depth_m, labels, pinhole)
+
+
+def up_at(segment: Segment, segmentation: Segmentation) -> Array:
+    support = segment.support
+    return np.array(support.normal if support else segmentation.up or IMAGE_UP, float)
+
+
+def surface_sampler(frame: Frame, segmentation: Segmentation) -> Callable[[int], Array | None]:
+    """From a segment's index to the points that the planner would see, in the camera's frame."""
+
+    def surface_of(index: int) -> Array | None:
+        image = depth_map(frame, segmentation)
+        view = image and view_of(frame.color, image, segmentation, index)
+        return view.to_camera(view.points) if view else None
+
+    return surface_of
 
 
 def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: int) -> View | None:
@@ -93,7 +125,7 @@ def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: in
     area = int(np.count_nonzero(image.labels[y1 : y2 + 1, x1 : x2 + 1] == label))
     stride = max(math.ceil(math.sqrt(area / MAX_SAMPLES)), 1)
     support = segment.support
-    up = np.array(support.normal if support else segmentation.up or IMAGE_UP, float)
+    up = up_at(segment, segmentation)
     rotation = heading_axes(up, np.array(segment.position))
     points, hole_rays, range_m = _sample(image, label, window, stride, rotation)
     if len(points) < MIN_SAMPLES:
@@ -154,6 +186,20 @@ def _look(points: Array, projection: Projection, depth_m: Array) -> tuple[Array,
         v, u = clamp(v, height), clamp(u, width)
         pixels[n], past[n] = v * width + u, depth_m[v, u] > z
     return pixels, past
+
+
+@kernel
+def out_of_sight(image: DepthMap, points: Array) -> Array:
+    """Whether each point of the camera's frame is out of view, or well behind what is measured."""
+    depth_m, (fx, fy, cx, cy) = image.depth_m, image.pinhole
+    height, width = depth_m.shape
+    unseen = np.ones(len(points), np.bool_)
+    for n in range(len(points)):
+        z = max(points[n, 2], 1e-3)
+        v, u = points[n, 1] / z * fy + cy + 0.5, points[n, 0] / z * fx + cx + 0.5
+        if 0 <= v < height and 0 <= u < width:
+            unseen[n] = not depth_m[int(v), int(u)] > z - BEHIND_M
+    return unseen
 
 
 @inner

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
 from affordance_ros.config import Config
-from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.planes import height_above
+from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.interact import is_doubtful, name_without_depth
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import Habitats, check_against_depth
@@ -16,7 +15,7 @@ from affordance_ros.people import decide_state
 from affordance_ros.people.contact import is_at, with_hands
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.grasp import Grasps, GraspTarget
+from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
@@ -40,17 +39,18 @@ class Joiner:
         frame: Frame,
         segmentation: Segmentation,
         tracks: Sequence[Track],
-        store: World,
+        world: World,
         config: Config,
     ) -> list[ObjectResult]:
         """Every object, as yet without grasps."""
-        objects, paired = [], {pair.object_id for pair in store.interactions}
+        objects, paired = [], {pair.object_id for pair in world.interactions}
         for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
+            track.state, track.listed_as = "unknown", None
             if is_doubtful(segment, config.detection_threshold) and track.id not in paired:
                 continue
             if (identity := _checked_identity(track, segment, self._furniture)) is None:
                 continue
-            remembered = store.orientation(track)
+            remembered = world.orientation(track)
             orientation = check_against_depth(frame, segmentation, index, identity, remembered)
             track.turned = orientation.depth_posture != remembered.depth_posture
             track.state = decide_state(track.evidence(segment, segmentation.bodies is not None))
@@ -59,6 +59,9 @@ class Joiner:
                 age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
                 affordance = self._habitats(identity, orientation, segmentation.up)
                 identity = replace(identity, affordance=affordance)
+            if track.in_doubt:
+                continue
+            track.listed_as = identity
             objects.append(
                 ObjectResult(
                     id=track.id,
@@ -72,6 +75,7 @@ class Joiner:
                     grasps=Grasps(),
                     segment=segment,
                     embedding=track.description and track.description.embedding,
+                    parts=world.parts(track),
                 )
             )
         return objects
@@ -85,30 +89,12 @@ def with_encoded_hands(
     return with_hands(frame, segmentation, hands)
 
 
-def within_workspace(
-    frame: Frame,
-    segmentation: Segmentation,
-    targets: Sequence[GraspTarget],
-    found: Sequence[Grasps],
-) -> tuple[Grasps, ...]:
-    """Objects are kept whole, so drop the grasps on a part that is excluded."""
-    excluded, labels, camera = frame.excluded, segmentation.labels, frame.intrinsics
-    if excluded is None or labels is None or camera is None:
-        return tuple(found)
-    answers = []
-    for target, grasps in zip(targets, found, strict=True):
-        pixels = project(np.reshape([grasp.position for grasp in grasps.items], (-1, 3)), camera)
-        columns, rows = pixels.clip(0, (camera.width - 1, camera.height - 1)).round().astype(int).T
-        outside = excluded[rows, columns] & (labels[rows, columns] == target.segment_index + 1)
-        items = tuple(compress(grasps.items, ~outside))
-        reason = grasps.reason or (None if items else "outside_workspace")
-        answers.append(replace(grasps, items=items, reason=reason))
-    return tuple(answers)
-
-
-def grasp_target(item: ObjectResult, segmentation: Segmentation) -> GraspTarget:
-    index = segmentation.segments.index(item.segment)
-    return GraspTarget(index, item.identity, item.orientation, item.state)
+def with_shapes(objects: Sequence[ObjectResult], world: World) -> list[ObjectResult]:
+    shapes = (world.tracks.known[item.id].shape for item in objects)
+    return [
+        replace(item, shape=transform_points(world.camera_from(own), own.points)) if own else item
+        for item, own in zip(objects, shapes, strict=True)
+    ]
 
 
 def id_mask(objects: Sequence[ObjectResult], segmentation: Segmentation) -> Array | None:

@@ -5,25 +5,29 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 
+import numpy as np
+
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.grasp import check_request
+from affordance_ros.grasp import Hand, check_request, surface_sampler
+from affordance_ros.grasp.rules import load_rules
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.pipeline.grasping import grasp_target, grasps_that_stand, within_workspace
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.joining import (
     Joiner,
-    grasp_target,
     id_mask,
     interactions_among,
     with_encoded_hands,
-    within_workspace,
+    with_shapes,
 )
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.naming import as_given, note_names
 from affordance_ros.pipeline.reports import Reports
 from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
-from affordance_ros.pipeline.upright import Upright, turn_frame, turn_result
+from affordance_ros.pipeline.steady import Steady
+from affordance_ros.pipeline.upright import QUARTER, Upright, turn_frame, turn_result
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.basic import SECOND_NS
@@ -33,7 +37,8 @@ from affordance_ros.types.key_frame import Sighting
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Scored
-from affordance_ros.world import Track, World
+from affordance_ros.world import World
+from affordance_ros.world.carried import Carried
 
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
@@ -55,8 +60,10 @@ class Pipeline:
         live: bool = False,
         ids: Iterator[int] | None = None,
     ) -> None:
-        self.configure(config or Config())
-        vocabulary = load_knowledge(self.config.knowledge).vocabulary
+        config = config or Config()
+        vocabulary = load_knowledge(config.knowledge).vocabulary
+        self._rules = load_rules(vocabulary)
+        self.configure(config)
         self.room_names, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
         self._vocabulary = vocabulary
         self.device = ""
@@ -69,27 +76,37 @@ class Pipeline:
         self._live = live
         self._ids, self._keeps_counting = ids or count(1), live or ids is not None
         self._upright = Upright()
+        self._last: Frame | None = None
         self._forget()
 
     def configure(self, config: Config) -> None:
         """Change the settings that are marked `live`."""
-        check_request(GraspRequest(config.hand, config.task))
+        self.check(GraspRequest(config.hand, config.task))
         self.config = config
+
+    def check(self, request: GraspRequest) -> Hand:
+        """Refuse an unknown hand or task or a bad cone, and give the hand."""
+        return check_request(request, self._rules)
 
     def reset(self) -> None:
         """Forget everything, before a frame that has nothing to do with the last. Offline, ids
         start again from 1."""
         if not self._keeps_counting:
             self._ids = count(1)
-        self._upright = Upright()
+        self._upright, self._last = Upright(), None
         self._forget()
 
     def _forget(self) -> None:
         self._lane.abandon()
-        self._store = World(self._ids)
+        self._world = World(self._ids)
         self._names: dict[int, str] = {}
-        self._last: Frame | None = None
         self._key_stamp_ns: int | None = None
+        self._steady: Steady | None = None
+
+    def _turn(self, turns: int) -> None:
+        self._lane.abandon()
+        self._world.turn(np.linalg.matrix_power(QUARTER, turns % 4).T)
+        self._key_stamp_ns, self._steady = None, None
 
     def close(self, wait_s: float | None = 0.9) -> None:
         """Wait this long for the networks to finish; with None, until they have."""
@@ -98,7 +115,7 @@ class Pipeline:
     @property
     def rooms(self) -> tuple[Scored, ...]:
         """Every room's probability after the last frame, best first."""
-        if (posterior := self._store.room) is None:
+        if (posterior := self._world.room) is None:
             return ()
         scored = map(Scored, self.room_names, posterior[1:].tolist())
         return tuple(sorted(scored, key=lambda room: -room.score))
@@ -107,15 +124,20 @@ class Pipeline:
         """`reports` stand for the room, orient and interact stages, if those run elsewhere."""
         ms: dict[str, float] = {}
         with timed(ms, "total"):
-            if self._upright.changes_at(frame, self.config.max_range_m):
+            last, self._last = self._last, frame
+            if last and (frame.stamp_ns < last.stamp_ns or frame.color.shape != last.color.shape):
                 self._forget()
+            before = self._upright.turns
+            if self._upright.changes_at(frame, self.config.max_range_m):
+                self._turn(self._upright.turns - before)
             turns = self._upright.turns
             upright = turn_frame(frame, turns)
             try:
                 result = self._process(upright, self.config, reports and reports.turned(turns), ms)
                 return turn_result(result, upright, -turns)
             except Exception:  # whichever stage failed, nothing is free until it works again
-                self._store.expire(frame.stamp_ns + 1)
+                self._world.expire(frame.stamp_ns + 1)
+                self._steady = None
                 raise
 
     def plan(
@@ -125,69 +147,82 @@ class Pipeline:
         objects = {item.id: item for item in result.objects}
         if missing := set(object_ids) - set(objects):
             raise AffordanceError(f"there is no object {min(missing)}; use one of {[*objects]}")
-        targets = tuple(grasp_target(objects[i], result.segmentation) for i in object_ids)
-        found = self.stages.grasp(frame, result.segmentation, targets, request)
-        return within_workspace(frame, result.segmentation, targets, found)
+        found, chosen = result.segmentation, [objects[i] for i in object_ids]
+        if request == result.request:
+            return tuple(item.grasps for item in chosen)
+        targets = tuple(grasp_target(item, found, result.space) for item in chosen)
+        grasps = self.stages.grasp(frame, found, targets, request)
+        return within_workspace(frame, found, targets, grasps)
 
     def _process(
         self, frame: Frame, config: Config, reports: Reports | None, ms: dict[str, float]
     ) -> Result:
         self._catch_up(frame, config)
-        store, stages = self._store, self.stages.timed(ms)
-        if reports:
-            store.room = reports.room
+        world, stages = self._world, self.stages.timed(ms)
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
+        may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
+        with timed(ms, "world"):
+            looks = (due or (may_look and world.urgent)) and not self._lane.busy
+            steady = None if looks or reports else self._steady
+            if steady and steady.holds_for(frame, config) and world.stands_still(frame):
+                return steady.at(frame.stamp_ns, ms)
+            world.locate(frame)
+            due |= world.odometry.leapt
+            carried = Carried() if due and self._in_step(frame) else world.carried(frame)
+        due |= may_look and (carried.bodies is None or carried.bodies.has_changed)
 
-        may_look, sighting = self._waited(frame, MIN_KEY_FRAME_GAP_S), None
-        if not (due and self._in_step(frame)):
-            with timed(ms, "world"):
-                boxes, bodies = store.boxes(frame), store.bodies(frame)
-            due |= may_look and (bodies is None or bodies.has_changed)
-        if due and self._in_step(frame):
-            sighting = sight(frame, stages, config)
-            boxes, bodies = sighting.boxes, sighting.bodies
-        segmentation = (sighting and sighting.segmentation) or stages.segment(
-            frame, boxes, config, bodies
+        sighting = sight(frame, stages, config) if due and self._in_step(frame) else None
+        found = (sighting and sighting.segmentation) or _segment(
+            frame, sighting or carried, stages, config
         )
         with timed(ms, "world"):
-            tracks = store.update(frame, segmentation)
-            self._names = note_names(tracks, segmentation, self._names)
-        if due or (may_look and store.urgent):
-            self._look(frame, segmentation, tracks, sighting, ms)
-        segmentation = with_encoded_hands(frame, segmentation, tracks)
+            tracks, surface_of = world.update(frame, found), surface_sampler(frame, found)
+            world.start_shapes(surface_of)
+            self._names = note_names(tracks, found, self._names)
+        if due or (may_look and world.urgent) or any(track.suspect for track in tracks):
+            self._look(frame, found, sighting, ms)
+        found = with_encoded_hands(frame, found, tracks)
         if reports:
+            world.room = reports.room
             reports.inform(tracks)
-        objects = as_given(frame, self._join(frame, segmentation, tracks, store, config))
+        objects = as_given(frame, self._join(frame, found, tracks, world, config))
         objects = [*map(reports.vouch, objects)] if reports else objects
-        targets = tuple(grasp_target(item, segmentation) for item in objects)
-        grasps = stages.grasp(frame, segmentation, targets, GraspRequest(config.hand, config.task))
-        grasps = within_workspace(frame, segmentation, targets, grasps)
+        with timed(ms, "world"):
+            world.fuse_shapes(surface_of)
+            objects, space = with_shapes(objects, world), world.space()
+        request = GraspRequest(config.hand, config.task)
+        targets = [grasp_target(item, found, space) for item in objects]
+        grasps = grasps_that_stand(frame, found, targets, request, stages.grasp, world)
 
-        return Result(
+        result = Result(
             frame.stamp_ns,
-            name_room(self.room_names, store.room),
+            name_room(self.room_names, world.room),
             tuple(replace(item, grasps=own) for item, own in zip(objects, grasps, strict=True)),
-            interactions_among(objects, store.interactions, frame, segmentation),
-            id_mask(objects, segmentation),
-            segmentation.up,
+            interactions_among(objects, world.interactions, frame, found),
+            id_mask(objects, found),
+            found.up,
             ms,
-            segmentation,
+            found,
+            world.remembered(),
+            world.surfaces(),
+            space,
+            request,
         )
+        is_calm = found.bodies is None and not any(own.near_change for own in found.segments)
+        self._steady = Steady(frame, config, result) if is_calm else None
+        return result
 
     def _in_step(self, frame: Frame) -> bool:
         # Without depth there is no geometry to run ahead: objects are the detector's boxes.
         return not self._live or frame.depth_m is None
 
     def _catch_up(self, frame: Frame, config: Config) -> None:
-        """Start anew if the stream did, and take in what the semantic lane has finished."""
-        last = self._last
-        if last and (frame.stamp_ns < last.stamp_ns or frame.color.shape != last.color.shape):
-            self._forget()
-        self._last = frame
+        """Take in what the semantic lane has finished."""
         if finished := self._lane.collect():
-            self._store.learn(*finished)
+            self._world.learn(*finished)
+            self._steady = None
         max_age_ns = round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS)
-        self._store.expire(frame.stamp_ns - max_age_ns)
+        self._world.expire(frame.stamp_ns - max_age_ns)
 
     def _waited(self, frame: Frame, seconds: float) -> bool:
         if self._key_stamp_ns is None:
@@ -199,7 +234,6 @@ class Pipeline:
         self,
         frame: Frame,
         segmentation: Segmentation,
-        tracks: list[Track],
         sighting: Sighting | None,
         ms: dict[str, float],
     ) -> None:
@@ -208,7 +242,7 @@ class Pipeline:
         if not in_step and self._lane.busy:
             return
         self._key_stamp_ns = frame.stamp_ns
-        key = self._store.ask(frame, segmentation, tracks, sighting)
+        key = self._world.ask(frame, segmentation, sighting)
         if self.stages.room is IDLE["room"]:
             key = replace(key, look_at_room=False)
         answer = partial(
@@ -219,5 +253,13 @@ class Pipeline:
             return
         self._lane.abandon()
         findings = answer(key)
-        self._store.learn(key, findings)
+        with timed(ms, "world"):
+            self._world.learn(key, findings)
         ms.update({name: ms.get(name, 0) + spent for name, spent in findings.timing_ms.items()})
+
+
+def _segment(
+    frame: Frame, seen: Sighting | Carried, stages: Stages, config: Config
+) -> Segmentation:
+    outlines = () if seen.outlines is None else (seen.outlines,)
+    return stages.segment(frame, seen.boxes, config, seen.bodies, *outlines)

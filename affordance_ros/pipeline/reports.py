@@ -48,8 +48,7 @@ class Reports:
             if track.description and track.described:
                 axes = self.orientations.get(track.id, Orientation())
                 track.description = replace(track.description, orientation=axes)
-                # They are turned with the camera already.
-                track.described = replace(track.described, world_from_camera=None)
+                track.axes_given = True
 
     def vouch(self, item: ObjectResult) -> ObjectResult:
         """A state needs the interactions node's word, and `free` needs its agreement."""

@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.planes import as_vector
-from affordance_ros.geometry.reframe import transform_result, transform_segment
+from affordance_ros.geometry.reframe import transform_plane, transform_result, transform_segment
+from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.segment.support import clear_support
 from affordance_ros.types.basic import SECOND_NS, Array, BoxXyxy, Vector
 from affordance_ros.types.frame import CroppedIntrinsics, Frame, Intrinsics
 from affordance_ros.types.result import Result
-from affordance_ros.types.scene import Segment
+from affordance_ros.types.scene import Segment, Support
 
 MIN_TILT_RAD = math.radians(20)
 """A camera that looks more nearly straight down than this has no top, and is left as it is."""
@@ -106,6 +107,13 @@ def turn_result(result: Result, frame: Frame, turns: int) -> Result:
             found,
             **_turned_images(found, turns, shape),
             segments=tuple(segments.values()),
+            supports=tuple(
+                Support(
+                    transform_plane(own.plane, new_from_old),
+                    transform_points(new_from_old, own.points),
+                )
+                for own in found.supports
+            ),
             up=found.up and as_vector(new_from_old[:3, :3] @ found.up),
         ),
     )

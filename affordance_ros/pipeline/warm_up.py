@@ -1,5 +1,7 @@
 """A made-up frame that makes the stages compile and allocate before the first real one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from affordance_ros.config import Config
@@ -14,6 +16,7 @@ from affordance_ros.types.grasp import GraspRequest, GraspTarget
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity
+from affordance_ros.world.rehearsal import rehearse
 
 CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 # Some loops run only for a body or a box, and would otherwise compile when the first hand appears.
@@ -29,12 +32,18 @@ def warm_up(stage: object, config: Config) -> None:
     elif isinstance(stage, Segmenter):
         hand = np.zeros((48, 64), np.float32)
         hand[20:28, 30:34] = 1
-        stage(frame, BOXES, config, Bodies(hand, 0 * hand))
+        rehearse(frame, stage(frame, BOXES, config, Bodies(hand, 0 * hand)))
     elif isinstance(stage, GraspPlanner):
         segmentation = Segmenter()(frame, (), config)
         indices = range(len(segmentation.segments))
         targets = tuple(GraspTarget(i, Identity(), Orientation(), "free") for i in indices)
-        stage(frame, segmentation, targets, GraspRequest())
+        first, space = (
+            stage(frame, segmentation, targets, GraspRequest()),
+            rehearse(frame, segmentation),
+        )
+        for standing in (first[0], None):
+            later = replace(targets[0], shape=np.ones((1, 3)), standing=standing, space=space)
+            stage(frame, segmentation, (later,), GraspRequest())
 
 
 def _blocks_on_a_table() -> Frame:

@@ -8,7 +8,7 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Outlines, Segmentation
-from affordance_ros.types.semantics import Attributes, Identity
+from affordance_ros.types.semantics import Attributes, Identity, Parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,7 @@ class Description:
     identity: Identity
     orientation: Orientation
     embedding: Array
+    parts: Parts | None = None
 
 
 @dataclass(frozen=True, eq=False)

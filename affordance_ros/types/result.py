@@ -7,7 +7,7 @@ from affordance_ros.types.grasp import GraspRequest, Grasps, OrientedBox
 from affordance_ros.types.people import Interaction, State
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Plane, Segment, Segmentation
-from affordance_ros.types.semantics import Identity, Scored
+from affordance_ros.types.semantics import Identity, Parts, Scored
 from affordance_ros.types.world import Space
 
 MAX_MASK_VALUE = 2**16 - 1
@@ -36,6 +36,7 @@ class ObjectResult:
     """The encoder's unit vector for its last look; None if there has been none."""
     shape: Array | None = field(default=None, repr=False)
     """(n, 3) points of its surface, from every view so far; None without depth."""
+    parts: Parts | None = field(default=None, repr=False)
 
     @property
     def mask_value(self) -> int:

@@ -16,6 +16,8 @@ class Voxels(NamedTuple):
     """(rows, 3) int32: the whole coordinates of each row's block."""
     blocks: Array
     """(rows, 8, 8, 8) uint16: UNSEEN, OCCUPIED, or the tick at which the voxel was seen free."""
+    made: Array
+    """(1,) how many blocks have been made."""
 
 
 @dataclass(frozen=True, eq=False)

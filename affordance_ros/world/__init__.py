@@ -1,7 +1,6 @@
-"""All state over time: ids, steadied knowledge, and who is using what."""
+"""All that lasts between frames: objects, their shapes and grasps, surfaces and free space."""
 
-from affordance_ros.world.boxes import CarriedBoxes
 from affordance_ros.world.track import Track
 from affordance_ros.world.world import World
 
-__all__ = ["CarriedBoxes", "Track", "World"]
+__all__ = ["Track", "World"]

@@ -19,8 +19,7 @@ MIN_POINTS = 8
 @dataclass(frozen=True, eq=False)
 class Appearance:
     box: BoxXyxy
-    position_fixed: Array | None
-    """In the fixed frame if the camera's pose is known, else in the camera's."""
+    position_map: Array | None
     size_m: float
     """About the object's length; 0 without depth."""
     colors: Array
@@ -37,7 +36,9 @@ class Appearance:
         return cv2.norm(self.thumbnail, other.thumbnail) / self.thumbnail.size**0.5
 
 
-def describe(frame: Frame, segmentation: Segmentation, index: int) -> Appearance:
+def describe(
+    frame: Frame, segmentation: Segmentation, index: int, map_from_camera: Array
+) -> Appearance:
     segment = segmentation.segments[index]
     height, width = frame.color.shape[:2]
     x1, y1, x2, y2 = np.clip(segment.box, 0, (width - 1, height - 1) * 2).astype(int).tolist()
@@ -51,9 +52,7 @@ def describe(frame: Frame, segmentation: Segmentation, index: int) -> Appearance
     colors, thumbnail = _histogram(pixels), _thumbnail(patch, own, float(pixels.mean()))
     if segment.position is None or not len(segment.points):
         return Appearance(segment.box, None, 0.0, colors, thumbnail)
-    position = np.array(segment.position)
-    if frame.fixed_from_camera is not None:
-        position = frame.fixed_from_camera[:3] @ (*position, 1)
+    position = map_from_camera[:3] @ (*segment.position, 1)
     return Appearance(segment.box, position, length_m(segment.points), colors, thumbnail)
 
 

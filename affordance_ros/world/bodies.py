@@ -1,6 +1,7 @@
 """Carrying the body mask from a key frame to the frames after it."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -33,7 +34,6 @@ class CarriedBodies:
         self._maps = cv2.resize(cv2.merge([bodies.people, bodies.robots]), self._size)
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(1)
-        self._places = np.dstack(np.meshgrid(*map(np.arange, self._size))).astype(np.float32)
 
     def __call__(self, frame: Frame) -> Bodies | None:
         if frame.color.shape != self._shape:
@@ -45,7 +45,7 @@ class CarriedBodies:
         as_it_was = measured & (
             np.abs(depth_m - self._depth_m) < _least_m(step_m, grey, self._grey)
         )
-        places = self._places + flow
+        places = _places(*self._size) + flow
 
         def then(image: Array, method: int = cv2.INTER_NEAREST) -> Array:
             return cv2.remap(image, places, None, method, None, cv2.BORDER_REPLICATE)
@@ -65,7 +65,16 @@ class CarriedBodies:
         people, robots = cv2.split(then(self._maps, cv2.INTER_LINEAR))
         left = _left(people > 0.5, both & (depth_m - was_m > step_m))
         people[left] = 0
+        self._last_flow, self._last_changed = flow, changed
         return Bodies(people, robots, changed | left)
+
+    def bring(self, labels: Array) -> Array:
+        """Another map of the key frame, moved to the last frame given; 0 where that is new."""
+        size = labels.shape[::-1]
+        flow = cv2.resize(self._last_flow, size) * np.float32(size[0] / self._size[0])
+        brought = cv2.remap(labels, _places(*size) + flow, None, cv2.INTER_NEAREST)
+        changed = cv2.resize(self._last_changed.view(np.uint8), size)
+        return brought * (changed == 0)
 
     def _shrink(self, frame: Frame) -> tuple[Array, Array]:
         """Grey, and depth with FAR_M for missing."""
@@ -75,6 +84,11 @@ class CarriedBodies:
             return grey, np.full(grey.shape, FAR_M, np.float32)
         depth_m = cv2.resize(frame.depth_m, self._size, interpolation=cv2.INTER_NEAREST_EXACT)
         return grey, np.where((depth_m > 0) & (depth_m < FAR_M), depth_m, np.float32(FAR_M))
+
+
+@lru_cache(maxsize=4)
+def _places(columns: int, rows: int) -> Array:
+    return np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))).astype(np.float32)
 
 
 def _least_m(step_m: Array, grey: Array, was_grey: Array) -> Array:

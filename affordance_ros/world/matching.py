@@ -14,7 +14,9 @@ OTHER_COLORS = 0.7
 MIN_IOU = 0.2
 
 
-def match(before: Sequence[Appearance], now: Sequence[Appearance]) -> dict[int, int]:
+def match(
+    before: Sequence[Appearance], now: Sequence[Appearance], may_shift: bool
+) -> dict[int, int]:
     """Index in `before` for each index in `now` that has a partner."""
     if not before or not now:
         return {}
@@ -32,7 +34,7 @@ def match(before: Sequence[Appearance], now: Sequence[Appearance]) -> dict[int, 
         return cheapest_first(np.where(distance <= 1, distance + change, np.inf))
 
     still = assign(np.zeros(3))
-    if len(still) == min(len(before), len(now)):
+    if not may_shift or len(still) == min(len(before), len(now)):
         return still
     # A camera of unknown pose moves everything alike: try the step that look-alikes agree on.
     lengths = np.nan_to_num(np.linalg.norm(steps, axis=2), nan=np.inf) / MAX_CAMERA_STEP_M
@@ -58,5 +60,5 @@ def cheapest_first(costs: Array) -> dict[int, int]:
 
 def _positions(appearances: Sequence[Appearance]) -> Array:
     return np.array(
-        [(np.nan,) * 3 if a.position_fixed is None else a.position_fixed for a in appearances]
+        [(np.nan,) * 3 if a.position_map is None else a.position_map for a in appearances]
     )

@@ -49,10 +49,21 @@ class Motion:
     def __init__(self) -> None:
         self._past: deque[_Past] = deque(maxlen=MAX_KEPT)
 
+    def hold(self, frame: Frame) -> None:
+        """This frame shows what the last one did."""
+        self._past.append(_Past(frame, self._past[-1].positions))
+
     def __call__(self, frame: Frame, found: Segmentation, tracks: Sequence[Track]) -> set[int]:
         """The ids of those that move. One that was not seen before counts as still."""
-        places = ((track.id, track.appearance.position_fixed) for track in tracks)
-        now = _Past(frame, {own: place for own, place in places if place is not None})
+        fixed_from_camera = (
+            np.eye(4) if frame.fixed_from_camera is None else frame.fixed_from_camera
+        )
+        places = {
+            track.id: fixed_from_camera[:3] @ (*segment.position, 1)
+            for track, segment in zip(tracks, found.segments, strict=True)
+            if segment.position and len(segment.points)
+        }
+        now = _Past(frame, places)
         while len(self._past) > 1 and frame.stamp_ns - self._past[1].frame.stamp_ns >= BASELINE_NS:
             self._past.popleft()
         then = self._past[0] if self._past else now
@@ -62,7 +73,7 @@ class Motion:
         self._past.append(now)
         seconds = (frame.stamp_ns - then.frame.stamp_ns) / SECOND_NS
         limit_m = max(NOISE_M, STILL_M_PER_S * seconds)
-        known = [i for i, t in enumerate(tracks) if t.id in now.positions.keys() & first]
+        known = [i for i, t in enumerate(tracks) if t.id in now.positions and t.id in first]
         steps = [now.positions[tracks[i].id] - first[tracks[i].id] for i in known]
         shifted = [
             i for i, step in zip(known, steps, strict=True) if math.hypot(*step) > limit_m / 2

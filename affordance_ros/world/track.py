@@ -1,14 +1,16 @@
 """One object over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from affordance_ros.people import Evidence
 from affordance_ros.types.basic import SECOND_NS, Array
-from affordance_ros.types.key_frame import Description
+from affordance_ros.types.key_frame import Description, Findings
 from affordance_ros.types.people import State
 from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
 from affordance_ros.world.appearance import Appearance
+from affordance_ros.world.plans import Plans
+from affordance_ros.world.shape import Shape
 
 CHANGED_COLORS = 0.35
 CHANGED_SIZE = 1.3
@@ -26,8 +28,11 @@ class Look:
 
     stamp_ns: int
     appearance: Appearance
-    world_from_camera: Array | None
-    """3x3, as far as it is known."""
+    map_from_camera: Array
+    shape: Shape | None
+    plans: Plans
+    """Each new shape gets new plans, so they tell whether it is still the same one."""
+    disturbances: int
 
 
 @dataclass(eq=False)
@@ -57,6 +62,25 @@ class Track:
     state: State = "unknown"
     """What was last reported."""
     seconds_in_use: float = 0.0
+    listed_as: Identity | None = None
+    """As it was last reported, if it was."""
+    axes_given: bool = False
+    """Its description's axes come from another node, in the present frame."""
+
+    shape: Shape | None = None
+    plans: Plans = field(default_factory=Plans)
+    was_free: bool = False
+    """With this shape, which therefore holds no part of a person."""
+    in_the_air: bool = False
+    gone: bool = False
+    hidden_ns: int = 0
+    long_absent: bool = False
+    is_new: bool = True
+    """No key frame has been asked about it yet."""
+    suspect: "Track | None" = None
+    """The one that was at its place, and that it may be."""
+    in_doubt: bool = False
+    """It may turn out to have an id already, and is not listed until that is known."""
 
     @property
     def identity(self) -> Identity:
@@ -66,6 +90,8 @@ class Track:
     def looks_different(self) -> bool:
         if self.described is None or self.turned or self.jumped:
             return True
+        if self.shape and self.described.plans is not self.plans and self.is_at_rest:
+            return True  # Its parts went with its old shape.
         then, now = self.described.appearance, self.appearance
         resized = max(then.size_m, now.size_m) > CHANGED_SIZE * min(then.size_m, now.size_m)
         recolored = now.color_change(then) > CHANGED_COLORS
@@ -79,6 +105,44 @@ class Track:
     def urgent(self) -> bool:
         return self.checked_ns is None or self.disturbed or self.looks_different
 
+    @property
+    def is_handled(self) -> bool:
+        lately = self.touched_ns is not None and self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
+        return lately or self.moving
+
+    @property
+    def is_at_rest(self) -> bool:
+        return not (self.is_handled or self.at_body)
+
+    @property
+    def may_be_remembered(self) -> bool:
+        """What left the view in motion, or in a hand, is no longer where it was last seen."""
+        return self.shape is not None and self.was_free and not (self.moving or self.in_the_air)
+
+    def differs_from(self, appearance: Appearance) -> bool:
+        jumps = appearance.layout_change(self.appearance) > max(self._tolerance, OTHER_LAYOUT)
+        return jumps or appearance.color_change(self.appearance) > CHANGED_COLORS
+
+    def reshape(self, shape: Shape | None) -> None:
+        """Start its shape again, and drop all that was fixed to the old one."""
+        self.shape, self.plans, self.was_free = shape, Plans(), False
+
+    def look(self, stamp_ns: int, map_from_camera: Array) -> Look:
+        then = self.shape, self.plans, self.disturbances
+        return Look(stamp_ns, self.appearance, map_from_camera, *then)
+
+    def learn(self, findings: Findings, look: Look) -> None:
+        undisturbed = self.disturbances == look.disturbances
+        if self.id in findings.descriptions:
+            self.description, self.described = findings.descriptions[self.id], look
+            self.turned, self.jumped = False, self.jumped and not undisturbed
+        if self.id not in findings.scores:
+            self.checked_ns = None
+            return
+        self.checked_ns, self.disturbed = look.stamp_ns, not undisturbed
+        self.at_body = self.id in findings.at_body
+        self.scores = (*self.scores[-1:], findings.scores[self.id])
+
     def see(self, appearance: Appearance, stamp_ns: int) -> None:
         """After a sudden change it may be another object, so it is not offered as the old one."""
         change, tolerance = appearance.layout_change(self.appearance), self._tolerance
@@ -87,6 +151,7 @@ class Track:
             self.disturb()
         self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
         self.appearance, self.seen_ns, self.at_body = appearance, stamp_ns, False
+        self.gone = False
 
     def disturb(self) -> None:
         self.disturbances += 1

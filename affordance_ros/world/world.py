@@ -1,193 +1,319 @@
-"""The track store."""
+"""The one owner of all that lasts between frames."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.geometry.planes import level_axes
+from affordance_ros.geometry.planes import as_vector
+from affordance_ros.geometry.reframe import transform_box, transform_parts, transform_surface
+from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.types.basic import SECOND_NS, Array
-from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, KeyFrame, Question, Sighting
 from affordance_ros.types.people import Bodies, Interaction
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.result import mask_value
+from affordance_ros.types.result import RememberedObject, Surface
 from affordance_ros.types.scene import Segmentation
-from affordance_ros.world.appearance import Appearance, describe
-from affordance_ros.world.bodies import CarriedBodies
-from affordance_ros.world.boxes import CarriedBoxes
-from affordance_ros.world.matching import match
+from affordance_ros.types.semantics import Parts
+from affordance_ros.types.world import Space
+from affordance_ros.world.appearance import describe
+from affordance_ros.world.carried import Carried, Carrier
 from affordance_ros.world.motion import Motion
+from affordance_ros.world.odometry import Odometry
+from affordance_ros.world.presence import find_presence
+from affordance_ros.world.shape import Shape, Sight
+from affordance_ros.world.small_frame import SmallFrame, shows_the_same, shrink
+from affordance_ros.world.space import SpaceMap
+from affordance_ros.world.surfaces import Surfaces
 from affordance_ros.world.track import Look, Track
+from affordance_ros.world.tracks import Tracks
 
-FORGET_NS = 2 * SECOND_NS
 REFRESH_NS = 3 * SECOND_NS
-MAX_HIDDEN = 256
+FRINGE = np.ones((5, 5), np.uint8)
+"""In cells: depth and masks do not end at quite the same place."""
+BODY = 0.3
+LEAP_ERROR_M = 0.02
+
+SurfaceOf: TypeAlias = Callable[[int], Array | None]
+"""From a segment's index, its (n, 3) measured points without the sensor's strays."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Asked:
-    look: Look
-    disturbances: int
+    """The world as it was at a key frame."""
+
+    looks: dict[Track, Look]
+    image: SmallFrame | None
+    map_from_camera: Array
+    space: SpaceMap
+    tick: int
 
 
 class World:
-    """Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values."""
+    """For each frame: `locate`, `update`, and `fuse_shapes` once the states are decided.
+
+    Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values.
+    """
 
     def __init__(self, ids: Iterator[int]) -> None:
         self.room: Array | None = None
         self.interactions: tuple[Interaction, ...] = ()
-        self._tracks: dict[int, Track] = {}
-        self._ids = ids
-        self._stamp_ns = 0
+        self.tracks, self.odometry = Tracks(ids), Odometry()
+        self.camera_from_map = np.eye(4)
+        self._space, self._surfaces, self._motion = SpaceMap(), Surfaces(), Motion()
+        self._image: SmallFrame | None = None
+        self._last_shrunk: tuple[Frame | None, SmallFrame | None] = None, None
+        self._sights: dict[Track, Sight] = {}
+        self._carrier: Carrier | None = None
+        self._asked: _Asked | None = None
         self._room_stamp_ns: int | None = None
-        self._world_from_camera: Array | None = None
-        self._boxes: CarriedBoxes | None = None
-        self._bodies: CarriedBodies | None = None
-        self._key_stamp_ns = 0
-        self._motion = Motion()
-        self._asked: dict[int, _Asked] = {}
-        self._lost_one = False
+        self._key_stamp_ns = self._frames = 0
 
     @property
     def urgent(self) -> bool:
         """Whether a key frame should come before its time."""
-        in_view = (track for track in self._tracks.values() if track.seen_ns == self._stamp_ns)
-        return self._lost_one or any(track.urgent for track in in_view)
+        return self.tracks.lost_one or any(track.urgent for track in self.tracks.in_view)
 
-    def boxes(self, frame: Frame) -> tuple[Detection, ...]:
-        """The last key frame's boxes, moved to this frame."""
-        return self._boxes(frame.color) if self._boxes else ()
+    def turn(self, old_from_new: Array) -> None:
+        """From now on the camera's frames come turned. Only what is kept in pixels is lost."""
+        self.odometry.turn(old_from_new)
+        self._motion, self._carrier, self._image, self.interactions = Motion(), None, None, ()
+        for track in self.tracks.in_view:
+            track.checked_ns = None
 
-    def bodies(self, frame: Frame) -> Bodies | None:
-        """The last key frame's body mask, moved to this frame."""
-        return self._bodies(frame) if self._bodies else None
+    def stands_still(self, frame: Frame) -> bool:
+        """If all is at rest and this frame shows what the last updated one did, it needs no work,
+        and counts as seen."""
+        if not all(track.is_at_rest for track in self.tracks.in_view):
+            return False
+        if not (self._image and (now := self._shrink(frame)) and shows_the_same(self._image, now)):
+            return False
+        self.tracks.stamp_ns = frame.stamp_ns
+        for track in self.tracks.in_view:
+            track.seen_ns = frame.stamp_ns
+        self._motion.hold(frame)
+        return True
 
-    def update(self, frame: Frame, segmentation: Segmentation) -> list[Track]:
+    def locate(self, frame: Frame) -> None:
+        self._image = self._shrink(frame)
+        self.odometry.locate(self._image, frame.fixed_from_camera)
+        self.camera_from_map = invert(self.odometry.map_from_camera)
+        self._frames += 1
+        if self.odometry.lost:
+            self._space, self._frames = SpaceMap(), 1
+            self._surfaces.clear()
+            self.tracks.lose_places()
+
+    def carried(self, frame: Frame) -> Carried:
+        """What the last key frame found, moved to this frame."""
+        return self._carrier(frame) if self._carrier else Carried()
+
+    def update(self, frame: Frame, found: Segmentation) -> list[Track]:
         """The track of each segment."""
-        previous_ns, now_ns = self._stamp_ns, frame.stamp_ns
-        self._stamp_ns = now_ns
-        self._world_from_camera = _camera_rotation(frame, segmentation)
-        # The last frame's tracks always get their chance, however slow the camera is.
-        oldest_ns = min(previous_ns, now_ns - FORGET_NS)
-        known = [track for track in self._tracks.values() if track.seen_ns >= oldest_ns]
-        appearances = [describe(frame, segmentation, i) for i in range(len(segmentation.segments))]
-        partners = _partners(known, appearances, previous_ns)
-        hidden = sorted(set(range(len(known))) - set(partners.values()))
-        # It may have gone into a hand, where only the detector can tell it from the person.
-        self._lost_one |= any(
-            known[i].seen_ns == previous_ns and known[i].checked_ns is not None for i in hidden
-        )
-        kept = [*partners.values(), *hidden[-MAX_HIDDEN:]]
-        self._tracks = {known[index].id: known[index] for index in sorted(kept)}
-        tracks = []
-        for index, appearance in enumerate(appearances):
-            if index in partners:
-                track = known[partners[index]]
-                if track.seen_ns != previous_ns:  # anything may have happened while it was hidden
-                    track.disturb()
-                elif track.state == "in_use":
-                    track.seconds_in_use += (now_ns - previous_ns) / SECOND_NS
-                track.see(appearance, now_ns)
-            else:
-                track = Track(self._new_id(), appearance, now_ns)
-                self._tracks[track.id] = track
-            tracks.append(track)
-        moving = self._motion(frame, segmentation, tracks)
-        for track, segment in zip(tracks, segmentation.segments, strict=True):
+        map_from_camera, segments = self.odometry.map_from_camera, found.segments
+        before = {track: track.appearance.position_map for track in self.tracks.known.values()}
+        appearances = [describe(frame, found, i, map_from_camera) for i in range(len(segments))]
+        image = self._image
+        if image and found.depth_m is not None:
+            image = shrink(replace(frame, depth_m=found.depth_m))
+        presence = labels = None
+        if image and found.labels is not None:
+            labels, shapes = image.cells_of(found.labels), self.tracks.with_shape
+            if shapes:
+                own = [track.shape for track in shapes if track.shape]
+                presence = find_presence(own, image, self.camera_from_map, labels, len(segments))
+        self.tracks.update(segments, appearances, presence, frame.stamp_ns)
+        tracks, self._sights = self.tracks.in_view, {}
+        if self.odometry.leapt and not self.odometry.lost:
+            self._motion = Motion()  # Pixels cannot be followed so far; shapes can.
+        moving = self._motion(frame, found, tracks)
+        for track, segment in zip(tracks, segments, strict=True):
             track.moving = track.id in moving
-            track.touched_ns = now_ns if segment.touched_by_body else track.touched_ns
+            track.touched_ns = frame.stamp_ns if segment.touched_by_body else track.touched_ns
+            track.in_the_air = segment.in_the_air
+        if image and labels is not None:
+            self._follow_shapes(image, labels, found, before)
+            robot = self._robot(frame, image)
+            self._space.check(image, map_from_camera, robot, frame.stamp_ns)
+            if found.bodies is not None:  # A hand may be anywhere that is hidden.
+                self._space.doubt_free_space()
+            people = found.bodies is not None and image.cells_of(found.bodies)
+            self.odometry.keep_view(image, ~(robot | people))
         return tracks
 
-    def ask(
+    def _follow_shapes(
         self,
-        frame: Frame,
-        segmentation: Segmentation,
-        tracks: Sequence[Track],
-        sighting: Sighting | None,
-    ) -> KeyFrame:
+        image: SmallFrame,
+        labels: Array,
+        found: Segmentation,
+        before: dict[Track, Array | None],
+    ) -> None:
+        (fx, fy, _, _), poses = image.pinhole, (self.odometry.map_from_camera, self.camera_from_map)
+        areas_m2 = np.bincount(labels.ravel(), image.depth_m.ravel() ** 2, len(found.segments) + 1)
+        for track, segment, area_m2 in zip(
+            self.tracks.in_view, found.segments, areas_m2[1:] / (fx * fy), strict=True
+        ):
+            if not len(segment.points):
+                track.reshape(None)
+                continue
+            sight = self._sights[track] = Sight(image, *poses, segment.points, area_m2)
+            if track.shape:
+                now, then = track.appearance.position_map, before[track]
+                shift_m = np.zeros(3) if now is None or then is None else now - then
+                shape = track.shape.followed(sight, shift_m)
+                if self.odometry.leapt and shape:
+                    track.moving |= shape.moved_m(track.shape) > LEAP_ERROR_M
+                if shape:
+                    track.shape = shape
+                else:
+                    track.reshape(None)
+
+    def start_shapes(self, surface_of: SurfaceOf) -> None:
+        for index, track in enumerate(self.tracks.in_view):
+            sight = self._sights.get(track)
+            if sight and not track.shape and (surface := surface_of(index)) is not None:
+                track.reshape(Shape.first(sight, surface))
+
+    def fuse_shapes(self, surface_of: SurfaceOf) -> None:
+        """Only a free object's, so that no shape takes in a hand."""
+        for index, track in enumerate(self.tracks.in_view):
+            shape, sight = track.shape, self._sights.get(track)
+            if track.state != "free" or not shape or not sight:
+                continue
+            track.was_free = True
+            if shape.would_gain_from(sight) and (surface := surface_of(index)) is not None:
+                track.shape = shape.fused(sight, surface)
+
+    def ask(self, frame: Frame, found: Segmentation, sighting: Sighting | None) -> KeyFrame:
         """Make this frame a key frame. New and changed objects are described, and one old one."""
-        now_ns = frame.stamp_ns
+        now_ns, tracks = frame.stamp_ns, self.tracks.in_view
         ages = {
-            track.id: now_ns - track.described.stamp_ns
+            track: now_ns - track.described.stamp_ns
             for track in tracks
             if track.described and not track.looks_different
         }
         oldest = max(ages, key=ages.__getitem__, default=None)
-        questions = []
-        self._asked, self._lost_one = {}, False
+        questions, self.tracks.lost_one = [], False
         for track in tracks:
-            changed = track.id not in ages
-            due = changed or (track.id == oldest and ages[track.id] >= REFRESH_NS)
+            changed = track not in ages
+            due = changed or (track is oldest and ages[track] >= REFRESH_NS)
             earlier = track.description.attributes if track.description and not changed else None
             questions.append(Question(track.id, due, earlier, self.orientation(track)))
-            look = Look(now_ns, track.appearance, self._world_from_camera)
-            self._asked[track.id] = _Asked(look, track.disturbances)
+        pose, tick = self.odometry.map_from_camera, self._space.new_tick(now_ns)
+        looks = {track: track.look(now_ns, pose) for track in tracks}
+        self._asked = _Asked(looks, self._image, pose, self._space, tick)
         # Frames without stamps may be any time apart.
         then_ns = now_ns if self._room_stamp_ns is None else self._room_stamp_ns
         look_at_room = not 0 < now_ns - then_ns < REFRESH_NS
         if look_at_room:
             self._room_stamp_ns = now_ns
-        return KeyFrame(frame, segmentation, tuple(questions), self.room, look_at_room, sighting)
+        return KeyFrame(frame, found, tuple(questions), self.room, look_at_room, sighting)
 
     def learn(self, key: KeyFrame, findings: Findings) -> None:
         """Take in the answer to the last `ask`."""
-        self._boxes = CarriedBoxes(key.frame.color, findings.sighting.boxes)
-        self._bodies = CarriedBodies(key.frame, findings.sighting.bodies)
-        self._key_stamp_ns = key.frame.stamp_ns
-        self.room, self.interactions = findings.room, findings.interactions
-        for track_id, asked in self._asked.items():
-            if (track := self._tracks.get(track_id)) is None:
-                continue
-            undisturbed = track.disturbances == asked.disturbances
-            if track_id in findings.descriptions:
-                track.description, track.described = findings.descriptions[track_id], asked.look
-                track.turned, track.jumped = False, track.jumped and not undisturbed
-            if track_id not in findings.scores:
-                track.checked_ns = None
-                continue
-            track.checked_ns, track.disturbed = key.frame.stamp_ns, not undisturbed
-            track.at_body = track_id in findings.at_body
-            track.scores = (*track.scores[-1:], findings.scores[track_id])
+        asked, sighting = self._asked, findings.sighting
+        assert asked
+        self._carrier = Carrier(key.frame, sighting)
+        self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
+        for track, look in asked.looks.items():
+            track.learn(findings, look)
+        newcomers = [t for t in asked.looks if t.is_new and self.tracks.known.get(t.id) is t]
+        ids = self.tracks.recognise(newcomers)
+        self.interactions = tuple(
+            replace(pair, object_id=ids.get(pair.object_id or 0, pair.object_id))
+            for pair in findings.interactions
+        )
+        found = sighting.segmentation or key.segmentation
+        if asked.image and found.labels is not None and asked.space is self._space:
+            taken = asked.image.cells_of(found.labels) > 0
+            taken |= self._robot(key.frame, asked.image) | _on_bodies(asked.image, sighting.bodies)
+            scenery = cv2.dilate(taken.view(np.uint8), FRINGE) == 0
+            self._space.fuse(asked.image, asked.map_from_camera, scenery, asked.tick)
+            self._surfaces.fuse(asked.image, asked.map_from_camera, found.supports)
 
     def expire(self, before_ns: int) -> None:
         """What key frames from before this stamp said of people lapses, as when the networks or
         the camera fall silent."""
         if self._key_stamp_ns < before_ns:
             self.interactions = ()
-        for track in self._tracks.values():
+        for track in self.tracks.known.values():
             if track.checked_ns is not None and track.checked_ns < before_ns:
                 track.checked_ns, track.scores = None, ()
 
+    def camera_from(self, shape: Shape) -> Array:
+        return self.camera_from_map @ shape.map_from_object
+
     def orientation(self, track: Track) -> Orientation:
         """The axes that were found on a key frame, as the camera has them now."""
-        if track.description is None or track.described is None:
+        if track.description is None or (look := track.described) is None:
             return Orientation()
-        then, now = track.described.world_from_camera, self._world_from_camera
-        if then is None or now is None or track.described.stamp_ns == self._stamp_ns:
+        if track.axes_given or look.stamp_ns == self.tracks.stamp_ns:
             return track.description.orientation
-        return rotate_orientation(track.description.orientation, now.T @ then)
+        now_from_then = self._since(track, look)
+        if now_from_then is None:
+            now_from_then = self.camera_from_map @ look.map_from_camera
+        return rotate_orientation(track.description.orientation, now_from_then[:3, :3])
 
-    def _new_id(self) -> int:
-        taken = set(map(mask_value, self._tracks))
-        return next(new for new in self._ids if mask_value(new) not in taken)
+    def parts(self, track: Track) -> Parts | None:
+        """None from when its shape is lost until it has been described again."""
+        if not (track.description and track.description.parts and track.described):
+            return None
+        now_from_then = self._since(track, track.described)
+        if now_from_then is None:
+            return None
+        return transform_parts(track.description.parts, now_from_then)
+
+    def _since(self, track: Track, look: Look) -> Array | None:
+        """The object's motion in the camera's frame, if its shape has been followed throughout."""
+        if not (track.shape and look.shape and look.plans is track.plans):
+            return None
+        object_from_then = invert(look.shape.map_from_object) @ look.map_from_camera
+        return self.camera_from(track.shape) @ object_from_then
+
+    def remembered(self) -> tuple[RememberedObject, ...]:
+        objects = []
+        for track in self.tracks.remembered:
+            place, grasps = track.appearance.position_map, track.plans.latest
+            if track.listed_as and track.shape and place is not None and grasps and grasps.bounds:
+                objects.append(
+                    RememberedObject(
+                        track.id,
+                        as_vector(transform_points(self.camera_from_map, place)),
+                        transform_box(grasps.bounds, self.camera_from(track.shape)),
+                        track.listed_as,
+                        (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS,
+                        track.description and track.description.embedding,
+                    )
+                )
+        return tuple(objects)
+
+    def surfaces(self) -> tuple[Surface, ...]:
+        return tuple(transform_surface(own, self.camera_from_map) for own in self._surfaces.all)
+
+    def space(self) -> Space | None:
+        if self._frames < 2:
+            return None
+        known = self.tracks.known.values()
+        shapes = {t.id: t.shape.obstacle for t in known if t.shape and t.was_free and not t.gone}
+        space = self._space
+        return Space(space.voxels, self.odometry.map_from_camera, space.free_from_tick, shapes)
+
+    def _shrink(self, frame: Frame) -> SmallFrame | None:
+        if self._last_shrunk[0] is not frame:
+            self._last_shrunk = frame, shrink(frame)
+        return self._last_shrunk[1]
+
+    @staticmethod
+    def _robot(frame: Frame, image: SmallFrame) -> Array:
+        if frame.robot is None:
+            return np.zeros(image.depth_m.shape, bool)
+        return cv2.dilate(image.cells_of(frame.robot).astype(np.uint8), FRINGE) > 0
 
 
-def _partners(known: Sequence[Track], now: Sequence[Appearance], last_ns: int) -> dict[int, int]:
-    """As `match`, but a hidden track gets only what the last frame's tracks leave."""
-    partners: dict[int, int] = {}
-    for was_seen in (True, False):
-        rivals = [i for i, track in enumerate(known) if (track.seen_ns == last_ns) == was_seen]
-        left = [i for i in range(len(now)) if i not in partners]
-        found = match([known[i].appearance for i in rivals], [now[i] for i in left])
-        partners |= {left[row]: rivals[column] for row, column in found.items()}
-    return partners
-
-
-def _camera_rotation(frame: Frame, segmentation: Segmentation) -> Array | None:
-    """Without the camera's pose, up still gives its pitch and roll."""
-    if frame.fixed_from_camera is not None:
-        return frame.fixed_from_camera[:3, :3]
-    return None if segmentation.up is None else np.array(level_axes(segmentation.up))
+def _on_bodies(image: SmallFrame, bodies: Bodies) -> Array:
+    either = np.maximum(bodies.people, bodies.robots)
+    return cv2.resize(either, image.depth_m.shape[::-1]) > BODY

@@ -1,0 +1,59 @@
+"""Whether each known object's place shows it, shows something else, or is empty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from affordance_ros.types.basic import Array
+from affordance_ros.world.shape import SAMPLES, Shape
+from affordance_ros.world.small_frame import SEEN_THROUGH, THERE, SmallFrame, look_for
+
+LEAST_SAMPLES = 4
+EMPTY_SHARE = 0.2
+OTHER_COLOR = 0.3
+"""The mean difference of colours, as a share of their brightness."""
+DARK_LEVEL = 40
+MAX_EXPOSURE_CHANGE = 1.6
+
+
+@dataclass(frozen=True, eq=False)
+class Presence:
+    """A row for each shape."""
+
+    there: Array
+    """The share of its surface at which depth finds a surface."""
+    empty: Array
+    """The camera sees through its place."""
+    alike: Array
+    """Where there is a surface, it has the remembered colours."""
+    overlap: Array
+    """(shapes, segments): the share of its surface that is there and in each segment."""
+
+
+def find_presence(
+    shapes: Sequence[Shape], image: SmallFrame, camera_from_map: Array, labels: Array, count: int
+) -> Presence:
+    """`labels` has the image's cells and `count` segments."""
+    points, colors = (np.concatenate([shape.samples[n] for shape in shapes]) for n in (0, 1))
+    verdicts, cells = look_for(image, camera_from_map, points)
+    (found,) = (verdicts == THERE).nonzero()
+    owner, cells = found // SAMPLES, cells[found]
+
+    def total(values: Array | None = None) -> Array:
+        return np.bincount(owner, values, len(shapes))
+
+    there, through = total(), (verdicts == SEEN_THROUGH).reshape(-1, SAMPLES).sum(1)
+    then, now = colors[found] + float(DARK_LEVEL), image.color.reshape(-1, 3)[cells]
+    now = now + float(DARK_LEVEL)
+    brightness = total(then.sum(1)) + 1
+    gain = brightness / (total(now.sum(1)) + 1)
+    gain = gain.clip(1 / MAX_EXPOSURE_CHANGE, MAX_EXPOSURE_CHANGE)
+    change = total(np.abs(now * gain[owner, None] - then).sum(1)) / brightness
+    pairs = np.bincount(owner * (count + 1) + labels.take(cells), None, len(shapes) * (count + 1))
+    return Presence(
+        there / SAMPLES,
+        (through > EMPTY_SHARE * SAMPLES) | (through > 2 * (there + LEAST_SAMPLES)),
+        (change < OTHER_COLOR) & (there >= LEAST_SAMPLES),
+        pairs.reshape(len(shapes), -1)[:, 1:] / SAMPLES,
+    )

@@ -1,0 +1,219 @@
+"""Every known object: which segment is which, and whether the rest are remembered or gone."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.result import mask_value
+from affordance_ros.types.scene import Segment
+from affordance_ros.world.appearance import Appearance
+from affordance_ros.world.matching import cheapest_first, match
+from affordance_ros.world.presence import LEAST_SAMPLES, Presence
+from affordance_ros.world.shape import SAMPLES
+from affordance_ros.world.track import Track
+
+BRIEF_NS = 2 * SECOND_NS
+MAX_REMEMBERED, MAX_GONE = 192, 64
+PLAIN_SHARE = 0.35
+"""With this much of its surface in sight, an object ought to be found."""
+SHARED_SHARE = 0.15
+SAME_PLACE_COSINE, ELSEWHERE_COSINE, TWIN_COSINE = 0.84, 0.88, 0.02
+"""Between embeddings. If two fit within TWIN_COSINE of each other, neither is taken."""
+ELSEWHERE_COLORS = 0.5
+TAKEN_PLACE = 0.35
+"""Of its length: a newcomer this near to where an object was has taken its place."""
+
+
+class Tracks:
+    """A segment continues a track whose remembered surface it shows, or that was at its place a
+    moment ago and looked the same. Anything less sure waits for its embedding."""
+
+    def __init__(self, ids: Iterator[int]) -> None:
+        self.known: dict[int, Track] = {}
+        self.in_view: list[Track] = []
+        self.stamp_ns = 0
+        self.lost_one = False
+        self._ids = ids
+
+    @property
+    def remembered(self) -> list[Track]:
+        in_view = set(self.in_view)
+        return [own for own in self.known.values() if own not in in_view and not own.gone]
+
+    @property
+    def with_shape(self) -> list[Track]:
+        return [track for track in self.known.values() if track.shape]
+
+    def lose_places(self) -> None:
+        """The map has started again, so only their looks can tell them."""
+        for track in self.remembered:
+            track.gone = True
+        for track in self.known.values():
+            track.reshape(None)
+
+    def update(
+        self,
+        segments: Sequence[Segment],
+        appearances: Sequence[Appearance],
+        presence: Presence | None,
+        stamp_ns: int,
+    ) -> None:
+        """`presence` has a row for each of `with_shape`."""
+        last, shaped = set(self.in_view), self.with_shape
+        sure = _by_surface(shaped, presence, last) if presence else {}
+        likely = self._by_place(appearances, sure, last, stamp_ns)
+        self.in_view = []
+        for index, (segment, appearance) in enumerate(zip(segments, appearances, strict=True)):
+            track = sure.get(index) or likely.get(index)
+            if track is None or (index in likely and _needs_proof(track, segment, appearance)):
+                track = self._newcomer(appearance, stamp_ns, track)
+            else:
+                if track not in last:  # anything may have happened while it was hidden
+                    track.disturb()
+                elif track.state == "in_use":
+                    track.seconds_in_use += (stamp_ns - self.stamp_ns) / SECOND_NS
+                track.see(appearance, stamp_ns)
+            self.in_view.append(track)
+        self.stamp_ns = stamp_ns
+        for track in last.difference(self.in_view):
+            # It may have gone into a hand, where only the networks can tell it from the person.
+            self.lost_one |= track.checked_ns is not None
+            track.gone = not track.may_be_remembered
+        if presence:
+            self._heed(presence, shaped)
+        self._judge_newcomers()
+        self._forget_oldest()
+
+    def recognise(self, newcomers: Sequence[Track]) -> dict[int, int]:
+        """Give those that have just been described the ids that they had before, if any. The
+        answer has the new id for each id that changed."""
+        absent = [own for own in self.known.values() if own.description and own not in self.in_view]
+        costs = np.full((len(newcomers), len(absent)), np.inf)
+        for row, track in enumerate(newcomers):
+            if track.description and absent:
+                costs[row] = _unlikeness(track, absent)
+        renamed = {}
+        for row, column in cheapest_first(costs).items():
+            track, earlier = newcomers[row], absent[column]
+            renamed[track.id] = earlier.id
+            del self.known[track.id]
+            track.id, track.seconds_in_use = earlier.id, earlier.seconds_in_use
+            self.known[track.id] = track
+        for track in newcomers:
+            if track.suspect and track.suspect not in self.in_view:
+                track.suspect.gone = True
+            track.is_new, track.in_doubt, track.suspect = False, False, None
+        return renamed
+
+    def _by_place(
+        self, now: Sequence[Appearance], sure: dict[int, Track], last: set[Track], stamp_ns: int
+    ) -> dict[int, Track]:
+        """A hidden track gets only what the last frame's tracks leave."""
+        partners, taken = dict[int, Track](), set(sure.values())
+        for was_seen in (True, False):
+            left = [i for i in range(len(now)) if i not in sure and i not in partners]
+            if not left:
+                break
+            rivals = [
+                track
+                for track in self.known.values()
+                if (track in last) == was_seen and track not in taken
+                if was_seen or not track.gone or stamp_ns - track.seen_ns <= BRIEF_NS
+            ]
+            before = [track.appearance for track in rivals]
+            found = match(before, [now[i] for i in left], may_shift=was_seen and not sure)
+            partners |= {left[row]: rivals[column] for row, column in found.items()}
+        for track in partners.values():
+            track.long_absent = track not in last and stamp_ns - track.seen_ns > BRIEF_NS
+        return partners
+
+    def _newcomer(self, appearance: Appearance, stamp_ns: int, suspect: Track | None) -> Track:
+        taken = set(map(mask_value, self.known))
+        new_id = next(new for new in self._ids if mask_value(new) not in taken)
+        track = self.known[new_id] = Track(new_id, appearance, stamp_ns, suspect=suspect)
+        return track
+
+    def _heed(self, presence: Presence, shaped: Sequence[Track]) -> None:
+        in_view = {track: index for index, track in enumerate(self.in_view)}
+        in_segments = presence.overlap.sum(1)
+        for row, track in enumerate(shaped):
+            if track in in_view:
+                elsewhere = in_segments[row] - presence.overlap[row, in_view[track]]
+                if elsewhere > SHARED_SHARE * presence.there[row] + LEAST_SAMPLES / SAMPLES:
+                    track.reshape(None)  # It was two things, taken for one.
+            elif presence.empty[row]:
+                track.gone = True
+            elif presence.there[row] > PLAIN_SHARE:
+                overdue = self.stamp_ns - max(track.seen_ns, track.hidden_ns) > BRIEF_NS
+                part_of_another = in_segments[row] > presence.there[row] / 2
+                track.gone |= overdue or part_of_another or not presence.alike[row]
+            else:
+                track.hidden_ns = self.stamp_ns
+
+    def _judge_newcomers(self) -> None:
+        """Those that may be old acquaintances are not listed until that is known."""
+        newcomers = [track for track in self.in_view if track.is_new]
+        if not newcomers:
+            return
+        in_view, suspects = set(self.in_view), {track.suspect for track in newcomers}
+        absent = [own for own in self.known.values() if own.description and own not in in_view]
+        for track in newcomers:
+            now = track.appearance
+            for earlier in absent:
+                if earlier not in suspects and _apart_m(now, earlier) < TAKEN_PLACE * now.size_m:
+                    earlier.gone = True
+            track.in_doubt = track.suspect is not None or any(
+                _may_have_moved(track, earlier) for earlier in absent
+            )
+
+    def _forget_oldest(self) -> None:
+        in_view = set(self.in_view)
+        absent = [track for track in self.known.values() if track not in in_view]
+        absent.sort(key=lambda track: track.seen_ns)
+        gone = [track for track in absent if track.gone]
+        nameless = (t for t in gone if not t.description and self.stamp_ns - t.seen_ns > BRIEF_NS)
+        remembered = [track for track in absent if not track.gone]
+        for track in {*nameless, *gone[:-MAX_GONE], *remembered[:-MAX_REMEMBERED]}:
+            del self.known[track.id]
+
+
+def _by_surface(tracks: Sequence[Track], presence: Presence, last: set[Track]) -> dict[int, Track]:
+    """By segment. Of two that were taken for one, the larger goes on."""
+    shown = presence.overlap >= np.maximum(LEAST_SAMPLES / SAMPLES, presence.there[:, None] / 3)
+    shown &= (presence.alike & ~presence.empty)[:, None]
+    sizes = np.array([t.appearance.size_m**2 * (1.2 if t in last else 1) for t in tracks])
+    pairs = cheapest_first(np.where(shown, -presence.overlap * sizes[:, None], np.inf))
+    return {segment: tracks[row] for row, segment in pairs.items()}
+
+
+def _needs_proof(track: Track, segment: Segment, appearance: Appearance) -> bool:
+    """A hand changes an object's look too much for its embedding to tell."""
+    if track.description is None or segment.contact != "clear" or not appearance.size_m:
+        return False
+    return track.long_absent or (track.differs_from(appearance) and not track.is_handled)
+
+
+def _may_have_moved(track: Track, earlier: Track) -> bool:
+    """One that is only out of view has not: this may be its twin."""
+    alike = track.appearance.color_change(earlier.appearance) < ELSEWHERE_COLORS
+    return earlier.gone and alike and track.appearance.size_m > 0
+
+
+def _unlikeness(track: Track, absent: Sequence[Track]) -> Array:
+    """Lower for a better fit, and infinite for one that it cannot be."""
+    assert track.description
+    embeddings = np.array([own.description.embedding for own in absent if own.description])
+    cosines = embeddings @ track.description.embedding
+    in_place = np.array([own is track.suspect for own in absent]) & (cosines > SAME_PLACE_COSINE)
+    if in_place.any():
+        return np.where(in_place, -1 - cosines, np.inf)
+    moved = np.array([_may_have_moved(track, own) for own in absent]) & (cosines > ELSEWHERE_COSINE)
+    best = moved & (cosines > cosines[moved].max(initial=0) - TWIN_COSINE)
+    return np.where(best & (best.sum() == 1), -cosines, np.inf)
+
+
+def _apart_m(now: Appearance, earlier: Track) -> float:
+    one, other = now.position_map, earlier.appearance.position_map
+    return math.inf if one is None or other is None else math.dist(one, other)
