@@ -49,7 +49,8 @@ def test_what_may_be_an_open_container_is_called_one():
     answers = [one.affordance for one in Reasoner(KNOWLEDGE)(doubts, None, Config())]
     assert [answer.label for answer in answers] == ["contain", "hand_over", "hand_over"]
     assert answers[0].score < 0.5
-    assert answers[0].explanation.startswith("may be an open container: cup 0.25")
+    assert answers[0].explanation.startswith("may be an open container: ")
+    assert "cup 0.25" in answers[0].explanation
 
 
 def test_no_room_vetoes_any_objects_affordance():

@@ -30,6 +30,7 @@ COMMANDS = {
     "eval real": ("evaluation.real.command", "real hands and scenes, scored by labelled points"),
     "eval reaches": ("evaluation.reaches", "simulated arms that reach for an object"),
     "eval objects": ("evaluation.objects", "attributes and affordances of photographs"),
+    "eval names": ("evaluation.names", "names, their scores and uses in real scenes"),
     "eval rooms": ("evaluation.rooms", "room accuracy"),
     "eval cornell": ("evaluation.cornell", "affordances and grasps on whole Cornell frames"),
     "eval segment": ("evaluation.segment.command", "object masks on OSD"),

@@ -11,12 +11,12 @@ from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, TRAITS, spoken
 from affordance_ros.reason.graph import AttributeGraph
 from affordance_ros.reason.tree import tree_scores
-from affordance_ros.reason.uses import UseFinder
+from affordance_ros.reason.uses import UseFinder, likeliest
 from affordance_ros.types.basic import UNKNOWN, Array
 from affordance_ros.types.semantics import POSSIBLE_TRAIT, Affordance, Attributes, Identity, Scored
 
 FLOOR = 1e-4  # no single opinion can rule an affordance out
-ROOM_WORTH_NAMING = 0.35
+WORTH_NAMING = 0.35  # in an explanation
 
 
 class Reasoner:
@@ -68,27 +68,39 @@ class Reasoner:
         scores = scores * min(1.0, float(own.name @ self._uses.sum(1)))
         traits = (own.name @ self._traits).clip(0, 1)
         use, name, remark = self._decide(own.name, scores, threshold)
-        uses, named = self._vocabulary.affordances, Scored(self._names[name], float(own.name[name]))
-        nearest = int(scores.argmax()) if use is None else use
-        *path, room = self._graph.heaviest_path(
-            nearest, own.shape, own.texture, own.category, rooms
-        )
-        path += [room] if room[1] >= ROOM_WORTH_NAMING else []
-        steps = [(named.label, named.score), *path, (uses[nearest], scores[nearest])]
+        uses, nearest = self._vocabulary.affordances, int(scores.argmax()) if use is None else use
+        named = Scored(self._names[name], float(own.name[name]))
+        seen = [
+            Scored(values[int(getattr(own, key).argmax())], float(getattr(own, key).max()))
+            for key, values in ATTRIBUTES.items()
+        ]
+        likely_traits = tuple(map(Scored, TRAITS, traits.tolist()))
+        # Hands, furniture and background keep their names, by which they are left out.
+        if named.score < threshold and self._uses[name].any():
+            named, steps = Scored(UNKNOWN, named.score), self._as_seen(own, seen, likely_traits)
+        else:
+            path = self._graph.heaviest_path(nearest, own.shape, own.texture, own.category, rooms)
+            steps = [_step(*node) for node in path if node[1] >= WORTH_NAMING]
+            steps.insert(0, _step(named.label, named.score))
         affordance = Affordance(
             UNKNOWN if use is None else uses[use],
             float(scores[nearest]),
-            explanation=remark + " > ".join(f"{spoken(node)} {score:.2f}" for node, score in steps),
+            explanation=remark + " > ".join([*steps, _step(uses[nearest], scores[nearest])]),
             scores=tuple(sorted(map(Scored, uses, scores.tolist()), key=lambda one: -one.score)),
         )
         affordance = replace(affordance, uses=self._find_uses(own.name, affordance, threshold))
-        shape, texture, category = (
-            Scored(values[int(getattr(own, key).argmax())], float(getattr(own, key).max()))
-            for key, values in ATTRIBUTES.items()
-        )
-        return Identity(
-            named, affordance, shape, texture, category, tuple(map(Scored, TRAITS, traits.tolist()))
-        )
+        shape, texture, category = seen
+        return Identity(named, affordance, shape, texture, category, likely_traits)
+
+    def _as_seen(
+        self, own: Attributes, seen: Sequence[Scored], traits: Sequence[Scored]
+    ) -> list[str]:
+        """The explanation's steps for an object that no name is likely enough for."""
+        telling = [trait for trait in traits if not trait.label.startswith("has_")]
+        return [
+            f"unknown object (perhaps {likeliest(self._names, own.name)})",
+            *(_step(n.label, n.score) for n in (*seen, *telling) if n.score >= WORTH_NAMING),
+        ]
 
     def _decide(self, names: Array, scores: Array, threshold: float) -> tuple[int | None, int, str]:
         """The affordance if there is one, the likeliest name that has it, and a remark."""
@@ -103,3 +115,7 @@ class Reasoner:
         if sure:
             return best, int((names * self._uses[:, best]).argmax()), ""
         return None, int(names.argmax()), f"no affordance reaches {threshold:g}; nearest: "
+
+
+def _step(label: str, score: float) -> str:
+    return f"{spoken(label)} {score:.2f}"

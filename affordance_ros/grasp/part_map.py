@@ -1,0 +1,63 @@
+"""Which part of an object each grasp point is on."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.rules import Rule
+from affordance_ros.grasp.view import View
+from affordance_ros.types.basic import Array
+from affordance_ros.types.semantics import PART_NAMES, Parts
+
+HANDLE, WORKING_END = PART_NAMES.index("handle"), PART_NAMES.index("working_end")
+VOTERS = 128
+FINGER_M = 0.012
+"""The surface within about a finger's width says which part a place is on."""
+MIN_POINTS = 4
+
+
+class PartMap:
+    """An object's seen parts, in the view's level frame. Without any, all of it is body."""
+
+    def __init__(self, parts: Parts | None, view: View, solid: Solid) -> None:
+        self._parts, self._view, self._solid = parts, view, solid
+
+    def weights(self, rule: Rule, positions: Array) -> Array:
+        """From 0 where the rule forbids a grasp, to 1 well inside its part."""
+        if rule.part in ("any", "wall") and not rule.leave_working_end:
+            return np.ones(len(positions))
+        handle, working_end = self._shares(positions).T
+        if rule.part in ("handle", "working_end"):
+            share = handle if rule.part == "handle" else working_end
+        else:
+            share = 1 - handle * (rule.part == "body") - working_end * rule.leave_working_end
+        if rule.part == "body" and rule.spills:
+            share = share * self._through_the_middle(positions)
+        return np.where(share > 0.5, share**3, 0)
+
+    @cached_property
+    def handle_center(self) -> Array | None:
+        """Where a person's hand needs room."""
+        points = np.empty((0, 3)) if self._parts is None else self._parts.points_of("handle")
+        return self._view.from_camera(points).mean(0) if len(points) >= MIN_POINTS else None
+
+    def _shares(self, positions: Array) -> Array:
+        """(n, 2): of handle and of working end."""
+        parts = self._parts
+        if parts is None or parts.scores[:, [HANDLE, WORKING_END]].max() < 0.5:
+            return np.zeros((len(positions), 2))
+        points = (self._view.from_camera(parts.points[:VOTERS]) / FINGER_M).astype(np.float32)
+        # Minus half the squared distance, but for a term that all of a position's voters share.
+        nearness = (positions / FINGER_M).astype(np.float32) @ points.T - (points**2).sum(1) / 2
+        votes = np.exp((nearness - nearness.max(1, keepdims=True)).clip(-30))
+        return votes @ parts.scores[:VOTERS, [HANDLE, WORKING_END]] / votes.sum(1, keepdims=True)
+
+    def _through_the_middle(self, positions: Array) -> Array:
+        """A container slips from fingers that close far from its axis."""
+        solid = self._solid
+        inside = cv2.distanceTransform(solid.footprint, cv2.DIST_L2, 5)
+        cells = ((positions[:, :2] - solid.origin[:2]) / solid.cell_m).astype(int)
+        at = np.ravel_multi_index(tuple(cells.T), inside.shape, mode="clip")
+        return inside.take(at) > 0.7 * inside.max()
