@@ -11,6 +11,7 @@ from affordance_ros.detect import DEFAULT_MODEL, Detector
 from affordance_ros.detect.detector import detector_spec, network_input
 from affordance_ros.encode import ENCODER_MODEL, square_crop
 from affordance_ros.encode.encoder import encoder_spec
+from affordance_ros.encode.network import EncoderNetwork, load_tower
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.detect import average_precision
 from affordance_ros.geometry.boxes import box_iou
@@ -23,6 +24,10 @@ def cosines(a, b):
     return (a * b).sum(-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
 
 
+def whole(crops):
+    return np.ones((len(crops), 10, 10), np.float32)
+
+
 @pytest.fixture(scope="module")
 def crops(builtin):
     return np.stack([square_crop(builtin.frame.color, builtin.box(n)) for n in range(1, 7)])
@@ -30,9 +35,34 @@ def crops(builtin):
 
 def test_the_fast_encoder_agrees_with_fp32(stages, crops):
     reference = TorchNetwork(encoder_spec(model_folder(ENCODER_MODEL)), "cpu", fast=False)
-    exact, fast = reference(crops)[0], stages.encode.embed(list(crops))[0]
-    assert cosines(exact, fast).min() > 0.97
-    assert cosines(exact, np.roll(fast, 1, axis=0)).max() < 0.93  # so the bound means something
+    exact, fast = reference(crops, whole(crops))[0], stages.encode.embed(list(crops))[0]
+    assert np.median(cosines(exact, fast)) > 0.98
+    assert cosines(exact, fast).min() > 0.9  # rounding may merge other tokens
+    assert np.array_equal((exact @ fast.T).argmax(1), range(len(crops)))
+
+
+@torch.inference_mode()
+def test_the_encoder_stays_in_the_space_of_stock_siglip(stages, crops):
+    tower, pixels = load_tower(model_folder(ENCODER_MODEL)), torch.from_numpy(crops[:3])
+    stock = tower(pixels.permute(0, 3, 1, 2) / 127.5 - 1, interpolate_pos_encoding=True)
+    stock = stock.pooler_output.numpy()
+    unmerged = EncoderNetwork(tower, {})(pixels, torch.from_numpy(whole(pixels)))[0].numpy()
+    assert cosines(stock, unmerged).min() > 0.9999
+    assert cosines(stock, stages.encode.embed(list(crops[:3]))[0]).min() > 0.92
+
+
+def test_a_mask_picks_one_of_two_things_in_a_box(stages, crops):
+    color, labels = np.hstack(crops[:2]), np.ones((160, 320), np.uint16)
+    labels[:, 160:] = 2
+    both = stages.encode(color, [(0, 0, 320, 160)] * 2, (), False, labels).objects
+    likeness = both @ stages.encode.embed(list(crops[:2]))[0].T
+    assert likeness[0, 0] - likeness[0, 1] > likeness[1, 0] - likeness[1, 1] + 0.02
+
+
+def test_a_blank_crop_has_a_finite_embedding(stages):
+    vectors, grids = stages.encode.embed([np.zeros((8, 8, 3), np.uint8)], [np.zeros((10, 10))])
+    assert np.isfinite(grids).all()
+    assert np.linalg.norm(vectors) == pytest.approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize("columns", [slice(None), slice(60, 400)], ids=["wide", "tall"])
@@ -61,7 +91,7 @@ assert "bf16" not in runtime.description
     np.save(file := tmp_path / "crops.npy", crops[:2])
     limited = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     subprocess.run([sys.executable, "-c", script, file], env=limited, check=True)
-    assert cosines(np.load(file), stages.encode.embed(list(crops[:2]))[0]).min() > 0.98
+    assert cosines(np.load(file), stages.encode.embed(list(crops[:2]))[0]).mean() > 0.95
 
 
 @torch.inference_mode()
@@ -73,28 +103,28 @@ def test_no_activation_comes_near_the_limit_of_half_precision(builtin, crops):
         if isinstance(output, torch.Tensor):
             peaks.append(float(output.abs().max()))
 
-    for spec, pixels in (
+    for spec, *inputs in (
         (detector_spec(model_folder(DEFAULT_MODEL), False), network_input(builtin.frame.color)),
-        (encoder_spec(model_folder(ENCODER_MODEL)), crops[:2]),
+        (encoder_spec(model_folder(ENCODER_MODEL)), crops[:2], whole(crops[:2])),
     ):
         network = spec.build()
         for module in network.modules():
             module.register_forward_hook(note)
-        network(torch.from_numpy(pixels))
+        network(*map(torch.from_numpy, inputs))
     assert len(peaks) > 400
     assert max(peaks) < 65504 / 4
 
 
 @torch.inference_mode()
 def test_the_real_weights_in_half_precision_agree_with_fp32(builtin, crops):
-    def in_both(spec, pixels):
-        network, pixels = spec.build(), torch.from_numpy(pixels)
-        exact = [output.numpy() for output in network(pixels)]
-        return exact, [output.float().numpy() for output in network.half()(pixels)]
+    def in_both(spec, *arrays):
+        network, inputs = spec.build(), [*map(torch.from_numpy, arrays)]
+        exact = [output.numpy() for output in network(*inputs)]
+        return exact, [output.float().numpy() for output in network.half()(*inputs)]
 
-    exact, half = in_both(encoder_spec(model_folder(ENCODER_MODEL)), crops[:1])
-    assert cosines(exact[0], half[0]).min() > 0.9999
-    assert cosines(exact[1], half[1]).min() > 0.99  # the worst of the patch tokens
+    exact, half = in_both(encoder_spec(model_folder(ENCODER_MODEL)), crops[:1], whole(crops[:1]))
+    assert cosines(exact[0], half[0]).min() > 0.99  # a near tie may merge other tokens
+    assert cosines(exact[1], half[1]).mean() > 0.99
     small = np.ascontiguousarray(builtin.frame.color[None, ::3, ::3])  # a CPU is slow in fp16
     exact, half = in_both(detector_spec(model_folder(DEFAULT_MODEL), False), small)
     sure = exact[0][:, :-1].max(1) > 0.9

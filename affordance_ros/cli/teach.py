@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> None:
     if out.resolve() == file.resolve().parent:
         raise AffordanceError(f"{out} holds {file.name} itself; give --out a folder of its own")
     lesson = read_yaml(file, Vocabulary, context=base.vocabulary)
-    if not (lesson.objects or lesson.rooms or lesson.habitats or lesson.grips):
+    if not lesson.model_dump(exclude_defaults=True).keys() - {"affordances"}:
         raise AffordanceError(f"{file} adds nothing; list something under objects:")
     from affordance_ros.training.teach import teach  # slow, so only once the file is sound
 
@@ -38,6 +38,10 @@ def run(arguments: argparse.Namespace) -> None:
         print(f"{name} ({looks}): {uses}")
     for name in lesson.rooms:
         print(f"{name}: a room")
+    for name in lesson.uses:
+        print(f"{name}: a use")
+    for name in lesson.tasks:
+        print(f"{name}: a task")
     for name, habitat in lesson.habitats.items():
         print(f"{name}: active within {habitat.max_tilt_deg:g} degrees of upright")
     for name, by_task in lesson.grips.items():

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
-from affordance_ros.encode.crops import CROP_PX, fit, square_crop
+from affordance_ros.encode.crops import CROP_PX, crop_window, fit, square_crop
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.runtime.hub import MODEL_FILES
 from affordance_ros.types.basic import Array, BoxXyxy
@@ -21,6 +22,10 @@ INT8_RANGES = HEADS / "encoder_int8.safetensors"
 CHANNELS = 768
 GRID_SIDE = CROP_PX // 16
 GRID_DEPTH = 8  # the grid is taken after this block; later ones trade layout for meaning
+# How many tokens go on from the middle of these blocks. Merging any sooner costs accuracy.
+TOKENS_FROM = {7: 56, 9: 32}
+# Pooling attends this much less to what lies outside the mask. The blocks still need to see it.
+OUTSIDE_LOGIT = -2.0
 BATCH = 8  # bounds memory, and the number of shapes that a backend prepares
 
 
@@ -34,21 +39,38 @@ class Encoder:
         object_boxes: Sequence[BoxXyxy],
         pair_boxes: Sequence[BoxXyxy] = (),
         with_scene: bool = True,
+        labels: Array | None = None,
     ) -> Embeddings:
+        """In `labels`, the pixels of each of the objects hold its index plus one."""
         crops = [square_crop(color, box) for box in (*object_boxes, *pair_boxes)]
-        vectors, grids = self.embed([*crops, color] if with_scene else crops)
+        masks = [] if labels is None else _patch_masks(labels, object_boxes)
+        vectors, grids = self.embed([*crops, color] if with_scene else crops, masks)
         count = len(object_boxes)
         scene = vectors[-1] if with_scene else None
         return Embeddings(vectors[:count], grids[:count], vectors[count : len(crops)], scene)
 
-    def embed(self, images: Sequence[Array]) -> tuple[Array, Array]:
-        """Unit vectors and patch grids for RGB images of any size."""
+    def embed(self, images: Sequence[Array], masks: Sequence[Array] = ()) -> tuple[Array, Array]:
+        """Unit vectors and patch grids for RGB images of any size. The first may have masks."""
+        on_object = np.ones((len(images), GRID_SIDE, GRID_SIDE), np.float32)
+        on_object[: len(masks)] = np.reshape(masks, (-1, GRID_SIDE, GRID_SIDE))
         vectors = np.empty((len(images), CHANNELS), np.float32)
         grids = np.empty((len(images), GRID_SIDE, GRID_SIDE, CHANNELS), np.float32)
         for start in range(0, len(images), BATCH):
             part = slice(start, start + BATCH)
-            vectors[part], grids[part] = self._network(np.stack([fit(i) for i in images[part]]))
+            pixels = np.stack([fit(image) for image in images[part]])
+            vectors[part], grids[part] = self._network(pixels, on_object[part])
         return vectors, grids
+
+
+def _patch_masks(labels: Array, boxes: Sequence[BoxXyxy]) -> list[Array]:
+    """A patch counts in full once a third of it shows the object."""
+    masks = []
+    for number, box in enumerate(boxes, 1):
+        x1, y1, x2, y2 = crop_window(labels.shape, box)
+        own = (labels[y1:y2, x1:x2] == number).astype(np.float32)
+        shares = cv2.resize(own, (GRID_SIDE, GRID_SIDE), interpolation=cv2.INTER_AREA)
+        masks.append(np.minimum(3 * shares, 1))
+    return masks
 
 
 def encoder_spec(folder: Path) -> NetworkSpec:
@@ -57,11 +79,15 @@ def encoder_spec(folder: Path) -> NetworkSpec:
 
         return EncoderNetwork(load_tower(folder))
 
+    design = CROP_PX, GRID_DEPTH, TOKENS_FROM, OUTSIDE_LOGIT
     return NetworkSpec(
         name="encoder",
-        source=f"{weights_identity(folder / 'model.safetensors')} {CROP_PX} {GRID_DEPTH}",
+        source=f"{weights_identity(folder / 'model.safetensors')} {design}",
         build=build,
-        example=(np.zeros((2, CROP_PX, CROP_PX, 3), np.uint8),),
-        dynamic_axes=((0,),),
+        example=(
+            np.zeros((2, CROP_PX, CROP_PX, 3), np.uint8),
+            np.ones((2, GRID_SIDE, GRID_SIDE), np.float32),
+        ),
+        dynamic_axes=((0,), (0,)),
         int8_ranges=INT8_RANGES,
     )

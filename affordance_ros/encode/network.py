@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 from transformers import SiglipVisionModel
 from transformers.utils import logging
 
+from affordance_ros.encode.blocks import Block, Pooling, merge_plan
 from affordance_ros.encode.crops import CROP_PX
-from affordance_ros.encode.encoder import GRID_DEPTH, GRID_SIDE
+from affordance_ros.encode.encoder import GRID_DEPTH, GRID_SIDE, OUTSIDE_LOGIT, TOKENS_FROM
 
 
 def load_tower(folder: Path) -> SiglipVisionModel:
@@ -19,22 +20,44 @@ def load_tower(folder: Path) -> SiglipVisionModel:
 
 
 class EncoderNetwork(nn.Module):
-    def __init__(self, tower: SiglipVisionModel) -> None:
+    def __init__(self, tower: SiglipVisionModel, tokens_from: dict[int, int] = TOKENS_FROM) -> None:
         super().__init__()
-        self.tower = tower
         no_patches = torch.empty(1, GRID_SIDE**2, tower.config.hidden_size)
         places = tower.embeddings.interpolate_pos_encoding(no_patches, CROP_PX, CROP_PX)
         self.places = nn.Buffer(places.detach().contiguous())
+        self.patches = tower.embeddings.patch_embedding
+        self.blocks = nn.ModuleList(map(Block, tower.encoder.layers))
+        self.norm, self.pooling = tower.post_layernorm, Pooling(tower.head)
+        self._tokens_from = tokens_from
 
-    def forward(self, rgb_nhwc: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """Unit embeddings, and patch tokens as (crops, rows, columns, channels)."""
+    def forward(self, rgb_nhwc: Tensor, on_object: Tensor) -> tuple[Tensor, ...]:
+        """Unit embeddings, and patch tokens as (crops, rows, columns, channels).
+
+        `on_object` (crops, rows, columns) is 1 for the object's patches and 0 for the others.
+        """
         pixels = rgb_nhwc.permute(0, 3, 1, 2).to(self.places.dtype) / 127.5 - 1
-        patches = self.tower.embeddings.patch_embedding(pixels).flatten(2).transpose(1, 2)
-        tokens = patches + self.places
-        for depth, block in enumerate(self.tower.encoder.layers, 1):
-            tokens = block(tokens, None)
+        tokens = self.patches(pixels).flatten(2).transpose(1, 2) + self.places
+        outside = 1 - on_object.flatten(1)[..., None].to(tokens.dtype)
+        sizes, merges = torch.ones_like(outside[..., 0]), list[tuple[Tensor, Tensor]]()
+        for depth, block in enumerate(self.blocks, 1):
+            assert isinstance(block, Block)
+            tokens, attention = block.attend(tokens, sizes if merges else None)
+            if depth in self._tokens_from:
+                plan = merge_plan(tokens, sizes, attention, self._tokens_from[depth])
+                shares = (plan * sizes[..., None]).transpose(1, 2)
+                sizes = shares.sum(2).clamp(min=0.01)  # of two equal tokens, one ends up empty
+                shares = shares / sizes[..., None]
+                # A mean is shorter than its parts, which later blocks would take for a weak token.
+                length = shares @ (tokens / 16).norm(dim=-1, keepdim=True) * 16
+                merged = functional.normalize(shares @ tokens / 16, dim=-1, eps=1e-4) * length
+                merges.append((plan, tokens - plan @ merged))
+                tokens, outside = merged, shares @ outside
+            tokens = block.think(tokens)
             if depth == GRID_DEPTH:
-                grid = functional.layer_norm(tokens, tokens.shape[-1:])
-        pooled = self.tower.head(self.tower.post_layernorm(tokens))
+                grid = tokens
+                for plan, lost in reversed(merges):  # each patch gets back what made it differ
+                    grid = plan @ grid + lost
+                grid = functional.layer_norm(grid, grid.shape[-1:])
+        pooled = self.pooling(self.norm(tokens), sizes.log() + OUTSIDE_LOGIT * outside[..., 0])
         pooled = functional.normalize(pooled.float(), dim=-1)
         return pooled, grid.reshape(-1, GRID_SIDE, GRID_SIDE, self.places.shape[-1])

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.knowledge.vocabulary import SHIPPED, Vocabulary
+from affordance_ros.knowledge.vocabulary import SHIPPED, TASKS_FILE, Vocabulary
 from affordance_ros.runtime import HEADS
 from affordance_ros.saving import save_files
 from affordance_ros.types.basic import Array
@@ -46,6 +46,11 @@ def load_knowledge(folder: str | Path = "") -> Knowledge:
         raise AffordanceError(
             f"{root} is not a knowledge folder; make one with `affordance teach FILE --out DIR`"
         )
+    if folder and (stray := root / TASKS_FILE.name).exists():
+        raise AffordanceError(
+            f"{stray} is not read; put its tasks under tasks: in {words.name}, or in a file for "
+            "`affordance teach`, and remove it"
+        )
     return _load(words, weights, (words.stat().st_mtime_ns, weights.stat().st_mtime_ns))
 
 
@@ -76,7 +81,7 @@ def save_knowledge(knowledge: Knowledge, folder: Path) -> None:
         {"version": 1, **content}, sort_keys=False, default_flow_style=None, allow_unicode=True
     )
     tensors = {
-        key: np.ascontiguousarray(value, np.float16 if key.endswith("embeddings") else np.float32)
+        key: np.ascontiguousarray(value, np.float16 if _may_round(key) else np.float32)
         for key, value in knowledge.tensors.items()
     }
     metadata = {"format": FORMAT, "classes": _classes(knowledge.vocabulary)}
@@ -89,3 +94,7 @@ def _classes(vocabulary: Vocabulary) -> str:
     """All that the tensors' rows and the tree depend on."""
     uses = [[name, *entry.affordances[:1]] for name, entry in vocabulary.objects.items()]
     return json.dumps([uses, vocabulary.affordances, list(vocabulary.rooms)])
+
+
+def _may_round(key: str) -> bool:
+    return key.startswith("head.") or key.endswith("embeddings")

@@ -21,7 +21,7 @@ SMOOTHING = 0.6
 
 @torch.no_grad()
 def measure_ranges(
-    module: nn.Module, layers: Sequence[str], batches: Iterable[torch.Tensor]
+    module: nn.Module, layers: Sequence[str], batches: Iterable[Iterable[torch.Tensor]]
 ) -> dict[str, torch.Tensor]:
     """For each named layer, (2, channels): the mean over batches of its input's low and high."""
     seen: dict[str, list[torch.Tensor]] = {name: [] for name in layers}
@@ -32,7 +32,7 @@ def measure_ranges(
 
     hooks = [module.get_submodule(n).register_forward_pre_hook(partial(observe, n)) for n in layers]
     for batch in batches:
-        module(batch)
+        module(*batch)
     for hook in hooks:
         hook.remove()
     return {name: torch.stack(ranges).mean(0) for name, ranges in seen.items()}
@@ -40,8 +40,8 @@ def measure_ranges(
 
 @torch.no_grad()
 def quantize(module: nn.Module, ranges: Path) -> None:
-    for name, low_high in load_file(ranges).items():
-        part = module.get_submodule(name)
+    for name, saved in load_file(ranges).items():
+        part, low_high = module.get_submodule(name), saved.float()
         if isinstance(part, nn.Linear | nn.Conv2d):
             module.set_submodule(name, Int8Layer(part, low_high))
         else:  # a residual block: with its shortcut in bytes too, the sum fuses into a convolution

@@ -18,9 +18,11 @@ from affordance_ros.runtime.int8 import measure_ranges
 from affordance_ros.saving import save_file
 from affordance_ros.training.datasets import object_photos, read_rgb
 
-# DETR's transformer stays in floating point, as do the encoder's fc2 layers, which see outliers.
+# DETR's transformer stays in floating point, as do two of the encoder's layers that see outliers.
 DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*(convolution|layers\.\d+)"
-ENCODER_LAYERS = r"tower\.encoder.*(_proj|fc1)"
+ENCODER_LAYERS = r"blocks\.(\d+\.(qkv|out|fc1)|(?![58]\.)\d+\.fc2)"
+
+Inputs = tuple[np.ndarray, ...]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,14 +43,16 @@ def run(arguments: argparse.Namespace) -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     network = detector.detector_spec(model_folder(detector.DEFAULT_MODEL), False).build()
-    batches = [detector.network_input(scene) for scene in scenes]
+    batches: list[Inputs] = [(detector.network_input(scene),) for scene in scenes]
     _save(network, DETECTOR_LAYERS, batches, arguments.out / detector.INT8_RANGES.name)
     network = encoder.encoder_spec(model_folder(encoder.ENCODER_MODEL)).build()
-    batches = np.array_split(np.stack(crops)[order], 12)
+    whole = np.ones((len(crops), encoder.GRID_SIDE, encoder.GRID_SIDE), np.float32)
+    batches = [(part, whole[: len(part)]) for part in np.array_split(np.stack(crops)[order], 12)]
     _save(network, ENCODER_LAYERS, batches, arguments.out / encoder.INT8_RANGES.name)
 
 
-def _save(network: nn.Module, pattern: str, batches: list[np.ndarray], path: Path) -> None:
+def _save(network: nn.Module, pattern: str, batches: list[Inputs], path: Path) -> None:
     layers = [name for name, _ in network.named_modules() if re.fullmatch(pattern, name)]
-    save_file(path, save(measure_ranges(network, layers, map(torch.from_numpy, batches))))
+    ranges = measure_ranges(network, layers, (map(torch.from_numpy, own) for own in batches))
+    save_file(path, save({name: own.half() for name, own in ranges.items()}))
     print(f"Wrote the ranges of {len(layers)} layers to {path}")

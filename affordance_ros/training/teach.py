@@ -9,6 +9,7 @@ import numpy as np
 from affordance_ros.geometry.vectors import softmax
 from affordance_ros.io.pictures import SUFFIXES
 from affordance_ros.knowledge.store import Knowledge
+from affordance_ros.knowledge.uses import merged_uses
 from affordance_ros.knowledge.vocabulary import (
     ATTRIBUTES,
     TRAITS,
@@ -44,6 +45,8 @@ def teach(base: Knowledge, lesson: Vocabulary, file: Path) -> Knowledge:
         affordances=affordances,
         habitats=habitats,
         grips=known | {use: known.get(use, {}) | own for use, own in lesson.grips.items()},
+        uses=merged_uses(base.vocabulary.uses, lesson.uses),
+        tasks=base.vocabulary.tasks | lesson.tasks,
         rooms=rooms,
         objects={name: _with_up(entry, habitats) for name, entry in objects.items()},
     )
@@ -102,8 +105,8 @@ def _completed(entry: ObjectEntry, base: Knowledge, embedding: Array) -> ObjectE
 
 def _with_up(entry: ObjectEntry, habitats: Mapping[str, Habitat]) -> ObjectEntry:
     """An object without an up axis could never meet its habitat."""
-    habitat = habitats.get("".join(entry.affordances[:1]))
-    if not habitat or habitat.trait not in (None, *entry.traits) or "has_up" in entry.traits:
+    own = [habitats[use] for use in (*entry.affordances[:1], *entry.uses) if use in habitats]
+    if "has_up" in entry.traits or not any(one.trait in (None, *entry.traits) for one in own):
         return entry
     return entry.model_copy(update={"traits": (*entry.traits, "has_up")})
 
