@@ -67,6 +67,12 @@ def frame(width=640, height=480):
 
 
 @cache
+def frame_looking_away():
+    seen = render(SCENE, look_at(target=(0.75, 0.6, -0.2)))
+    return replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+
+
+@cache
 def frame_with_a_hand_on_the_mug():
     top_m = SCENE["mug"].mesh.vertices[:, 2].max()
     arm = Body("arm", shapes.arm(0.2), pose((0.05, -0.27, top_m + 0.02), yaw_deg=90))

@@ -214,7 +214,7 @@ def test_a_results_bag_opens_with_nothing_but_its_own_definitions(tmp_path):
             result_with(mug(7), mug(8, position=None), stamp_ns=2_500_000_001), "map"
         )
     with AnyReader([tmp_path / "bag"]) as reader:
-        [(connection, _, data)] = reader.messages()
+        [(connection, _, data)] = (one for one in reader.messages() if "objects" in one[0].topic)
         message = reader.deserialize(data, connection.msgtype)
     assert (message.header.stamp.nanosec, message.header.frame_id) == (500_000_001, "map")
     assert [(item.id, item.has_position) for item in message.objects] == [(7, True), (8, False)]

@@ -8,17 +8,22 @@ import cv2
 import numpy as np
 import pytest
 from camera_messages import COLOR, mug, recording, result_with, write_bag
+from rosbags.highlevel import AnyReader
+from scipy.spatial.transform import Rotation
 
 from affordance_ros.cli.main import main
 from affordance_ros.errors import AffordanceError
+from affordance_ros.evaluation.jitter import grasp_jump
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.io.labels import Labels
 from affordance_ros.io.output import RunWriter
-from affordance_ros.io.overlay import draw_overlay
+from affordance_ros.io.overlay import PART_COLORS, draw_overlay
 from affordance_ros.io.view import View
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import Grasp, Grasps
-from affordance_ros.types.semantics import Affordance, Identity, Scored
+from affordance_ros.types.result import RememberedObject, Surface
+from affordance_ros.types.scene import Plane
+from affordance_ros.types.semantics import Affordance, Identity, Parts, Scored, Use
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -184,3 +189,81 @@ def test_every_frame_gets_a_body_mask(tmp_path, with_depth):
         mask = cv2.imread(str(out / "bodies" / f"{name}.png"), cv2.IMREAD_UNCHANGED)
         assert mask.dtype == np.uint8 and np.array_equal(mask, 255 * expected)
     assert (out / "masks").exists() == with_depth
+
+
+def moving_run(folder, steps):
+    """The camera turns and travels. Each step is an id and its grasp's 4x4 in the fixed frame."""
+    with RunWriter(folder, {}, with_bag=True) as writer:
+        for index, (id_, pose) in enumerate(steps):
+            camera = turn((0.1 * index, 0, 0), y=10 * index)
+            seen = np.linalg.inv(camera) @ pose
+            xyzw = tuple(Rotation.from_matrix(seen[:3, :3]).as_quat())
+            grasp = Grasp(tuple(seen[:3, 3]), xyzw, 0.05, 1.0, (0.01,) * 3, "")
+            item = mug(id_, position=grasp.position, grasps=Grasps((grasp,)))
+            view = View(Frame(COLOR, fixed_from_camera=camera))
+            writer.write(f"f{index}", view, result_with(item, stamp_ns=index))
+    return folder
+
+
+def turn(position, **degrees):
+    pose = np.eye(4)
+    pose[:3, 3] = position
+    for axis, angle in degrees.items():
+        pose[:3, :3] = Rotation.from_euler(axis, angle, degrees=True).as_matrix()
+    return pose
+
+
+@pytest.mark.parametrize("results", ["run", "run/bag"])
+def test_one_run_alone_gives_switches_and_jitter_in_the_fixed_frame(tmp_path, capsys, results):
+    here, beside = (0, 0, 1), (0.02, 0, 1)
+    poses = turn(here), turn(here, z=180), turn(here, z=4), turn(beside, z=34)
+    moving_run(tmp_path / "run", [*((1, pose) for pose in poses), (2, poses[-1])])
+    assert report(tmp_path / results, "--out", tmp_path / "report.html") == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "in a place 25.0 % (1 of 4)" in printed
+    assert "5 mm and 5 degrees 66.7 % (2 of 3)" in printed
+    assert "p90 16.0 mm, 24.8 degrees" in printed  # of 0, 0, 20 mm and 0, 4, 30 degrees
+
+
+def test_a_cup_may_turn_about_its_approach_but_not_tilt():
+    assert grasp_jump(np.eye(4), turn((0, 0, 0), z=70), suction=True)[1] < 1e-3
+    for suction in True, False:
+        assert grasp_jump(np.eye(4), turn((0, 0, 0), x=170), suction)[1] == pytest.approx(170)
+
+
+def test_the_world_and_the_uses_are_written_in_the_target_frame(tmp_path):
+    pour = Use("pour", 0.8, True, "opening", "it has a spout")
+    jug = mug(identity=Identity(Scored("jug", 0.9), Affordance(uses=(pour,))))
+    jug = replace(jug, segment=replace(jug.segment, estimated=True))
+    hidden = RememberedObject(7, (0.0, 0.0, 1.0), jug.grasps.bounds, jug.identity, 4.5)
+    table = Surface(3, Plane((0.0, -1.0, 0.0), 0.0), np.array([[0, 0, 1], [1, 0, 1], [0, 0, 2.0]]))
+    view = View(Frame(COLOR), frame_id="base", target_from_camera=turn((0, 0, 2), x=-90))
+    with RunWriter(tmp_path, {}, with_bag=True) as writer:
+        writer.write("f", view, replace(result_with(jug), remembered=(hidden,), surfaces=(table,)))
+
+    line = json.loads((tmp_path / "results.jsonl").read_text())
+    [shown], [remembered], [surface] = line["objects"], line["remembered"], line["surfaces"]
+    assert shown["affordance"]["uses"] == [vars(pour)] and shown["estimated"]
+    assert (remembered["id"], remembered["age_s"], remembered["position"]) == (7, 4.5, [0, 1, 2])
+    assert (surface["normal"], surface["outline"][1]) == ([0, 0, 1], [1, 1, 2])
+
+    with AnyReader([tmp_path / "bag"]) as bag:  # by the definitions that the bag carries
+        read = {c.topic: bag.deserialize(data, c.msgtype) for c, _, data in bag.messages()}
+    joined, details, world = (read[f"/affordance/{t}"] for t in ("objects", "details", "world"))
+    assert joined.header == details.header == world.header
+    assert details.objects[0].estimated and details.objects[0].uses[0].part == "opening"
+    assert (world.remembered[0].age, world.remembered[0].position.y) == pytest.approx((4.5, 1))
+    assert world.surfaces[0].outline[2].y == pytest.approx(2)
+
+
+def test_a_cup_and_a_handle_are_drawn_where_they_project():
+    camera = Intrinsics(640, 480, 500, 500, 320, 240)
+    frame = Frame(np.zeros((480, 640, 3), np.uint8), np.ones((480, 640), np.float32), camera)
+    cup = Grasp((0, 0, 0.5), (0, 0, 0, 1), 0.04, 1.0, (0.02, 0.02, 0.003), "", suction=True)
+    parts = Parts(np.float32([[0.1, 0.05, 0.5], [0.2, 0.05, 0.5]]), np.eye(4)[[1, 0]])
+    item = mug(2, grasps=Grasps((cup,)), parts=parts)
+    overlay = draw_overlay(frame, result_with(item, size=(480, 640)))
+    assert tuple(overlay[290, 420]) == PART_COLORS["handle"] and not overlay[290, 520].any()
+    red, green, blue = cv2.split(overlay[:280] / 255)
+    ring = green > np.maximum(red, blue) + 0.2
+    np.testing.assert_allclose(cv2.boundingRect(ring.view(np.uint8)), (298, 218, 44, 44), atol=2)

@@ -21,6 +21,7 @@ from visualization_msgs.msg import MarkerArray
 from affordance_ros.grasp import load_hand
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.view import View
+from affordance_ros.msg import World
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.freshness import Freshness, StaleError
@@ -32,6 +33,8 @@ TOPICS = {
     "link_poses": PoseArray,
     "grasp_cloud": PointCloud2,
     "cloud": PointCloud2,
+    "map": PointCloud2,
+    "world": World,
     "markers": MarkerArray,
     "bodies": Image,
     "overlay": Image,
@@ -110,7 +113,8 @@ def test_every_topic_is_withdrawn_when_the_camera_stops(peer):
         last = {topic: messages[-1] for topic, messages in heard.items()}
     assert "s old" in peer.results[-1].note and not json.loads(last["json"].data)["objects"]
     assert not last["grasp_poses"].poses and not last["link_poses"].poses
-    assert last["cloud"].width == last["grasp_cloud"].width == 0
+    assert last["cloud"].width == last["grasp_cloud"].width == last["map"].width == 0
+    assert not last["world"].valid and not last["world"].surfaces
     assert len(last["markers"].markers) == 1 and all(last["bodies"].data)
     overlay = np.frombuffer(last["overlay"].data, np.uint8).reshape(480, 640, 3)
     assert (overlay[100:-100] == rig.frame().color[100:-100]).all()

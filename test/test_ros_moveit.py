@@ -10,7 +10,6 @@ messages = pytest.importorskip("moveit_msgs.msg", reason="moveit_msgs is not ins
 
 from moveit_msgs.srv import GetPlanningScene, GraspPlanning
 
-from affordance_ros.ros.planning_scene import OUT_OF_SIGHT_S
 from affordance_ros.simulation.render import render
 
 Box = messages.CollisionObject
@@ -72,12 +71,21 @@ def test_the_scene_keeps_no_ghost_and_loses_no_allowed_contact(stages):
                 assert reply.error_code.val == getattr(reply.error_code, code)
                 assert bool(reply.grasps) == bool(name)
 
-            # The gripper may touch the mug, and hides it. The apple is taken away.
+            # The camera looks away, and the boxes stay.
+            peer.camera.frame = rig.frame_looking_away()
+            peer.next_result(lambda result: not result.objects)
+            scene.wait(6)
+            assert scene.boxes.keys() == {mug, bottle, apple, *theirs}
+            request = GraspPlanning.Request(target=Box(id=mug))
+            reply = peer.call(GraspPlanning, "affordance/moveit/plan_grasps", request)
+            assert reply.error_code.val == reply.error_code.SENSOR_INFO_STALE
+
+            # Both are taken away, but the gripper may touch the mug.
             scene.touchable.add(mug)
             hidden = render(rig.SCENE.only("bottle")).frame
             peer.camera.frame = replace(hidden, fixed_from_camera=rig.view().world_from_camera)
             rig.until(lambda: apple not in scene.boxes)
-            scene.wait(OUT_OF_SIGHT_S)
+            scene.wait(2)
             assert mug in scene.boxes and scene.touchable == {mug}
             scene.touchable.clear()
             rig.until(lambda: mug not in scene.boxes)

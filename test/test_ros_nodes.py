@@ -30,6 +30,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from affordance_ros.config import Config
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
+from affordance_ros.msg import ObjectDetailsArray, World
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import NODE_NAMES
 from affordance_ros.ros.message_types import message_type
@@ -105,6 +106,51 @@ def test_service_finds_something_to_contain_in_the_robots_frame(nodes):
         fingertips = xyz(link.position) + FRANKA_REACH_M * approach(link)
         assert fingertips == pytest.approx(xyz(grasp.pose.position), abs=1e-4)
         assert 0 < grasp.pose.position.z < 0.12
+
+
+def test_uses_a_cup_and_a_receiver(nodes):
+    result = nodes.settled()
+    mug, apple = (nearest(result, name) for name in ("mug", "apple"))
+    with nodes.hearing(ObjectDetailsArray, "details") as heard:
+        details = {item.id: item for item in nodes.until(lambda: heard)[0].objects}
+    assert {use.label: use.part for use in details[mug.id].uses}["contain"] == "opening"
+
+    reply = nodes.plan(object_id=apple.id, hand="suction")
+    assert reply.details.suction and reply.link == "tool0", reply.message
+
+
+def test_what_is_out_of_view_is_remembered_and_can_be_asked_for(nodes):
+    mug = nearest(nodes.settled(), "mug")
+    place, topics = (0.07, -0.19), {"world": World, "world_markers": MarkerArray}
+    nodes.camera.frame = rig.frame_looking_away()
+    try:
+        nodes.next_result(lambda result: not result.objects)
+        with ExitStack() as stack:
+            heard = [
+                stack.enter_context(nodes.hearing(kind, topic))
+                for topic, kind in {**topics, "map": PointCloud2}.items()
+            ]
+            nodes.until(lambda: all(heard) and len(heard[2]) > 1)
+        reply = nodes.plan(affordance="contain", frame_id="base_link")
+    finally:
+        nodes.camera.frame = rig.frame()
+    assert reply.code == reply.OUT_OF_VIEW and not reply.link_poses and "s ago" in reply.message
+    assert reply.remembered.id == mug.id and reply.remembered.age > 0.5
+    assert math.dist(xyz(reply.remembered.position)[:2], place) < 0.02
+
+    world, markers, cloud = (messages[-1] for messages in heard)
+    turn, shift = Rotation.from_quat(xyzw(world.fixed_pose.orientation)), world.fixed_pose.position
+    [remembered] = (item for item in world.remembered if item.id == mug.id)
+    assert math.dist((turn.apply(xyz(remembered.position)) + xyz(shift))[:2], place) < 0.02
+    heights = [(turn.apply([*map(xyz, s.outline)]) + xyz(shift))[:, 2] for s in world.surfaces]
+    assert min(abs(height).max() for height in heights) < 0.01
+    assert {("remembered", mug.id), ("surfaces", world.surfaces[0].id)} <= {
+        (marker.ns, marker.id) for marker in markers.markers
+    }
+    points = turn.apply(np.frombuffer(cloud.data, "<f4").reshape(-1, 4)[:, :3]) + xyz(shift)
+    assert (np.linalg.norm(points - (*place, 0.06), axis=1) < 0.055).sum() > 20
+    assert (abs(points[:, 2]) < 0.015).sum() > 1000 and len(heard[2]) < len(heard[0])
+    assert nearest(nodes.settled(), "mug").id == mug.id
 
 
 def test_service_keeps_to_a_cone_given_in_another_frame(nodes):

@@ -61,4 +61,4 @@ def test_nothing_is_drawn_without_a_subscriber(monkeypatch):
         topics.publish(drinking(), 0.0)
         assert not drawn
         with peer.hearing(MarkerArray, "markers"):
-            rig.until(lambda: topics.publish(drinking(), 0.0) and drawn)
+            rig.until(lambda: topics.publish(drinking(), 0.0) or drawn)

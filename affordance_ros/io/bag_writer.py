@@ -18,11 +18,13 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.messages import OURS, RESULT_TYPE, result_message
+from affordance_ros.io.messages import OURS, details_message, result_message, world_message
+from affordance_ros.types.basic import Array
 from affordance_ros.types.result import Result
 
 DEFINITIONS = Path(__file__).parents[1] / "data" / "msg"
 RESULT_TOPIC = "/affordance/objects"
+DETAILS_TOPIC, WORLD_TOPIC = "/affordance/details", "/affordance/world"
 
 
 @cache
@@ -63,11 +65,18 @@ class BagWriter:
             )
         self._writer.write(self._connections[topic], max(stamp_ns, 0), cdr)
 
-    def write_result(self, result: Result, frame_id: str) -> None:
+    def write_result(self, result: Result, frame_id: str, fixed_pose: Array | None = None) -> None:
         store = result_types()
-        message = result_message(result, frame_id, store.types.__getitem__)
-        cdr = store.serialize_cdr(message, RESULT_TYPE)
-        self.write(RESULT_TOPIC, RESULT_TYPE, result.stamp_ns, cdr)
+        types = store.types.__getitem__
+        joined = result_message(result, frame_id, types)
+        messages = {
+            RESULT_TOPIC: joined,
+            DETAILS_TOPIC: details_message(result, joined.header, types),
+            WORLD_TOPIC: world_message(result, joined.header, fixed_pose, types),
+        }
+        for topic, message in messages.items():
+            kind = message.__msgtype__
+            self.write(topic, kind, result.stamp_ns, store.serialize_cdr(message, kind))
 
     def flush(self) -> None:
         """Put every message so far in the file, where it outlives a killed process."""

@@ -4,25 +4,32 @@ import math
 from typing import Any
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.people import Interaction
-from affordance_ros.types.result import ObjectResult, Result
-from affordance_ros.types.semantics import Scored
+from affordance_ros.types.result import ObjectResult, RememberedObject, Result, Surface
+from affordance_ros.types.semantics import Affordance, Scored
 
 FORMAT_VERSION = 1
 DECIMALS = 8
 
 
-def result_record(name: str, result: Result, frame_id: str | None = None) -> dict[str, Any]:
-    """Plain data. `frame_id` is the TF frame of its lengths; files have none."""
+def result_record(
+    name: str, result: Result, frame_id: str | None = None, fixed_pose: Array | None = None
+) -> dict[str, Any]:
+    """Plain data. `frame_id` is the TF frame of its lengths; files have none. `fixed_pose` is
+    that frame's pose in one that stays still."""
     record = {
         "frame": name,
         "room": _scored(result.room),
         "objects": [_object(item) for item in result.objects],
         "interactions": [_interaction(pair) for pair in result.interactions],
+        "remembered": [_remembered(item) for item in result.remembered],
+        "surfaces": [_surface(surface) for surface in result.surfaces],
         "timing_ms": {stage: round(float(ms), 3) for stage, ms in result.timing_ms.items()},
         "stamp_ns": result.stamp_ns,
         "frame_id": frame_id,
+        "fixed_pose": None if fixed_pose is None else fixed_pose.tolist(),
         "up": result.up,
         "note": result.note or None,
         "error": None,
@@ -38,7 +45,7 @@ def failure_record(name: str, stamp_ns: int, error: str) -> dict[str, Any]:
 
 
 def _object(item: ObjectResult) -> dict[str, Any]:
-    identity, use = item.identity, item.identity.affordance
+    identity = item.identity
     return {
         "id": item.id,
         "label": identity.name.label,
@@ -46,13 +53,8 @@ def _object(item: ObjectResult) -> dict[str, Any]:
         "box": item.box,
         "position": item.position,
         "valid_depth_share": item.segment.valid_depth_share,
-        "affordance": {
-            "label": use.label,
-            "score": use.score,
-            "active": use.active,
-            "explanation": use.explanation,
-            "scores": {scored.label: scored.score for scored in use.scores},
-        },
+        "estimated": item.segment.estimated,
+        "affordance": _affordance(identity.affordance),
         "attributes": {
             "shape": _scored(identity.shape),
             "texture": _scored(identity.texture),
@@ -73,6 +75,42 @@ def _object(item: ObjectResult) -> dict[str, Any]:
     }
 
 
+def _remembered(item: RememberedObject) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "label": item.identity.name.label,
+        "label_score": item.identity.name.score,
+        "age_s": item.age_s,
+        "position": item.position,
+        "bounds": _bounds(item.bounds),
+        "affordance": _affordance(item.identity.affordance),
+    }
+
+
+def _surface(surface: Surface) -> dict[str, Any]:
+    return {"id": surface.id, "normal": surface.plane.normal, "outline": surface.outline.tolist()}
+
+
+def _affordance(affordance: Affordance) -> dict[str, Any]:
+    return {
+        "label": affordance.label,
+        "score": affordance.score,
+        "active": affordance.active,
+        "explanation": affordance.explanation,
+        "scores": {scored.label: scored.score for scored in affordance.scores},
+        "uses": [
+            {
+                "label": use.label,
+                "score": use.score,
+                "active": use.active,
+                "part": use.part,
+                "explanation": use.explanation,
+            }
+            for use in affordance.uses
+        ],
+    }
+
+
 def _grasp(grasp: Grasp) -> dict[str, Any]:
     return {
         "position": grasp.position,
@@ -83,6 +121,8 @@ def _grasp(grasp: Grasp) -> dict[str, Any]:
         "semi_axes": grasp.semi_axes_m,
         "rule": grasp.rule,
         "wall_grasp": grasp.wall_grasp,
+        "suction": grasp.suction,
+        "estimated": grasp.estimated,
     }
 
 

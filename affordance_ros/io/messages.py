@@ -6,19 +6,23 @@ Every number is cast, because rclpy silently corrupts an int or a NumPy scalar i
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from affordance_ros.geometry.rigid import xyzw_from_matrix
 from affordance_ros.io.headers import Message
-from affordance_ros.types.basic import SECOND_NS
+from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.result import ObjectResult, Result
-from affordance_ros.types.semantics import Affordance, Scored
+from affordance_ros.types.result import ObjectResult, RememberedObject, Result, Surface
+from affordance_ros.types.semantics import Affordance, Scored, Use
 
 Types: TypeAlias = Callable[[str], Any]
 """Gives rclpy's or rosbags' class for a name such as `geometry_msgs/msg/Point`."""
 
 OURS = "affordance_ros/msg/"
 RESULT_TYPE = OURS + "ObjectAffordanceArray"
+DETAILS_TYPE, WORLD_TYPE = OURS + "ObjectDetailsArray", OURS + "World"
 ORIGIN, UNTURNED = (0, 0, 0), (0, 0, 0, 1)
 
 
@@ -32,6 +36,24 @@ def result_message(result: Result, frame_id: str, types: Types) -> Message:
         processing_ms=float(result.timing_ms["total"]),
         age_ms=0.0,
         note=result.note,
+    )
+
+
+def details_message(result: Result, header: Message, types: Types) -> Message:
+    objects = [object_details_message(item, types) for item in result.objects]
+    return types(DETAILS_TYPE)(header=header, objects=objects)
+
+
+def world_message(
+    result: Result, header: Message, fixed_pose: Array | None, types: Types, valid: bool = True
+) -> Message:
+    return types(WORLD_TYPE)(
+        header=header,
+        valid=valid,
+        remembered=[remembered_message(item, types) for item in result.remembered],
+        surfaces=[_surface(surface, types) for surface in result.surfaces],
+        has_fixed_pose=fixed_pose is not None,
+        fixed_pose=matrix_message(np.eye(4) if fixed_pose is None else fixed_pose, types),
     )
 
 
@@ -77,6 +99,31 @@ def object_message(item: ObjectResult, types: Types) -> Message:
     )
 
 
+def object_details_message(item: ObjectResult, types: Types) -> Message:
+    grasps = item.grasps.items
+    return types(OURS + "ObjectDetails")(
+        id=int(item.id),
+        uses=[_use(use, types) for use in item.identity.affordance.uses],
+        estimated=bool(item.segment.estimated) or any(grasp.estimated for grasp in grasps),
+        suction=any(grasp.suction for grasp in grasps),
+    )
+
+
+def remembered_message(item: RememberedObject, types: Types) -> Message:
+    identity, bounds = item.identity, item.bounds
+    return types(OURS + "RememberedObject")(
+        id=int(item.id),
+        label=identity.name.label,
+        label_score=float(identity.name.score),
+        age=float(item.age_s),
+        position=geometry_message("Point", item.position, types),
+        bounds_pose=pose_message(bounds.center, bounds.orientation_xyzw, types),
+        bounds_size=geometry_message("Vector3", bounds.size_m, types),
+        affordance=_affordance(identity.affordance, types),
+        uses=[_use(use, types) for use in identity.affordance.uses],
+    )
+
+
 def grasp_message(grasp: Grasp, types: Types) -> Message:
     return types(OURS + "GraspRegion")(
         pose=pose_message(grasp.position, grasp.orientation_xyzw, types),
@@ -96,6 +143,11 @@ def pose_message(position: Iterable[float], xyzw: Iterable[float], types: Types)
     )
 
 
+def matrix_message(pose: Array, types: Types) -> Message:
+    """The Pose of a 4x4."""
+    return pose_message(pose[:3, 3], xyzw_from_matrix(pose[:3, :3]), types)
+
+
 def geometry_message(name: str, values: Iterable[float], types: Types) -> Message:
     """A Point, Vector3 or Quaternion."""
     return types("geometry_msgs/msg/" + name)(**dict(zip("xyzw", map(float, values), strict=False)))
@@ -108,6 +160,24 @@ def _affordance(use: Affordance, types: Types) -> Message:
         active=bool(use.active),
         explanation=use.explanation,
         scores=[_scored(scored, types) for scored in use.scores],
+    )
+
+
+def _use(use: Use, types: Types) -> Message:
+    return types(OURS + "Use")(
+        label=use.label,
+        score=float(use.score),
+        active=bool(use.active),
+        part=use.part,
+        explanation=use.explanation,
+    )
+
+
+def _surface(surface: Surface, types: Types) -> Message:
+    return types(OURS + "Surface")(
+        id=int(surface.id),
+        normal=geometry_message("Vector3", surface.plane.normal, types),
+        outline=[geometry_message("Point", corner, types) for corner in surface.outline],
     )
 
 

@@ -94,10 +94,10 @@ class RunWriter(ExitStack):
         )
         if self._bag:
             with writing(self._folder / BAG):
-                self._bag.write_result(finished, view.frame_id)
+                self._bag.write_result(finished, view.frame_id, view.fixed_from_results)
                 self._bag.flush()
         frame_id = None if view.frame_id == UNNAMED_FRAME else view.frame_id
-        self._write_line(result_record(name, finished, frame_id))
+        self._write_line(result_record(name, finished, frame_id, view.fixed_from_results))
 
     def _write_line(self, record: dict[str, Any]) -> None:
         line, start = (json.dumps(record) + "\n").encode(), self._lines.tell()

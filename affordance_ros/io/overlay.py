@@ -19,9 +19,11 @@ from affordance_ros.types.result import ObjectResult, Result
 WHITE, GREY, AMBER, RED = (255, 255, 255), (190, 190, 190), (255, 196, 60), (255, 105, 95)
 UP, FRONT, REGION = (90, 160, 255), (255, 70, 70), (120, 255, 120)
 BODY = (255, 40, 200)
+PART_COLORS = {"handle": (255, 230, 0), "working_end": (255, 120, 0), "opening": (0, 230, 255)}
 GOLDEN_TURN = 0.618034
 MASK_OPACITY = 0.22
 CROWD = 8
+SHOWN_USES = 2
 SHOWN_PAIR_SCORE = 0.5
 FINGER_M, WRIST_M, AXIS_M = 0.05, 0.03, 0.07
 NEAR_M = 0.02
@@ -46,6 +48,7 @@ def draw_overlay(frame: Frame, result: Result) -> Array:
         _shade(pen, image, result.segmentation.bodies.view(np.uint8), BODY)
     busy = np.zeros(image.shape[:2], np.uint8)
     tips = {item.id: _draw_region(pen, busy, item, result.mask) for item in result.objects}
+    parts = _draw_parts(pen, result, frame.intrinsics) if frame.intrinsics else set()
     pairs = [p for p in result.interactions if max(p.gibsonian, p.telic) >= SHOWN_PAIR_SCORE]
     for person_box in dict.fromkeys(pair.person_box for pair in result.interactions):
         pen.box(person_box, GREY)
@@ -65,7 +68,7 @@ def draw_overlay(frame: Frame, result: Result) -> Array:
                 break
     for pair, link in zip(pairs, links, strict=True):
         labels.add([_describe_pair(pair)], GREY, link, link)
-    if legend := _legend(result):
+    if legend := _legend(result, parts):
         labels.add(legend, WHITE, (0, image.shape[0], 0, image.shape[0]))
     labels.draw()
     return image
@@ -120,21 +123,37 @@ def _shade(pen: _Pen, patch: Array, inside: Array, color: Color) -> None:
     cv2.drawContours(patch, outlines, -1, color, pen.width_px, cv2.LINE_AA)
 
 
+def _draw_parts(pen: _Pen, result: Result, camera: Intrinsics) -> set[str]:
+    """A dot on each point of a part. Returns the parts that were drawn."""
+    drawn = set()
+    for part, color in PART_COLORS.items():
+        found = [item.parts.points_of(part) for item in result.objects if item.parts]
+        points = np.concatenate([np.empty((0, 3)), *found])
+        for x, y in project(points[points[:, 2] > NEAR_M], camera).round().astype(int).tolist():
+            cv2.circle(pen.image, (x, y), pen.width_px, color, cv2.FILLED)
+            drawn.add(part)
+    return drawn
+
+
 def _draw_grasp(pen: _Pen, grasp: Grasp, camera: Intrinsics) -> None:
     rotation, centre = matrix_from_xyzw(grasp.orientation_xyzw), np.array(grasp.position)
     half = grasp.width_m / 2
-    fingers = [(0, -half, 0), (0, -half, -FINGER_M), (0, half, -FINGER_M), (0, half, 0)]
-    wrist = [(0, 0, -FINGER_M), (0, 0, -FINGER_M - WRIST_M)]
-    hand = np.array(fingers + wrist) @ rotation.T + centre
+    if grasp.suction:
+        holder, stem_m = np.c_[half * CIRCLE, np.zeros(len(CIRCLE))], 0.0
+    else:
+        fingers = [(0, -half, 0), (0, -half, -FINGER_M), (0, half, -FINGER_M), (0, half, 0)]
+        holder, stem_m = np.array(fingers), FINGER_M
+    hand = np.r_[holder, [(0, 0, -stem_m), (0, 0, -FINGER_M - WRIST_M)]] @ rotation.T + centre
     tips = (rotation * grasp.semi_axes_m).T + centre
     if min(hand[:, 2].min(), tips[:, 2].min()) < NEAR_M:
         return
     # The ellipsoid's outline has the principal axes of its three projected semi-axes.
     middle = project(centre, camera)
     turn, radii, _ = np.linalg.svd((project(tips, camera) - middle).T)
-    pen.lines([(CIRCLE * radii) @ turn.T + middle], REGION)
     pixels = project(hand, camera)
-    pen.lines([pixels[:4], pixels[4:]], WHITE)
+    region = pixels[:-2] if grasp.suction else (CIRCLE * radii) @ turn.T + middle
+    pen.lines([region], REGION)
+    pen.lines([pixels[-2:]] if grasp.suction else [pixels[:-2], pixels[-2:]], WHITE)
 
 
 def _draw_axes(pen: _Pen, item: ObjectResult, camera: Intrinsics | None) -> None:
@@ -177,6 +196,10 @@ def _describe(item: ObjectResult, has_depth: bool) -> list[Line]:
         lines.append((f"{_words(use.label)} {use.score:.0%}", WHITE))
         if not use.active:
             lines.append(("not in this pose" if item.orientation.up else "pose unsure", AMBER))
+    if others := [_words(u.label) for u in use.uses if u.active and u.label != use.label]:
+        lines.append((", ".join(others[:SHOWN_USES]), GREY))
+    if item.segment.estimated:
+        lines.append(("depth estimated", AMBER))
     if item.state in ("held", "in_use"):
         lines.append((_words(item.state), RED if item.state == "in_use" else AMBER))
     if has_depth and item.grasps.reason not in (None, item.state):
@@ -191,13 +214,16 @@ def _heading(result: Result) -> list[Line]:
     ]
     if not result.objects:
         lines.append(("no objects", GREY))
+    if result.remembered:
+        lines.append((f"{len(result.remembered)} remembered out of view", GREY))
     return [*lines, (result.note, AMBER)] if result.note else lines
 
 
-def _legend(result: Result) -> list[Line]:
+def _legend(result: Result, parts: set[str]) -> list[Line]:
     shown = {
         ("person", BODY): result.segmentation.bodies is not None,
         ("grasp", REGION): any(item.grasps.items for item in result.objects),
+        **{(_words(part), color): part in parts for part, color in PART_COLORS.items()},
         ("up", UP): any(item.orientation.up for item in result.objects),
         ("front", FRONT): any(item.orientation.front for item in result.objects),
     }

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from affordance_ros.geometry.reframe import transform_result
+from affordance_ros.geometry.rigid import invert
 from affordance_ros.io.lens import Undistortion
 from affordance_ros.io.overlay import draw_overlay
 from affordance_ros.types.basic import Array
@@ -21,6 +22,12 @@ class View:
     target_from_camera: Array | None = None
     undistortion: Undistortion | None = None
     warnings: tuple[str, ...] = ()
+
+    @property
+    def fixed_from_results(self) -> Array | None:
+        """The pose of `frame_id` in the frame that stays still, if that is known."""
+        pose, target = self.frame.fixed_from_camera, self.target_from_camera
+        return pose if pose is None or target is None else pose @ invert(target)
 
     def finish(self, result: Result) -> Result:
         """The pipeline's result in `frame_id`, and in the pixels of the image that came in."""

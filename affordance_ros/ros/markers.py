@@ -1,4 +1,4 @@
-"""RViz markers: labels with state, grasp ellipses, hands, axes, and pairs with people."""
+"""RViz markers: labels with state, grasp ellipses, hands, axes, pairs, and what is remembered."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -15,10 +15,10 @@ from affordance_ros.io.messages import geometry_message
 from affordance_ros.io.overlay import SHOWN_PAIR_SCORE, object_color
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.message_types import message_type
-from affordance_ros.ros.poses import grasp_matrix, grasp_pose
+from affordance_ros.ros.poses import bounds_pose, grasp_matrix, grasp_pose
 from affordance_ros.types.basic import Array, BoxXyxy, Vector
-from affordance_ros.types.grasp import Grasp
-from affordance_ros.types.result import ObjectResult
+from affordance_ros.types.grasp import Grasp, OrientedBox
+from affordance_ros.types.result import ObjectResult, RememberedObject
 
 Rgb = tuple[int, int, int]
 STATE_COLORS = {
@@ -28,6 +28,7 @@ STATE_COLORS = {
     "unknown": (170, 170, 170),
 }
 UP_COLOR, FRONT_COLOR = (70, 120, 255), (255, 70, 70)
+SURFACE_COLOR = (90, 200, 200)
 LIFETIME = Duration(sec=3)
 """So that they go even if this process is killed."""
 AXIS_M, TEXT_M, LINE_M, LABEL_GAP_M = 0.09, 0.015, 0.0015, 0.09
@@ -36,13 +37,43 @@ EDGES = [index for a in range(8) for bit in (1, 2, 4) if not a & bit for index i
 
 
 def markers_message(joined: Message, answer: Answer) -> MarkerArray:
-    markers = [Marker(action=Marker.DELETEALL)]
-    for item in answer.finished.objects:
-        markers += _object(item, answer)
-    markers += _pairs(answer)
+    markers = [marker for item in answer.finished.objects for marker in _object(item, answer)]
+    return _replacing_all(joined, [*markers, *_pairs(answer)])
+
+
+def world_markers_message(joined: Message, answer: Answer) -> MarkerArray:
+    """The surfaces' outlines, and a box with its age for each remembered object."""
+    result = answer.finished
+    markers = [marker for item in result.remembered for marker in _remembered(item, result.up)]
+    for surface in result.surfaces:
+        ring, width = [*surface.outline, surface.outline[0]], (2 * LINE_M, 0, 0)
+        markers.append(
+            _marker("surfaces", surface.id, Marker.LINE_STRIP, width, SURFACE_COLOR, ring)
+        )
+    return _replacing_all(joined, markers)
+
+
+def _replacing_all(joined: Message, drawn: list[Marker]) -> MarkerArray:
+    markers = [Marker(action=Marker.DELETEALL), *drawn]
     for marker in markers:
         marker.header, marker.lifetime = joined.header, LIFETIME
     return MarkerArray(markers=markers)
+
+
+def _remembered(item: RememberedObject, up: Vector | None) -> Iterator[Marker]:
+    bounds, color = item.bounds, object_color(item.id)
+    box = _marker("remembered", item.id, Marker.CUBE, bounds.size_m, color)
+    box.pose, box.color.a = bounds_pose(bounds), 0.3
+    yield box
+    lines = [f"{item.id}:{item.identity.name.label}", f"seen {item.age_s:.0f}s ago"]
+    above = _above(bounds.center, bounds, up)
+    yield _text("remembered_labels", item.id, lines, above, STATE_COLORS["unknown"])
+
+
+def _above(centre: Vector, bounds: OrientedBox | None, up: Vector | None) -> Array:
+    """Where an object's label goes."""
+    clearance_m = (bounds.size_m[2] / 2 if bounds else 0.05) + LABEL_GAP_M
+    return np.add(centre, clearance_m * np.array(up or (0, 0, 0)))
 
 
 def _object(item: ObjectResult, answer: Answer) -> Iterator[Marker]:
@@ -53,8 +84,8 @@ def _object(item: ObjectResult, answer: Answer) -> Iterator[Marker]:
         f"{item.id}:{item.identity.name.label}:{use.label}{'' if use.active else '(inactive)'}",
         item.state + (f"({item.grasps.reason})" if item.grasps.reason else ""),
     ]
-    clearance_m = (bounds.size_m[2] / 2 if bounds else 0.05) + LABEL_GAP_M
-    above = centre + clearance_m * np.array(answer.finished.up or (0, 0, 0))
+    lines += ["depth estimated"] * item.segment.estimated
+    above = _above(item.position, bounds, answer.finished.up)
     yield _text("labels", item.id, lines, above, STATE_COLORS[item.state])
 
     axes = ("up", item.orientation.up, UP_COLOR), ("front", item.orientation.front, FRONT_COLOR)
@@ -66,7 +97,8 @@ def _object(item: ObjectResult, answer: Answer) -> Iterator[Marker]:
     if item.grasps.items:
         best, color = item.grasps.items[0], object_color(item.id)
         diameters = 2 * np.array(best.semi_axes_m)
-        ellipse = _marker("ellipses", item.id, Marker.SPHERE, diameters, color)
+        kind = Marker.CYLINDER if best.suction else Marker.SPHERE
+        ellipse = _marker("ellipses", item.id, kind, diameters, color)
         ellipse.pose, ellipse.color.a = grasp_pose(best), 0.35
         yield ellipse
         outline = _hand_outline(best, answer.hand)
@@ -74,7 +106,7 @@ def _object(item: ObjectResult, answer: Answer) -> Iterator[Marker]:
 
 
 def _hand_outline(grasp: Grasp, hand: Hand) -> Array:
-    """The edges of the fingers and the palm, as pairs of points."""
+    """The edges of the hand's boxes, as pairs of points."""
     edges = [centre + CORNERS[EDGES] * size for centre, size in hand.boxes(grasp.opening_m)]
     return transform_points(grasp_matrix(grasp), np.concatenate(edges))
 

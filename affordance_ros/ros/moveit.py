@@ -1,7 +1,6 @@
 """Grasps for MoveIt. Imported only where moveit_msgs is installed."""
 
 from collections.abc import Callable
-from typing import Any
 
 from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import PoseStamped, Vector3Stamped
@@ -17,21 +16,24 @@ from affordance_ros.io.messages import geometry_message
 from affordance_ros.ros.grasp_service import Plan, Reply
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
+from affordance_ros.ros.off_thread import serve_off_thread
 from affordance_ros.ros.planning_scene import id_prefix
 from affordance_ros.ros.poses import grasp_matrix, link_pose
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Vector
+from affordance_ros.types.result import ObjectResult
 
 LIFT_M = 0.1
 CODES = {
     Reply.OK: MoveItErrorCodes.SUCCESS,
     Reply.NO_FRESH_FRAME: MoveItErrorCodes.SENSOR_INFO_STALE,
     Reply.NO_SUCH_OBJECT: MoveItErrorCodes.INVALID_OBJECT_NAME,
+    Reply.OUT_OF_VIEW: MoveItErrorCodes.SENSOR_INFO_STALE,
     Reply.NO_GRASP: MoveItErrorCodes.PLANNING_FAILED,
 }
 
 
-def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | None]]) -> Any:
+def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | None]]) -> None:
     """`target.id` is one of our collision objects, a label or `any`. The rest is the node's."""
     prefix = id_prefix(node)
 
@@ -50,10 +52,12 @@ def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | 
             node.complaints.warn(text)  # before Iron, the reply has no room for words
         return reply
 
-    return node.create_service(GraspPlanning, f"{NAME}/moveit/plan_grasps", serve)
+    serve_off_thread(node, GraspPlanning, f"{NAME}/moveit/plan_grasps", serve)
 
 
 def grasp_messages(plan: Plan, prefix: str) -> list[Grasp]:
+    if not isinstance(plan.item, ObjectResult):
+        return []
     header, hand, name = plan.header, plan.hand, f"{prefix}{plan.item.id}"
     # After placing, the hand is elsewhere, so the way back out is given in its own link.
     out_of_link = as_vector(-hand.grasp_from_link[2, :3])
@@ -79,7 +83,8 @@ def grasp_messages(plan: Plan, prefix: str) -> list[Grasp]:
 
 
 def _posture(hand: Hand, opening_m: float, effort: float | None = None) -> JointTrajectory:
-    joints = hand.posture(opening_m)
+    if not (joints := hand.posture(opening_m)):  # a suction cup
+        return JointTrajectory()
     point = JointTrajectoryPoint(
         positions=[float(position) for position in joints.values()],
         effort=[] if effort is None else [float(effort)] * len(joints),

@@ -19,9 +19,12 @@ from rclpy.parameter import Parameter
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.grasp import load_hand
+from affordance_ros.grasp import check_request, load_hand
+from affordance_ros.grasp.rules import load_rules
 from affordance_ros.io.capture import Capture
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.io.transforms import TransformBuffer
+from affordance_ros.knowledge import load_knowledge
 from affordance_ros.pipeline import Pipeline, load_stages
 from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer
@@ -44,6 +47,7 @@ from affordance_ros.ros.parameter_files import read_sections
 from affordance_ros.ros.recorder import Recorder
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.runtime import Runtime
+from affordance_ros.types.grasp import GraspRequest
 
 IDLE_S = 0.1
 
@@ -65,12 +69,13 @@ class PipelineNode(ManagedNode):
         self.node_config = parameters.declare(self, NodeConfig())
         self.autostart = self.node_config.autostart
         parameters.check_unused(self, sections)
-        load_hand(self.config.hand)  # refused before a recording is begun
+        _check_hand_and_task(self.config)  # refused before a recording is begun
         self.add_on_set_parameters_callback(self._on_parameters)
         self._job, self._own_stages = job, own_stages or {}
         self._ids = count(1)
         """Outlives each pipeline, so that no id names two objects."""
         self._listener: Listener | None = None
+        self._grasp_service: GraspService | None = None
         self._latest: Answer | None = None
         self._publishing = threading.RLock()
         self._announced = False
@@ -84,6 +89,10 @@ class PipelineNode(ManagedNode):
     @property
     def freshness(self) -> Freshness:
         return Freshness(self.get_clock(), self.node_config.max_age_s, self.node_config.replay)
+
+    @property
+    def transforms(self) -> TransformBuffer:
+        return self._camera.door.transforms
 
     @property
     def recording_problem(self) -> str:
@@ -133,11 +142,15 @@ class PipelineNode(ManagedNode):
         self._withdraw(f"{self.get_name()} is not active")
         return outcome
 
+    def active_pipeline(self) -> Pipeline:
+        if not self.active:
+            raise StaleError(f"{self.get_name()} is not active; activate it")
+        return self.pipeline
+
     def fresh_answer(self) -> Answer:
         """The newest answer, unless it is too old to act on."""
         answer = self._latest
-        if not self.active:
-            raise StaleError(f"{self.get_name()} is not active; activate it")
+        self.active_pipeline()
         if answer is None:
             raise StaleError(f"no usable frame: {self._health.why()}")
         self.freshness.check(answer.result.stamp_ns, answer.arrived_s)
@@ -173,11 +186,10 @@ class PipelineNode(ManagedNode):
         stack.callback(lambda: self.pipeline.close(self._join_s))
 
     def _serve_planners(self, stack: ExitStack) -> None:
-        transforms = self._camera.door.transforms
         if self.node_config.separate:
-            self._listener = Listener(self, self.pipeline.room_names, transforms)
+            self._listener = Listener(self, self.pipeline.room_names, self.transforms)
             stack.callback(self._listener.close)
-        stack.callback(GraspService(self, transforms).close)
+        self._grasp_service = self._grasp_service or GraspService(self)
         if find_spec("moveit_msgs"):
             from affordance_ros.ros.planning_scene import CollisionObjects
 
@@ -224,7 +236,7 @@ class PipelineNode(ManagedNode):
             age_s = self.freshness.check(capture.stamp_ns, arrived_s)
             if self.active:
                 self._latest = answer
-                self._publish(answer, age_s)
+                self._outputs.publish(answer, age_s, self._recorder)
         warning = next(
             filter(None, (listener.warning if listener else "", *view.warnings, result.note)), ""
         )
@@ -232,18 +244,13 @@ class PipelineNode(ManagedNode):
         if warning:
             self.complaints.warn(warning)
 
-    def _publish(self, answer: Answer, age_s: float) -> None:
-        message = self._outputs.publish(answer, age_s)
-        if self._recorder:
-            self._recorder.add(self._outputs.main.topic_name, message)
-
     def _withdraw(self, reason: str) -> None:
         """Publish every topic once more, empty."""
         with self._publishing:
             answer, self._latest = self._latest, None
             if answer:
                 self._health.withdrawn(reason)
-                self._publish(answer.withdrawn(reason), 0.0)
+                self._outputs.publish(answer.withdrawn(reason), 0.0, self._recorder)
 
     def _withdraw_if_stale(self) -> None:
         with self._publishing:
@@ -258,8 +265,13 @@ class PipelineNode(ManagedNode):
         try:
             config = parameters.changed(self.config, values)
             node_config = parameters.changed(self.node_config, values)
-            load_hand(config.hand)
+            _check_hand_and_task(config)
         except (AffordanceError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.config, self.node_config = config, node_config
         return SetParametersResult(successful=True)
+
+
+def _check_hand_and_task(config: Config) -> None:
+    rules = load_rules(load_knowledge(config.knowledge).vocabulary)
+    check_request(GraspRequest(config.hand, config.task), rules)

@@ -1,6 +1,5 @@
 """Keeping our boxes in MoveIt's planning scene. Imported only where moveit_msgs is installed."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -19,8 +18,6 @@ from affordance_ros.ros.poses import bounds_pose
 
 PERIOD_S = 0.5
 """Every update locks MoveIt's planning scene."""
-OUT_OF_SIGHT_S = 2.0
-"""As long as the tracker waits for a hidden object."""
 COMPONENTS = (
     PlanningSceneComponents.WORLD_OBJECT_NAMES
     | PlanningSceneComponents.ALLOWED_COLLISION_MATRIX
@@ -34,7 +31,8 @@ def id_prefix(node: Node) -> str:
 
 
 class CollisionObjects:
-    """A box for each object. When the camera stops they stay, since the objects probably have.
+    """A box for each object, in view or remembered. When the camera stops they stay, since the
+    objects probably have.
 
     The scene outlives this node, and REMOVE also erases the contacts that were allowed with a box.
     So each update first asks what the scene holds.
@@ -49,7 +47,9 @@ class CollisionObjects:
         self._question: Any = None
         self._inherited = True
         """Whether the scene may hold an earlier run's boxes, whose ids named other objects."""
-        self._seen_s: dict[str, float] = {}
+        self._added: set[str] = set()
+        self._carried: set[str] = set()
+        """Attached to the robot since they were last seen, so MoveIt knows their place best."""
         self._touchable: set[str] = set()
         self._attached: set[str] = set()
 
@@ -57,7 +57,7 @@ class CollisionObjects:
         """Nothing would keep the boxes right any more."""
         self._node.destroy_timer(self._timer)
         self._node.destroy_client(self._client)
-        self._remove(self._seen_s.keys() - self._touchable)
+        self._remove(self._added - self._touchable - self._attached)
         self._publisher.wait_for_all_acked(DELIVERY_WAIT)
         self._node.destroy_publisher(self._publisher)
 
@@ -85,33 +85,33 @@ class CollisionObjects:
         }
         self._attached = {held.object.id for held in scene.robot_state.attached_collision_objects}
         self._touchable = set() if self._inherited else _touchable(scene)
-        self._remove(ours if self._inherited else ours - self._seen_s.keys() - self._touchable)
+        self._remove(ours if self._inherited else ours - self._added - self._touchable)
         self._inherited = False
         self._update()
 
     def _update(self) -> None:
         if (answer := self._latest()) is None:
             return
-        now_s, result = time.monotonic(), answer.finished
+        result = answer.finished
         header = header_message(result.stamp_ns, answer.view.frame_id, message_type)
-        for item in result.objects:
-            name, bounds = f"{self._prefix}{item.id}", item.grasps.bounds
-            if bounds and name not in self._attached:
+        in_view = {f"{self._prefix}{item.id}": item.grasps.bounds for item in result.objects}
+        known = in_view | {f"{self._prefix}{item.id}": item.bounds for item in result.remembered}
+        self._carried = (self._carried - in_view.keys() | self._attached) & known.keys()
+        for name, bounds in known.items():
+            if bounds and name not in self._carried:
                 size_m = [*map(float, bounds.size_m)]
                 box = CollisionObject(header=header, id=name, operation=CollisionObject.ADD)
                 box.pose, box.primitive_poses = bounds_pose(bounds), [Pose()]
                 box.primitives = [SolidPrimitive(type=SolidPrimitive.BOX, dimensions=size_m)]
                 self._publisher.publish(box)
-                self._seen_s[name] = now_s
-        for name in self._attached:  # MoveIt has taken it out of the world itself
-            self._seen_s.pop(name, None)
-        gone = {name for name, at_s in self._seen_s.items() if now_s - at_s > OUT_OF_SIGHT_S}
-        self._remove(gone - self._touchable)
+                self._added.add(name)
+        if not result.note:  # a frame without usable depth shows nothing to be gone
+            self._remove(self._added - known.keys() - self._touchable - self._attached)
 
     def _remove(self, names: set[str]) -> None:
         for name in sorted(names):
             self._publisher.publish(CollisionObject(id=name, operation=CollisionObject.REMOVE))
-            self._seen_s.pop(name, None)
+            self._added.discard(name)
 
 
 def _touchable(scene: PlanningScene) -> set[str]:

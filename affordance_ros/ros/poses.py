@@ -2,9 +2,9 @@
 
 from geometry_msgs.msg import Pose
 
-from affordance_ros.geometry.rigid import pose_matrix, xyzw_from_matrix
+from affordance_ros.geometry.rigid import pose_matrix
 from affordance_ros.grasp import Hand
-from affordance_ros.io.messages import pose_message
+from affordance_ros.io.messages import matrix_message, pose_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import Grasp, OrientedBox
@@ -20,8 +20,7 @@ def grasp_pose(grasp: Grasp) -> Pose:
 
 def link_pose(grasp: Grasp, hand: Hand) -> Pose:
     """Where a planner must put the hand's link."""
-    matrix = grasp_matrix(grasp) @ hand.grasp_from_link
-    return pose_message(matrix[:3, 3], xyzw_from_matrix(matrix[:3, :3]), message_type)
+    return matrix_message(grasp_matrix(grasp) @ hand.grasp_from_link, message_type)
 
 
 def bounds_pose(bounds: OrientedBox) -> Pose:

@@ -1,4 +1,4 @@
-"""`affordance eval report`: score results against labels, or compare two runs."""
+"""`affordance eval report`: a run's own figures, and its scores against labels or another run."""
 
 import argparse
 from contextlib import ExitStack, closing, suppress
@@ -38,8 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     out: Path = arguments.out
-    if not (arguments.second or arguments.labels):
-        raise AffordanceError("there is nothing to score against; give --labels or a second run")
     check_suffix(out, ".html", ".htm")
     if out.exists() and not arguments.overwrite:
         raise AffordanceError(f"{out} exists; name another with --out, or add --overwrite")

@@ -43,16 +43,15 @@ def page(
     worst: dict[str, list[WorstFrame]],
 ) -> str:
     """Runs are keyed by their letters. `rows` is the table of figures."""
-    first = next(iter(scores.values()))
-    role = str(first.reference.path) if first.against_labels else "A"
     parts = [
         HEAD,
         "<h1>Affordance report</h1>",
         _table([["", *runs], ["Path", *(run.path for run in runs.values())]]),
         _settings(runs),
-        f"<h2>Figures</h2><p>{escape(role)} is the reference. Objects are matched one to one where "
-        f"their boxes overlap by an IoU of {MIN_IOU} or more. Affordance, name, state and "
-        "distances are scored on matched objects.</p>",
+        "<h2>Figures</h2>",
+        *map(_method, list(scores.values())[:1]),
+        "<p>Id switches and grasp jumps come from each run alone. They are measured in the fixed "
+        "frame where the run has poses; otherwise the camera's own motion counts too.</p>",
         _table(rows),
         "<h2>Plots</h2>",
         _plots(runs, scores),
@@ -68,6 +67,15 @@ def page(
         )
         parts += map(_frame, worst[letter])
     return "\n".join([*parts, "</html>\n"])
+
+
+def _method(score: Score) -> str:
+    role = str(score.reference.path) if score.against_labels else "A"
+    return (
+        f"<p>{escape(role)} is the reference. Objects are matched one to one where their boxes "
+        f"overlap by an IoU of {MIN_IOU} or more. Affordance, name, state and distances are scored "
+        "on matched objects.</p>"
+    )
 
 
 def _table(rows: Sequence[Iterable[object]]) -> str:
@@ -109,6 +117,10 @@ def _plots(runs: dict[str, Run], scores: dict[str, Score]) -> str:
     if distances.lines:
         distances.legend(loc="lower right")
     times.legend()
+    if not scores:
+        differences.remove()
+        distances.remove()
+        times.set_subplotspec(times.get_gridspec()[:])
     file = BytesIO()
     figure.savefig(file, format="png", dpi=130)
     return f'<img alt="Differences, distances and times" src="{_embedded(file, "png")}">'

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -19,15 +20,16 @@ from pydantic import (
 )
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.rigid import pose_matrix
 from affordance_ros.io.bag_reader import BagReader, bag_files
 from affordance_ros.io.bag_writer import result_types
 from affordance_ros.io.headers import Message, stamp_of
 from affordance_ros.io.jsonl import FORMAT_VERSION
-from affordance_ros.io.messages import RESULT_TYPE
+from affordance_ros.io.messages import DETAILS_TYPE, RESULT_TYPE, WORLD_TYPE
 from affordance_ros.io.output import RESULTS, SETTINGS
 from affordance_ros.io.source import StampNames
 from affordance_ros.knowledge import load_knowledge
-from affordance_ros.types.basic import UNKNOWN, BoxXyxy, Vector
+from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy, Vector
 from affordance_ros.types.people import State
 from affordance_ros.yaml_file import as_name, parse_json
 
@@ -38,6 +40,12 @@ def _word(value: Any) -> Any:
     """`"Living room"` and `{"label": "living_room"}` say the same."""
     word = as_name(value.get("label", value) if isinstance(value, dict) else value)
     return None if word == "" else word
+
+
+def _turn(xyzw: tuple[float, ...]) -> tuple[float, ...]:
+    if not any(xyzw):
+        raise ValueError("give a unit quaternion")
+    return xyzw
 
 
 def _ordered(box: BoxXyxy) -> BoxXyxy:
@@ -54,6 +62,7 @@ def _near_misses(key: str, known: tuple[str, ...]) -> list[str]:
 Word = Annotated[str | None, BeforeValidator(_word)]
 Number = Annotated[float, Field(gt=-1e9, lt=1e9)]
 Point = tuple[Number, Number, Number]
+Four = tuple[Number, Number, Number, Number]
 
 
 class _Record(BaseModel):
@@ -72,10 +81,13 @@ class _Record(BaseModel):
 
 class GraspRecord(BaseModel):
     position: Point
+    orientation_xyzw: Annotated[Four, AfterValidator(_turn)] | None = None
+    suction: bool = False
 
 
 class ObjectRecord(_Record):
-    box: Annotated[tuple[Number, Number, Number, Number], AfterValidator(_ordered)]
+    box: Annotated[Four, AfterValidator(_ordered)]
+    id: int | str | None = None
     label: Word = None
     affordance: Word = None
     state: Annotated[State | None, BeforeValidator(_word)] = None
@@ -95,7 +107,13 @@ class FrameRecord(_Record):
     timing_ms: dict[str, Number] = {}
     stamp_ns: int | None = None
     frame_id: str | None = None
+    fixed_pose: tuple[Four, Four, Four, Four] | None = None
     version: Annotated[int, Field(le=FORMAT_VERSION)] = FORMAT_VERSION
+
+    @property
+    def fixed_from_results(self) -> Array:
+        """Without poses, the camera is taken to stand still."""
+        return np.array(self.fixed_pose) if self.fixed_pose else np.eye(4)
 
 
 @dataclass(frozen=True)
@@ -193,23 +211,54 @@ def _read_bag(path: Path, topic: str) -> list[FrameRecord]:
             raise AffordanceError(f"{path} holds no results; make them with `affordance run`")
         if len(topics) > 1 and topic not in topics:
             raise AffordanceError(f"{path} holds several results; give --topic one of {topics}")
-        names = StampNames()
-        messages = bag.messages([topic] if topic in topics else topics)
-        frames = [_from_message(names.take(stamp_of(message)), message) for _, message in messages]
+        chosen = topic if topic in topics else topics[0]
+        prefix, names = chosen.rpartition("/")[0], StampNames()
+        poses = {
+            stamp_of(world): _matrix(world.fixed_pose)
+            for world in _beside(bag, prefix, WORLD_TYPE)
+            if world.has_fixed_pose
+        }
+        cups = {
+            (stamp_of(details), item.id)
+            for details in _beside(bag, prefix, DETAILS_TYPE)
+            for item in details.objects
+            if item.suction
+        }
+        frames = [
+            _from_message(names.take(stamp_of(message)), message, poses, cups)
+            for _, message in bag.messages([chosen])
+        ]
     if not frames:
         raise AffordanceError(f"{path} was written by another version; make its results again")
     return frames
 
 
-def _from_message(name: str, message: Message) -> FrameRecord:
+def _beside(bag: BagReader, prefix: str, kind: str) -> list[Message]:
+    """The messages of that type from the same node. A bag need not have them."""
+    topics = [topic for topic in bag.topics(kind) if topic.rpartition("/")[0] == prefix]
+    return [message for _, message in bag.messages(topics)]
+
+
+def _from_message(
+    name: str, message: Message, poses: dict[int, Any], cups: set[tuple[int, int]]
+) -> FrameRecord:
+    stamp_ns = stamp_of(message)
     objects = [
         ObjectRecord(
+            id=item.id,
             box=(item.box.x1, item.box.y1, item.box.x2, item.box.y2),
             label=item.label,
             affordance=item.affordance.label,
             state=item.state,
             position=_xyz(item.position) if item.has_position else None,
-            grasps=[GraspRecord(position=_xyz(grasp.pose.position)) for grasp in item.grasps[:1]],
+            grasps=[
+                GraspRecord(
+                    position=_xyz(grasp.pose.position),
+                    orientation_xyzw=_xyzw(grasp.pose.orientation),
+                    suction=(stamp_ns, item.id) in cups,
+                )
+                for grasp in item.grasps[:1]
+            ],
         )
         for item in message.objects
     ]
@@ -218,9 +267,18 @@ def _from_message(name: str, message: Message) -> FrameRecord:
         room=message.room.label,
         objects=objects,
         timing_ms={"total": message.processing_ms},
-        stamp_ns=stamp_of(message),
+        stamp_ns=stamp_ns,
         frame_id=message.header.frame_id,
+        fixed_pose=poses.get(stamp_ns),
     )
+
+
+def _matrix(pose: Message) -> Any:
+    return pose_matrix(_xyz(pose.position), _xyzw(pose.orientation)).tolist()
+
+
+def _xyzw(turn: Message) -> tuple[float, float, float, float]:
+    return turn.x, turn.y, turn.z, turn.w
 
 
 def _xyz(point: Message) -> Vector:

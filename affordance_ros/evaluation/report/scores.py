@@ -8,7 +8,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.evaluation.jitter import STILL_DEG, STILL_M, jitter
 from affordance_ros.evaluation.report.runs import FrameRecord, ObjectRecord, Run
+from affordance_ros.evaluation.report.steadiness import grasp_steps, id_switches
 from affordance_ros.geometry.boxes import box_iou
 
 MIN_IOU = 0.5
@@ -79,8 +81,26 @@ def own_figures(run: Run) -> dict[str, str]:
         rows["Objects with a grasp"] = _share(
             sum(bool(item.grasps) for item in objects), len(objects)
         )
+    if not run.settings.get("stills"):
+        rows |= _steadiness(run.frames)
     if times_ms := [ms for frame in run.frames if (ms := frame.timing_ms.get("total"))]:
         rows["Time for a frame"] = _spread(times_ms, "ms")
+    return rows
+
+
+def _steadiness(frames: list[FrameRecord]) -> dict[str, str]:
+    rows = {}
+    switches, returns = id_switches(frames)
+    if returns:
+        rows["Id switches, of objects seen again in a place"] = _share(switches, returns)
+    jumps, lost = grasp_steps(frames)
+    if jumps:
+        found = jitter(jumps)
+        limits = f"{1000 * STILL_M:g} mm and {STILL_DEG:g} degrees"
+        rows[f"Steps with the best grasp within {limits}"] = _share(found.still, found.steps)
+        rows["Best grasp's jump, p90"] = f"{found.p90_mm:.1f} mm, {found.p90_deg:.1f} degrees"
+    if jumps or lost:
+        rows["Steps in which an object loses its grasps"] = _share(lost, len(jumps) + lost)
     return rows
 
 
