@@ -100,7 +100,7 @@ def still(stages, situation, *items):
     """The pipeline's result for these boxes beside the person's, and each box that it encoded."""
     encoded = []
 
-    def encode(color, object_boxes, pair_boxes, with_scene):
+    def encode(color, object_boxes, pair_boxes, with_scene, labels=None):
         encoded.extend([*object_boxes, *pair_boxes])
         return stages.encode(color, object_boxes, pair_boxes, with_scene)
 

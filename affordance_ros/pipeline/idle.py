@@ -35,6 +35,10 @@ def _orient(frame: Frame, segmentation: Segmentation, *_: object) -> tuple[Orien
     return (Orientation(),) * len(segmentation.segments)
 
 
+def _parts(frame: Frame, segmentation: Segmentation, *_: object) -> tuple[None, ...]:
+    return (None,) * len(segmentation.segments)
+
+
 def _interact(frame: Frame, found: Detections, seen: Segmentation, *_: object) -> Interactions:
     return Interactions((), ((0.0, 0.0),) * len(seen.segments))
 
@@ -51,6 +55,7 @@ IDLE: dict[str, Callable[..., Any]] = {
     "segment": _segment,
     "room": _room,
     "orient": _orient,
+    "parts": _parts,
     "interact": _interact,
     "grasp": _grasp,
 }

@@ -15,7 +15,7 @@ from affordance_ros.types.grasp import GraspRequest, Grasps, GraspTarget
 from affordance_ros.types.people import Bodies, Interactions, Pairs
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
-from affordance_ros.types.semantics import Attributes, Embeddings, Identity
+from affordance_ros.types.semantics import Attributes, Embeddings, Identity, Parts
 
 
 class PeopleStage(Protocol):
@@ -42,9 +42,11 @@ class EncodeStage(Protocol):
         object_boxes: Sequence[BoxXyxy],
         pair_boxes: Sequence[BoxXyxy] = (),
         with_scene: bool = True,
+        labels: Array | None = None,
         /,
     ) -> Embeddings:
-        """The features that `attributes`, `room`, `orient` and `interact` were trained on."""
+        """The features that `attributes`, `room`, `orient` and `interact` were trained on. In
+        `labels`, the pixels of each object hold its index plus one."""
 
 
 class AttributesStage(Protocol):
@@ -80,6 +82,18 @@ class OrientStage(Protocol):
         /,
     ) -> tuple[Orientation, ...]:
         """Each segment's axes. It is also asked which way people face."""
+
+
+class PartsStage(Protocol):
+    def __call__(
+        self,
+        frame: Frame,
+        segmentation: Segmentation,
+        embeddings: Embeddings,
+        identities: tuple[Identity, ...],
+        /,
+    ) -> tuple[Parts | None, ...]:
+        """Each segment's labelled surface, in the camera's frame. None without depth."""
 
 
 class InteractStage(Protocol):

@@ -93,7 +93,7 @@ def _describe(
     earlier = [question.earlier for question in due.values()]
 
     embeddings = stages.encode(
-        without_people(key.frame.color, subjects), boxes, (), key.look_at_room
+        without_people(key.frame.color, subjects), boxes, (), key.look_at_room, subjects.labels
     )
     fresh = stages.attributes(embeddings, labels, lengths_m)
     steadied = map(_steadied_attributes, earlier, fresh)
@@ -101,7 +101,8 @@ def _describe(
     room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
     identities = stages.reason(attributes, room, config)
     orientations = stages.orient(key.frame, subjects, embeddings, identities)
-    described = map(Description, attributes, identities, orientations, embeddings.objects)
+    parts = stages.parts(key.frame, subjects, embeddings, identities)
+    described = map(Description, attributes, identities, orientations, embeddings.objects, parts)
     return dict(zip(due, described, strict=True)), room
 
 

@@ -17,6 +17,7 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.interact import InteractionScorer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Orienter
+from affordance_ros.parts import PartFinder
 from affordance_ros.people import BodyFinder
 from affordance_ros.pipeline.interfaces import (
     AttributesStage,
@@ -25,6 +26,7 @@ from affordance_ros.pipeline.interfaces import (
     GraspStage,
     InteractStage,
     OrientStage,
+    PartsStage,
     PeopleStage,
     ReasonStage,
     RoomStage,
@@ -47,6 +49,7 @@ class Stages:
     room: RoomStage
     reason: ReasonStage
     orient: OrientStage
+    parts: PartsStage
     interact: InteractStage
     grasp: GraspStage
 
@@ -68,6 +71,7 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
         "room": lambda: RoomHead(load_knowledge(config.knowledge)),
         "reason": lambda: Reasoner(load_knowledge(config.knowledge)),
         "orient": lambda: Orienter(runtime, config),
+        "parts": lambda: PartFinder(runtime),
         "interact": lambda: InteractionScorer(runtime, config),
         "grasp": lambda: GraspPlanner(load_knowledge(config.knowledge).vocabulary),
     }
