@@ -21,29 +21,30 @@ def has_changed(object_id: int, before: Answer, after: Answer) -> bool:
     """The object has gone, moved, turned or been touched, or another has come to where it is."""
     if after is before:
         return False
-    earlier, later = ({item.id: item for item in side.result.objects} for side in (before, after))
-    old, new = earlier[object_id], later.get(object_id)
-    if new is None or _standing(new) != _standing(old):
+    old, new = (
+        next((item for item in side.result.objects if item.id == object_id), None)
+        for side in (before, after)
+    )
+    if not (old and new) or _standing(new) != _standing(old):
         return True
-    if old.position is None:
+    if old.position is None or new.position is None:
         return False
     poses = before.view.frame.fixed_from_camera, after.view.frame.fixed_from_camera
     still = poses[0] is None or poses[1] is None
     before_from_after = np.eye(4) if still else invert(poses[0]) @ poses[1]
     tolerance_m = MOVED_M * max(1.0, old.position[2] ** 2)
-    if _turned(old, new, before_from_after, tolerance_m):
+    moved_m = math.dist(transform_points(before_from_after, np.array(new.position)), old.position)
+    if moved_m > tolerance_m or _turned(old, new, before_from_after, tolerance_m):
         return True
-    for item in later.values():
-        if item.position is None:
-            continue
-        now = transform_points(before_from_after, np.array(item.position))
-        then = earlier[item.id].position if item.id in earlier else None
-        allowed_m = tolerance_m if item is new else 2 * tolerance_m
-        if (then is None or math.dist(now, then) > allowed_m) and (
-            item is new or math.dist(now, old.position) < NEAR_M
-        ):
-            return True
-    return False
+    now = transform_points(before_from_after, _places(after))
+    near = now[np.linalg.norm(now - old.position, axis=1) < NEAR_M]
+    return bool((_gaps_m(near, _places(before)) > 2 * tolerance_m).any())
+
+
+def _places(answer: Answer) -> Array:
+    """Of segments, since a newcomer is not listed as an object until it has been looked at."""
+    segments = answer.result.segmentation.segments
+    return np.reshape([own.position for own in segments if own.position], (-1, 3))
 
 
 def _standing(item: ObjectResult) -> tuple[object, ...]:
