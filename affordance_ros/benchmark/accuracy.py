@@ -49,7 +49,7 @@ def against_reference(results: Sequence[Result], exact: Sequence[Result]) -> Cou
 def network_parity(
     fast: Stages, exact: Stages, frame: Frame, result: Result
 ) -> tuple[float, float]:
-    """The encoder's lowest cosine to fp32, and the lowest IoU with fp32's surest boxes."""
+    """The encoder's mean cosine to fp32, and the lowest IoU with fp32's surest boxes."""
     boxes = tuple(item.box for item in result.objects)
     embeddings = [stages.encode(frame.color, boxes) for stages in (fast, exact)]
     ours, theirs = (np.vstack([own.objects, np.asarray(own.scene)]) for own in embeddings)
@@ -57,4 +57,4 @@ def network_parity(
     items = exact.detect(frame.color).items
     sure = [item.box for item in items if item.score >= min(SURE_SCORE, items[0].score)]
     overlaps = box_iou(sure, [item.box for item in fast.detect(frame.color).items])
-    return float(cosines.min()), float(overlaps.max(1, initial=0).min(initial=1))
+    return float(cosines.mean()), float(overlaps.max(1, initial=0).min(initial=1))

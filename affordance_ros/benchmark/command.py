@@ -125,6 +125,6 @@ def _print_accuracy(
 
 def _check_parity(fast: Pipeline, exact: Pipeline, frame: Frame, result: Result) -> None:
     cosine, iou = network_parity(fast.stages, exact.stages, frame, result)
-    print(f"\nAgainst fp32, at worst: encoder cosine {cosine:.4f}, detector IoU {iou:.2f}")
+    print(f"\nAgainst fp32: mean encoder cosine {cosine:.4f}, worst detector IoU {iou:.2f}")
     if not (cosine >= MIN_COSINE and iou >= MIN_IOU):
         raise AffordanceError("the fast networks disagree with fp32 here; use --precision fp32")

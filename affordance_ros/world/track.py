@@ -74,7 +74,6 @@ class Track:
     in_the_air: bool = False
     gone: bool = False
     hidden_ns: int = 0
-    long_absent: bool = False
     is_new: bool = True
     """No key frame has been asked about it yet."""
     suspect: "Track | None" = None

@@ -19,6 +19,7 @@ MAX_REMEMBERED, MAX_GONE = 192, 64
 PLAIN_SHARE = 0.35
 """With this much of its surface in sight, an object ought to be found."""
 SHARED_SHARE = 0.15
+SAME_SCENE_SHARE = 0.6
 SAME_PLACE_COSINE, ELSEWHERE_COSINE, TWIN_COSINE = 0.84, 0.88, 0.02
 """Between embeddings. If two fit within TWIN_COSINE of each other, neither is taken."""
 ELSEWHERE_COLORS = 0.5
@@ -59,15 +60,23 @@ class Tracks:
         appearances: Sequence[Appearance],
         presence: Presence | None,
         stamp_ns: int,
+        lost: bool,
     ) -> None:
-        """`presence` has a row for each of `with_shape`."""
+        """`presence` has a row for each of `with_shape`. The camera's place may be `lost`."""
         last, shaped = set(self.in_view), self.with_shape
         sure = _by_surface(shaped, presence, last) if presence else {}
         likely = self._by_place(appearances, sure, last, stamp_ns)
+        unchanged = sum(not track.differs_from(appearances[i]) for i, track in likely.items())
+        is_cut = lost and unchanged < SAME_SCENE_SHARE * max(len(last), len(segments))
         self.in_view = []
         for index, (segment, appearance) in enumerate(zip(segments, appearances, strict=True)):
             track = sure.get(index) or likely.get(index)
-            if track is None or (index in likely and _needs_proof(track, segment, appearance)):
+            if track and index in likely:
+                long_absent = track not in last and stamp_ns - track.seen_ns > BRIEF_NS
+                unsure = is_cut or _needs_proof(track, segment, appearance, long_absent)
+            else:
+                unsure = False
+            if track is None or unsure:
                 track = self._newcomer(appearance, stamp_ns, track)
             else:
                 if track not in last:  # anything may have happened while it was hidden
@@ -125,8 +134,6 @@ class Tracks:
             before = [track.appearance for track in rivals]
             found = match(before, [now[i] for i in left], may_shift=was_seen and not sure)
             partners |= {left[row]: rivals[column] for row, column in found.items()}
-        for track in partners.values():
-            track.long_absent = track not in last and stamp_ns - track.seen_ns > BRIEF_NS
         return partners
 
     def _newcomer(self, appearance: Appearance, stamp_ns: int, suspect: Track | None) -> Track:
@@ -188,11 +195,11 @@ def _by_surface(tracks: Sequence[Track], presence: Presence, last: set[Track]) -
     return {segment: tracks[row] for row, segment in pairs.items()}
 
 
-def _needs_proof(track: Track, segment: Segment, appearance: Appearance) -> bool:
+def _needs_proof(track: Track, segment: Segment, appearance: Appearance, long_absent: bool) -> bool:
     """A hand changes an object's look too much for its embedding to tell."""
     if track.description is None or segment.contact != "clear" or not appearance.size_m:
         return False
-    return track.long_absent or (track.differs_from(appearance) and not track.is_handled)
+    return long_absent or (track.differs_from(appearance) and not track.is_handled)
 
 
 def _may_have_moved(track: Track, earlier: Track) -> bool:

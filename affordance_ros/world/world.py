@@ -126,7 +126,7 @@ class World:
             if shapes:
                 own = [track.shape for track in shapes if track.shape]
                 presence = find_presence(own, image, self.camera_from_map, labels, len(segments))
-        self.tracks.update(segments, appearances, presence, frame.stamp_ns)
+        self.tracks.update(segments, appearances, presence, frame.stamp_ns, self.odometry.lost)
         tracks, self._sights = self.tracks.in_view, {}
         if self.odometry.leapt and not self.odometry.lost:
             self._motion = Motion()  # Pixels cannot be followed so far; shapes can.

@@ -1,0 +1,1 @@
+"""What lasts between frames: grasps that hold still, ids, shapes and memory."""
