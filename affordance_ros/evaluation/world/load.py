@@ -30,7 +30,10 @@ def steady_frames(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
         for title, frames in (("still", still), ("moving", moving)):
             results = play(pipeline, islice(forth_and_back(frames), FRAMES), 30)
             between = [own.timing_ms["total"] for own in results if "people" not in own.timing_ms]
-            yield f"Between key frames, {count} objects, {title} camera", f"{median(between):.1f} ms"
+            yield (
+                f"Between key frames, {count} objects, {title} camera",
+                f"{median(between):.1f} ms",
+            )
 
 
 def long_drive(pipeline: Pipeline, minutes: float) -> Iterator[tuple[str, str]]:

@@ -20,7 +20,9 @@ STILL_RUNS = ((30, 30), (1, 6))
 """The rate and the number of frames. At 1 Hz every frame is segmented anew."""
 
 
-def steadiness(pipeline: Pipeline, data: Path, stills: Sequence[Frame]) -> Iterator[tuple[str, str]]:
+def steadiness(
+    pipeline: Pipeline, data: Path, stills: Sequence[Frame]
+) -> Iterator[tuple[str, str]]:
     rng = np.random.default_rng(0)
     for rate_hz, count in STILL_RUNS:
         steps = []
