@@ -82,6 +82,17 @@ objects:
     {affordances: [contain], shape: box, texture: plastic, category: container,
      length_m: 0.2, rooms: [kitchen, office], traits: [open, has_up],
      words: [plastic storage tub]}
+  tray:
+    {affordances: [contain], shape: box, texture: plastic, category: container,
+     length_m: 0.35, rooms: [kitchen, office], traits: [open, has_up],
+     words: [serving tray]}
+  storage_bin:
+    {affordances: [contain], shape: box, texture: plastic, category: container,
+     length_m: 0.35, rooms: [closet, office, play_room], traits: [open, has_up],
+     words: [open plastic crate, empty open cardboard box]}
+  watering_can:
+    {affordances: [contain], shape: irregular, texture: plastic, category: container,
+     length_m: 0.35, rooms: [living_room, closet], traits: [open, handle_side, has_up, has_front]}
   # Closed containers
   bottle:
     {affordances: [contain], shape: cylinder, texture: plastic, category: container,
@@ -107,7 +118,7 @@ objects:
     {affordances: [contain], shape: box, texture: cardboard, category: container,
      length_m: 0.17, rooms: [kitchen, office, closet, play_room], traits: [has_up],
      words: [cardboard box, small product box, box of food, box of medicine],
-     labels: [food_box, kleenex]}
+     labels: [food_box]}
   cereal_box:
     {affordances: [contain], shape: box, texture: cardboard, category: container,
      length_m: 0.27, rooms: [kitchen], traits: [has_up],
@@ -161,6 +172,18 @@ objects:
     {affordances: [contain], shape: box, texture: fabric, category: container,
      length_m: 0.6, rooms: [closet, bedroom],
      labels: [suitcase]}
+  snack_bag:
+    {affordances: [contain, eat], shape: irregular, texture: plastic, category: container,
+     length_m: 0.18, rooms: [kitchen, office],
+     words: [bag of potato chips, sealed packet of snacks]}
+  snack_tube:
+    {affordances: [contain], shape: cylinder, texture: cardboard, category: container,
+     length_m: 0.22, rooms: [kitchen, living_room], traits: [has_up],
+     words: [pringles can, tube of potato chips]}
+  tissue_box:
+    {affordances: [contain, clean], shape: box, texture: cardboard, category: container,
+     length_m: 0.2, rooms: [bathroom, bedroom, office], traits: [has_up],
+     words: [box of tissues, pack of paper tissues], labels: [kleenex]}
   # Food
   apple:
     {affordances: [eat], shape: round, texture: smooth, category: food,
@@ -315,6 +338,18 @@ objects:
     {affordances: [squeeze, contain], shape: cylinder, texture: plastic, category: miscellaneous,
      length_m: 0.11, rooms: [play_room, office], traits: [has_up],
      words: [small bottle of craft paint], labels: [bottle]}
+  sauce_bottle:
+    {affordances: [squeeze, contain], shape: cylinder, texture: plastic, category: container,
+     length_m: 0.19, rooms: [kitchen], traits: [has_up],
+     words: [mustard bottle, ketchup bottle]}
+  detergent:
+    {affordances: [clean, contain], shape: cylinder, texture: plastic, category: container,
+     length_m: 0.25, rooms: [kitchen, bathroom], traits: [has_up],
+     words: [bottle of bleach cleanser, bottle of dish soap]}
+  spray_can:
+    {affordances: [contain, clean], shape: cylinder, texture: aluminium, category: container,
+     length_m: 0.2, rooms: [closet, bathroom], traits: [has_up],
+     words: [aerosol can]}
   sponge:
     {affordances: [clean], shape: box, texture: coarse, category: miscellaneous,
      length_m: 0.11, rooms: [kitchen, bathroom],
@@ -474,6 +509,27 @@ objects:
     {affordances: [hand_over], shape: long, texture: aluminium, category: utensils,
      length_m: 0.3, rooms: [closet], traits: [handle_thin, has_front],
      words: [garden trowel, small shovel], labels: [shovel]}
+  box_cutter:
+    {affordances: [hand_over], shape: long, texture: plastic, category: utensils,
+     length_m: 0.15, rooms: [office, closet], traits: [handle_thick, has_front],
+     words: [utility knife]}
+  saw:
+    {affordances: [hand_over], shape: long, texture: aluminium, category: utensils,
+     length_m: 0.45, rooms: [closet], traits: [handle_thick, has_front],
+     words: [hand saw]}
+  chopsticks:
+    {affordances: [hand_over], shape: long, texture: smooth, category: utensils,
+     length_m: 0.23, rooms: [kitchen],
+     words: [pair of chopsticks]}
+  cutting_board:
+    {affordances: [hand_over], shape: box, texture: smooth, category: utensils,
+     length_m: 0.33, rooms: [kitchen]}
+  ruler:
+    {affordances: [hand_over], shape: long, texture: plastic, category: utensils,
+     length_m: 0.28, rooms: [office]}
+  tape_measure:
+    {affordances: [hand_over], shape: round, texture: plastic, category: utensils,
+     length_m: 0.08, rooms: [closet]}
   razor:
     {affordances: [hand_over, clean], shape: long, texture: plastic, category: personal,
      length_m: 0.13, rooms: [bathroom], traits: [handle_thin, has_front],
@@ -490,6 +546,14 @@ objects:
     {affordances: [hand_over], shape: cylinder, texture: aluminium, category: miscellaneous,
      length_m: 0.05, rooms: [office],
      labels: [dry_battery]}
+  bolt:
+    {affordances: [hand_over], shape: long, texture: aluminium, category: miscellaneous,
+     length_m: 0.06, rooms: [closet],
+     words: [screw, nut and bolt]}
+  cable:
+    {affordances: [hand_over], shape: irregular, texture: rubber, category: miscellaneous,
+     length_m: 0.18, rooms: [office],
+     words: [coiled usb cable]}
   book:
     {affordances: [hand_over], shape: box, texture: cardboard, category: miscellaneous,
      length_m: 0.23, rooms: [office, living_room, bedroom],
@@ -542,7 +606,7 @@ objects:
   figurine:
     {affordances: [hand_over], shape: irregular, texture: smooth, category: miscellaneous,
      length_m: 0.11, rooms: [play_room, living_room], traits: [has_up, has_front],
-     words: [animal figurine]}
+     words: [animal figurine, plastic toy animal]}
   flashlight:
     {affordances: [hand_over], shape: cylinder, texture: plastic, category: miscellaneous,
      length_m: 0.16, rooms: [closet, bedroom], traits: [has_front]}
@@ -621,7 +685,7 @@ objects:
   toy:
     {affordances: [hand_over], shape: irregular, texture: plastic, category: miscellaneous,
      length_m: 0.1, rooms: [play_room],
-     words: [toy block, puzzle cube]}
+     words: [toy block, puzzle cube, wooden block]}
   toy_car:
     {affordances: [hand_over], shape: irregular, texture: plastic, category: miscellaneous,
      length_m: 0.11, rooms: [play_room], traits: [has_up, has_front]}
