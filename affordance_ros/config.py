@@ -49,7 +49,10 @@ class Config:
         0.4, "an affordance with a lower score is reported as unknown", limits=(0.0, 1.0), live=True
     )
     key_frame_period_s: float = setting(
-        0.5, "longest time between looks for people", limits=(0.0, 60.0), live=True
+        0.5,
+        "longest time between looks for people; 6 times this while nothing changes",
+        limits=(0.0, 60.0),
+        live=True,
     )
     knowledge: str = setting("", "folder made by `affordance teach`; empty for the shipped one")
     detector: str = setting("facebook/detr-resnet-50", "a DETR model's hub name or folder")

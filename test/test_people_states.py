@@ -105,9 +105,9 @@ def test_a_failed_body_mask_withdraws_free(stages):
     assert states(pipeline, CALM, 0)["mug"] == "free"
     working[0] = False
     with pytest.raises(AffordanceError):
-        states(pipeline, CALM, 20)
+        states(pipeline, CALM, 100)
     with pytest.raises(AffordanceError):
-        states(pipeline, CALM, 21)
+        states(pipeline, CALM, 101)
 
     working[0], frame = True, shoot(CALM).frame
     live, seen, index = Pipeline(stages=replace(stages, people=people), live=True), [], 0

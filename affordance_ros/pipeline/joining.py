@@ -51,7 +51,9 @@ class Joiner:
             if (identity := _checked_identity(track, segment, self._furniture)) is None:
                 continue
             remembered = world.orientation(track)
-            orientation = check_against_depth(frame, segmentation, index, identity, remembered)
+            orientation = remembered
+            if track.turned or not world.stands_as_described(track):
+                orientation = check_against_depth(frame, segmentation, index, identity, remembered)
             track.turned = orientation.depth_posture != remembered.depth_posture
             track.state = decide_state(track.evidence(segment, segmentation.bodies is not None))
             age_s = None

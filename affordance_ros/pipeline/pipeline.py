@@ -43,6 +43,7 @@ from affordance_ros.world.carried import Carried
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
 STATE_GRACE_S = 4.0
+STILL_PERIODS = 6
 
 
 class Pipeline:
@@ -157,13 +158,15 @@ class Pipeline:
     def _process(
         self, frame: Frame, config: Config, reports: Reports | None, ms: dict[str, float]
     ) -> Result:
-        self._catch_up(frame, config)
+        has_news = self._catch_up(frame, config)
         world, stages = self._world, self.stages.timed(ms)
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
         may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
         with timed(ms, "world"):
+            if due and self._steady and not self._waited(frame, _still_period_s(config)):
+                due = not world.is_as_at_key_frame(frame)
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
-            steady = None if looks or reports else self._steady
+            steady = None if looks or has_news or reports else self._steady
             if steady and steady.holds_for(frame, config) and world.stands_still(frame):
                 return steady.at(frame.stamp_ns, ms)
             world.locate(frame)
@@ -216,13 +219,12 @@ class Pipeline:
         # Without depth there is no geometry to run ahead: objects are the detector's boxes.
         return not self._live or frame.depth_m is None
 
-    def _catch_up(self, frame: Frame, config: Config) -> None:
-        """Take in what the semantic lane has finished."""
+    def _catch_up(self, frame: Frame, config: Config) -> bool:
+        """Take in what the semantic lane has finished. Whether anything was learnt, or lapsed."""
         if finished := self._lane.collect():
             self._world.learn(*finished)
-            self._steady = None
         max_age_ns = round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS)
-        self._world.expire(frame.stamp_ns - max_age_ns)
+        return self._world.expire(frame.stamp_ns - max_age_ns) or finished is not None
 
     def _waited(self, frame: Frame, seconds: float) -> bool:
         if self._key_stamp_ns is None:
@@ -256,6 +258,12 @@ class Pipeline:
         with timed(ms, "world"):
             self._world.learn(key, findings)
         ms.update({name: ms.get(name, 0) + spent for name, spent in findings.timing_ms.items()})
+
+
+def _still_period_s(config: Config) -> float:
+    """While the image is that of the last key frame, the networks would only repeat themselves."""
+    period_s = config.key_frame_period_s
+    return min(STILL_PERIODS * period_s, period_s + STATE_GRACE_S - 1)
 
 
 def _segment(

@@ -9,7 +9,7 @@ from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
 
-MAX_AGE_NS = SECOND_NS // 2
+MAX_AGE_NS = 3 * SECOND_NS
 SAME_POSE = 5e-4
 """In metres and radians: the encoders of an arm at rest still flicker."""
 

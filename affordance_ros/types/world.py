@@ -30,4 +30,4 @@ class Space:
     free_from_tick: int
     """What was seen free before this may have been filled since."""
     shapes: Mapping[int, Array] = field(default_factory=dict)
-    """By id: (n, 3) surface points in the map's frame, of objects in view and remembered."""
+    """By id: (n, 3) points in the map, on each shape in view and on each remembered box."""

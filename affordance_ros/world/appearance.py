@@ -1,10 +1,12 @@
 """A cheap description of a segment, to recognise it in the next frame and notice change."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Segmentation
@@ -41,35 +43,66 @@ def describe(
 ) -> Appearance:
     segment = segmentation.segments[index]
     height, width = frame.color.shape[:2]
-    x1, y1, x2, y2 = np.clip(segment.box, 0, (width - 1, height - 1) * 2).astype(int).tolist()
-    step = max(1, int(np.sqrt((x2 - x1) * (y2 - y1))) // SAMPLES_PER_SIDE)
+    x1, x2 = (min(max(int(x), 0), width - 1) for x in segment.box[::2])
+    y1, y2 = (min(max(int(y), 0), height - 1) for y in segment.box[1::2])
+    step = max(1, math.isqrt((x2 - x1) * (y2 - y1)) // SAMPLES_PER_SIDE)
     window = np.s_[y1 : y2 + 1 : step, x1 : x2 + 1 : step]
-    patch = frame.color[window]
-    own = np.ones(patch.shape[:2], bool)
-    if segmentation.labels is not None and (mask := segmentation.labels[window] == index + 1).any():
-        own = mask
-    pixels = patch[own]
-    colors, thumbnail = _histogram(pixels), _thumbnail(patch, own, float(pixels.mean()))
+    patch, labels = frame.color[window].copy(), segmentation.labels
+    own = None if labels is None else labels[window] == index + 1
+    if own is None or not own.any():
+        own = np.ones(patch.shape[:2], bool)
+    colors, thumbnail = _histogram(patch, own), _thumbnail(patch, own)
     if segment.position is None or not len(segment.points):
         return Appearance(segment.box, None, 0.0, colors, thumbnail)
     position = map_from_camera[:3] @ (*segment.position, 1)
     return Appearance(segment.box, position, length_m(segment.points), colors, thumbnail)
 
 
-def _thumbnail(patch: Array, own: Array, brightness: float) -> Array:
-    layers = np.ones((*own.shape, 4), np.float32)
-    layers[..., :3] = patch / np.float32(brightness + DARK_LEVEL)
-    layers *= own[..., None]
-    return cv2.resize(layers, (THUMBNAIL_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+@kernel
+def _thumbnail(patch: Array, own: Array) -> Array:
+    """Each pixel is shared among the cells that it overlaps."""
+    (rows, columns), side = own.shape, THUMBNAIL_SIDE
+    sums, brightness, count = np.zeros((side, side, 4), np.float32), 0.0, 0
+    for v in range(rows):
+        for u in range(columns):
+            if not own[v, u]:
+                continue
+            brightness, count = brightness + patch[v, u].sum() / 3, count + 1
+            for row in range(v * side // rows, ((v + 1) * side - 1) // rows + 1):
+                for column in range(u * side // columns, ((u + 1) * side - 1) // columns + 1):
+                    share = _overlap(v, rows, row) * _overlap(u, columns, column)
+                    sums[row, column, 3] += share
+                    for channel in range(3):
+                        sums[row, column, channel] += share * patch[v, u, channel]
+    for row in range(side):
+        for column in range(side):
+            for channel in range(3):
+                sums[row, column, channel] /= brightness / count + DARK_LEVEL
+    return sums
 
 
-def _histogram(pixels: Array) -> Array:
-    cells = (pixels.astype(np.int32) * BINS >> 8) @ (BINS**2, BINS, 1)
-    counts = np.bincount(cells, minlength=BINS**3).astype(np.float32).reshape(BINS, BINS, BINS)
+@inner
+def _overlap(pixel: int, pixels: int, cell: int) -> float:
+    start, end = pixel * THUMBNAIL_SIDE / pixels, (pixel + 1) * THUMBNAIL_SIDE / pixels
+    return min(end, cell + 1) - max(start, cell)
+
+
+@kernel
+def _histogram(patch: Array, own: Array) -> Array:
+    counts, spread = np.zeros((BINS, BINS, BINS)), np.zeros(BINS**3, np.float32)
+    for v in range(own.shape[0]):
+        for u in range(own.shape[1]):
+            red, green, blue = patch[v, u, 0], patch[v, u, 1], patch[v, u, 2]
+            counts[red * BINS >> 8, green * BINS >> 8, blue * BINS >> 8] += own[v, u]
     # Spreading into the neighbouring bins keeps a change of exposure from looking like a swap.
-    counts = cv2.blur(counts, (3, 3)) + counts
-    counts[..., 1:] += 0.5 * counts[..., :-1]
-    return np.sqrt(counts.ravel() / counts.sum())
+    for at in range(BINS**3):
+        r, g, b = at // BINS**2, at // BINS % BINS, at % BINS
+        around = counts[max(r - 1, 0) : r + 2, max(g - 1, 0) : g + 2, b]
+        value = counts[r, g, b] + around.sum() / around.size
+        spread[at] += value
+        if b + 1 < BINS:
+            spread[at + 1] += value / 2
+    return np.sqrt(spread / spread.sum())
 
 
 def length_m(points: Array) -> float:
@@ -77,7 +110,7 @@ def length_m(points: Array) -> float:
     if len(points) < MIN_POINTS:
         return 0.0
     sample = points[:: len(points) // 400 + 1]
-    sample = sample - sample.mean(0)
-    along = np.sort(sample @ np.linalg.eigh(sample.T @ sample)[1][:, -1])
+    sample = sample - sample.sum(0) / len(sample)
+    along = np.sort(sample @ cv2.eigen(sample.T @ sample)[2][0])
     strays = len(along) // 100
     return float(along[-1 - strays] - along[strays])

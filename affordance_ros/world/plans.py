@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from affordance_ros.geometry.reframe import transform_grasps
 from affordance_ros.geometry.rigid import invert
 from affordance_ros.types.basic import SECOND_NS, Array
-from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.grasp import Grasps, OrientedBox
 from affordance_ros.types.people import State
 from affordance_ros.world.shape import Shape
 
@@ -43,10 +43,10 @@ class Plans:
         self._standing: Grasps | None = None
 
     @property
-    def latest(self) -> Grasps | None:
-        """In the object's frame."""
+    def box(self) -> OrientedBox | None:
+        """Round the planner's last reconstruction, in the object's frame."""
         plan = self._offer or self._refusal
-        return plan.grasps if plan else None
+        return plan.grasps.bounds if plan else None
 
     def standing(self, now: Occasion) -> Grasps | None:
         """What the planner need only check, in the camera's frame."""

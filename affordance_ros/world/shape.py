@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from affordance_ros.geometry.rigid import invert, transform_points
-from affordance_ros.geometry.thinning import one_per_cell
+from affordance_ros.geometry.sampling import one_per_cell
 from affordance_ros.types.basic import Array
 from affordance_ros.world.registration import displacement_m, fit_of, register
 from affordance_ros.world.small_frame import HIDDEN, SEEN_THROUGH, UNTESTED, SmallFrame, look_for
@@ -56,7 +56,7 @@ class Shape:
         """`surface` is the sight's, without the sensor's strays."""
         colors = _colors(sight.image, surface)
         view = sight.image, np.eye(4), sight.area_m2
-        return cls(surface, colors, len(surface), *view, sight.map_from_camera)
+        return cls(surface, colors, len(surface), *view, sight.map_from_camera.copy())
 
     @cached_property
     def obstacle(self) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from affordance_ros.geometry.planes import height_above, level_axes
 from affordance_ros.geometry.reframe import transform_plane
 from affordance_ros.geometry.rigid import invert, transform_points
-from affordance_ros.geometry.thinning import one_per_cell
+from affordance_ros.geometry.sampling import one_per_cell
 from affordance_ros.types.basic import Array
 from affordance_ros.types.result import Surface
 from affordance_ros.types.scene import Plane, Support

@@ -20,9 +20,11 @@ PLAIN_SHARE = 0.35
 """With this much of its surface in sight, an object ought to be found."""
 SHARED_SHARE = 0.15
 SAME_SCENE_SHARE = 0.6
-SAME_PLACE_COSINE, ELSEWHERE_COSINE, TWIN_COSINE = 0.84, 0.88, 0.02
-"""Between embeddings. If two fit within TWIN_COSINE of each other, neither is taken."""
-ELSEWHERE_COLORS = 0.5
+PER_COLOR, PER_SIZE = 0.4, 0.15
+"""Likeness is the embeddings' cosine, less these for a change of colours and of log size."""
+SAME_PLACE, ELSEWHERE, TWINS = 0.55, 0.66, 0.05
+"""6 and 1 in 1,000 pairs of different objects are this alike. Of twins, neither is taken."""
+ELSEWHERE_COLORS = 0.45
 TAKEN_PLACE = 0.35
 """Of its length: a newcomer this near to where an object was has taken its place."""
 
@@ -210,15 +212,22 @@ def _may_have_moved(track: Track, earlier: Track) -> bool:
 
 def _unlikeness(track: Track, absent: Sequence[Track]) -> Array:
     """Lower for a better fit, and infinite for one that it cannot be."""
-    assert track.description
-    embeddings = np.array([own.description.embedding for own in absent if own.description])
-    cosines = embeddings @ track.description.embedding
-    in_place = np.array([own is track.suspect for own in absent]) & (cosines > SAME_PLACE_COSINE)
+    likeness = np.array([_likeness(track, own) for own in absent])
+    in_place = np.array([own is track.suspect for own in absent])
+    in_place &= likeness > [ELSEWHERE if own.gone else SAME_PLACE for own in absent]
     if in_place.any():
-        return np.where(in_place, -1 - cosines, np.inf)
-    moved = np.array([_may_have_moved(track, own) for own in absent]) & (cosines > ELSEWHERE_COSINE)
-    best = moved & (cosines > cosines[moved].max(initial=0) - TWIN_COSINE)
-    return np.where(best & (best.sum() == 1), -cosines, np.inf)
+        return np.where(in_place, -1 - likeness, np.inf)
+    moved = np.array([_may_have_moved(track, own) for own in absent]) & (likeness > ELSEWHERE)
+    best = moved & (likeness > likeness[moved].max(initial=0) - TWINS)
+    return np.where(best & (best.sum() == 1), -likeness, np.inf)
+
+
+def _likeness(track: Track, earlier: Track) -> float:
+    assert track.description and earlier.description
+    now, then = track.appearance, earlier.appearance
+    resized = abs(math.log((now.size_m + 0.001) / (then.size_m + 0.001)))
+    cosine = float(track.description.embedding @ earlier.description.embedding)
+    return cosine - PER_COLOR * now.color_change(then) - PER_SIZE * resized
 
 
 def _apart_m(now: Appearance, earlier: Track) -> float:

@@ -1,5 +1,6 @@
 """The one owner of all that lasts between frames."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -11,6 +12,7 @@ from affordance_ros.geometry.orientation import rotate_orientation
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.reframe import transform_box, transform_parts, transform_surface
 from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.sampling import box_surface
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, KeyFrame, Question, Sighting
@@ -36,6 +38,7 @@ REFRESH_NS = 3 * SECOND_NS
 FRINGE = np.ones((5, 5), np.uint8)
 """In cells: depth and masks do not end at quite the same place."""
 BODY = 0.3
+OBSTACLES_WITHIN_M = 3.0
 LEAP_ERROR_M = 0.02
 
 SurfaceOf: TypeAlias = Callable[[int], Array | None]
@@ -66,6 +69,7 @@ class World:
         self.camera_from_map = np.eye(4)
         self._space, self._surfaces, self._motion = SpaceMap(), Surfaces(), Motion()
         self._image: SmallFrame | None = None
+        self._key_image: SmallFrame | None = None
         self._last_shrunk: tuple[Frame | None, SmallFrame | None] = None, None
         self._sights: dict[Track, Sight] = {}
         self._carrier: Carrier | None = None
@@ -81,7 +85,8 @@ class World:
     def turn(self, old_from_new: Array) -> None:
         """From now on the camera's frames come turned. Only what is kept in pixels is lost."""
         self.odometry.turn(old_from_new)
-        self._motion, self._carrier, self._image, self.interactions = Motion(), None, None, ()
+        self._motion, self.interactions = Motion(), ()
+        self._carrier = self._image = self._key_image = None
         for track in self.tracks.in_view:
             track.checked_ns = None
 
@@ -97,6 +102,10 @@ class World:
             track.seen_ns = frame.stamp_ns
         self._motion.hold(frame)
         return True
+
+    def is_as_at_key_frame(self, frame: Frame) -> bool:
+        now = self._shrink(frame)
+        return bool(self._key_image and now and shows_the_same(self._key_image, now))
 
     def locate(self, frame: Frame) -> None:
         self._image = self._shrink(frame)
@@ -217,7 +226,7 @@ class World:
         """Take in the answer to the last `ask`."""
         asked, sighting = self._asked, findings.sighting
         assert asked
-        self._carrier = Carrier(key.frame, sighting)
+        self._carrier, self._key_image = Carrier(key.frame, sighting), asked.image
         self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
         for track, look in asked.looks.items():
             track.learn(findings, look)
@@ -235,14 +244,16 @@ class World:
             self._space.fuse(asked.image, asked.map_from_camera, scenery, asked.tick)
             self._surfaces.fuse(asked.image, asked.map_from_camera, found.supports)
 
-    def expire(self, before_ns: int) -> None:
+    def expire(self, before_ns: int) -> bool:
         """What key frames from before this stamp said of people lapses, as when the networks or
-        the camera fall silent."""
+        the camera fall silent. Whether it did for any object."""
         if self._key_stamp_ns < before_ns:
             self.interactions = ()
-        for track in self.tracks.known.values():
-            if track.checked_ns is not None and track.checked_ns < before_ns:
-                track.checked_ns, track.scores = None, ()
+        checked = ((track, track.checked_ns) for track in self.tracks.known.values())
+        lapsed = [track for track, at_ns in checked if at_ns is not None and at_ns < before_ns]
+        for track in lapsed:
+            track.checked_ns, track.scores = None, ()
+        return bool(lapsed)
 
     def camera_from(self, shape: Shape) -> Array:
         return self.camera_from_map @ shape.map_from_object
@@ -257,6 +268,11 @@ class World:
         if now_from_then is None:
             now_from_then = self.camera_from_map @ look.map_from_camera
         return rotate_orientation(track.description.orientation, now_from_then[:3, :3])
+
+    def stands_as_described(self, track: Track) -> bool:
+        """Its surface is still where it was then, so it has not been turned over."""
+        then, now = track.described and track.described.shape, track.shape
+        return bool(then and now and then.map_from_object is now.map_from_object)
 
     def parts(self, track: Track) -> Parts | None:
         """None from when its shape is lost until it has been described again."""
@@ -277,13 +293,13 @@ class World:
     def remembered(self) -> tuple[RememberedObject, ...]:
         objects = []
         for track in self.tracks.remembered:
-            place, grasps = track.appearance.position_map, track.plans.latest
-            if track.listed_as and track.shape and place is not None and grasps and grasps.bounds:
+            place, box = track.appearance.position_map, track.plans.box
+            if track.listed_as and track.shape and place is not None and box:
                 objects.append(
                     RememberedObject(
                         track.id,
                         as_vector(transform_points(self.camera_from_map, place)),
-                        transform_box(grasps.bounds, self.camera_from(track.shape)),
+                        transform_box(box, self.camera_from(track.shape)),
                         track.listed_as,
                         (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS,
                         track.description and track.description.embedding,
@@ -297,8 +313,12 @@ class World:
     def space(self) -> Space | None:
         if self._frames < 2:
             return None
-        known = self.tracks.known.values()
-        shapes = {t.id: t.shape.obstacle for t in known if t.shape and t.was_free and not t.gone}
+        shapes = {t.id: t.shape.obstacle for t in self.tracks.in_view if t.shape and t.was_free}
+        for track in self.tracks.remembered:
+            if track.shape and (box := track.plans.box):  # It has the sides that were never seen.
+                box = transform_box(box, track.shape.map_from_object)
+                if math.dist(box.center, self.odometry.map_from_camera[:3, 3]) < OBSTACLES_WITHIN_M:
+                    shapes[track.id] = box_surface(box)
         space = self._space
         return Space(space.voxels, self.odometry.map_from_camera, space.free_from_tick, shapes)
 
