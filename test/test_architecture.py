@@ -9,7 +9,7 @@ import affordance_ros
 
 ROOT = Path(affordance_ros.__file__).parent
 STAGES = "people detect outline segment world encode attributes room reason orient interact"
-STAGES += " parts grasp find"
+STAGES += " parts grasp find reach place"
 LAYERS = [
     "errors table",
     "types config yaml_file saving",

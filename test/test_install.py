@@ -24,6 +24,7 @@ MODULES = {
 }
 # Imported only by what the user opts into: the evaluation extra, `make sim` and the adapters.
 OPTIONAL = (
+    "pinocchio coal example_robot_data "
     "yourdfpy mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
 )
 
