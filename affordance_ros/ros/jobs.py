@@ -9,9 +9,9 @@ from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.ros.layout import JOBS, PARTS
 
 UNNEEDED_STAGES = {
-    "room": ("people", "detect", "segment", "orient", "interact", "grasp"),
-    "interactions": ("grasp",),
-    "orientation": ("interact", "grasp"),
+    "room": ("people", "detect", "segment", "orient", "interact", "parts", "grasp"),
+    "interactions": ("parts", "grasp"),
+    "orientation": ("interact", "parts", "grasp"),
 }
 REPORTED_STAGES = ("room", "interact", "orient")
 """Of the joining node, when the others have processes of their own."""
