@@ -81,9 +81,9 @@ def test_grasps_are_ranked_and_differ(usual):
 
 
 def test_a_closed_box_is_taken_from_above_across_its_thin_side(usual):
-    best = usual.plan("box").items[0]
+    best = usual.plan("box", hand="franka").items[0]
     pose = usual.in_object("box", best)
-    assert best.rule == "dense_slices" and best.semi_axes_m == (0.06, 0.03, 0.03)
+    assert best.rule == "dense_slices" and best.semi_axes_m == (0.04, 0.04, 0.023)
     assert best.width_m == pytest.approx(0.05, abs=0.005)
     assert abs(pose[0, 1]) > 0.99 and pose[2, 2] < -0.85
 
@@ -327,7 +327,7 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.simulation.scene import builtin_scene
 
-ON_DEMAND = ("_measure", "search_cups")
+ON_DEMAND = ("_measure", "fit_cups")
 
 def compiled():
     modules = [m for name, m in sys.modules.items() if name.startswith("affordance_ros.grasp.")]

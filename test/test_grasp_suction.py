@@ -27,7 +27,7 @@ def alone(mesh, *others):
     return Seen(empty_table().add(rest("thing", mesh, (0, 0), 25), *others), ABOVE)
 
 
-@pytest.mark.parametrize("size_m", [(0.2, 0.27, 0.02), (0.12, 0.12, 0.09)])
+@pytest.mark.parametrize("size_m", [(0.2, 0.27, 0.02), (0.12, 0.12, 0.09), (0.06, 0.09, 0.0005)])
 def test_a_book_a_block_and_a_card_are_taken_over_their_middle(size_m):
     seen = alone(cuboid(size_m, [GREY]))
     assert not seen.plan("thing", hand="franka").items

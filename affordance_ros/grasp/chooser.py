@@ -2,19 +2,29 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from affordance_ros.geometry.rigid import xyzw_from_matrix
-from affordance_ros.grasp import clearance, rank, suction
-from affordance_ros.grasp.contacts import CLOSING, POSITION, opposed_contacts, wall_contacts
+from affordance_ros.grasp import candidates, clearance, features, search, suction
+from affordance_ros.grasp.candidates import APPROACH, WEIGHT
+from affordance_ros.grasp.contacts import (
+    CLOSING,
+    POSITION,
+    WIDTH,
+    lost_rim,
+    opposed_contacts,
+    wall_contacts,
+)
 from affordance_ros.grasp.hand import Gripper, Hand, Suction
+from affordance_ros.grasp.leaning import Leaning, leaning
 from affordance_ros.grasp.parts import find_parts, side_handle_center
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rules import HandleKind, Rule
-from affordance_ros.grasp.search import MAX_GRASPS, search, search_cups
+from affordance_ros.grasp.scorer import Scorer, load_scorer
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, OrientedBox
@@ -23,8 +33,39 @@ from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, OrientedBox
 # nearly all of the object was too wide.
 FILTER_ORDER = (
     *("too_wide", "no_seal", "part", "slice", "open_container", "handle_covered", "approach_cone"),
-    *("support", "no_room", "collision", "near_person"),
+    *("support", "no_room", "collision", "near_person", "unsteady"),
 )
+GOOD = 0.65
+"""A grasp that scores this ends the search."""
+WEAK = 0.3
+"""A rule that leaves less gives way to a later one that scores twice as much."""
+HOPELESS = 0.05
+"""A grasp that scores less is not offered."""
+KEPT_PROMISE = 0.8
+WORST_SHARE = 0.4
+"""A grasp with less than this share of the best one's score is not offered."""
+FIRST, LATER = 1200, 3000
+"""How many candidates the first search and the second have."""
+SPARSE_SHELL = 192
+BACK_OFFS = 2
+ROOMY_M = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Clear:
+    """Poses at which the hand is clear, and what the scorer was told of them."""
+
+    poses: Array
+    """(n, 4, 3) in the level frame."""
+    sizes_m: Array
+    """(n, 2) widths and openings."""
+    scores: Array
+    own: Array
+    shared: Array
+    promise: Array
+    """The features that ordered the candidates, before the fit."""
+    hindered: bool = False
+    """The poses fall well short of what the best candidate promised."""
 
 
 @dataclass(eq=False)
@@ -35,17 +76,23 @@ class Chooser:
     hand: Hand
     request: GraspRequest
     around: clearance.Surroundings
+    scorer: Scorer = field(default_factory=load_scorer)
     removed: Counter[str] = field(default_factory=Counter)
-    _places: Array | None = None
-    """Opposed contacts or a cup's sites, which all rules share."""
     _mostly_too_wide: bool = False
 
     def choose(self, rules: Iterable[tuple[str, Rule]], bounds: OrientedBox) -> Grasps:
-        """The first rule that leaves a grasp decides."""
+        """The first rule that leaves a grasp decides, unless that grasp is weak."""
         items: tuple[Grasp, ...] = ()
         for name, rule in rules:
-            found = self.candidates(rule)
-            if found is not None and (items := self._clear_grasps(name, rule, found)):
+            found: list[Clear] = []
+            for clear in self.searches(rule):
+                found.append(clear)
+                if clear.scores.max() >= GOOD:
+                    break
+            own = self._grasps(name, rule, found) if found else ()
+            if own and (not items or own[0].score > 2 * items[0].score):
+                items = own
+            if items and items[0].score >= WEAK:
                 break
         removed = self.removed
         counts = tuple((name, removed[name]) for name in FILTER_ORDER if removed.get(name))
@@ -55,115 +102,202 @@ class Chooser:
             return Grasps((), "too_wide", counts, bounds)
         return Grasps((), counts[-1][0] if counts else "no_contacts", counts, bounds)
 
-    def candidates(self, rule: Rule) -> rank.Candidates | None:
-        """The poses that the rule and the request allow, before the hand is fitted to them."""
-        hand, cone_rad = self.hand, self.request.approach_tolerance_rad
-        axis = None
-        if self.request.approach is not None:
-            axis = self.view.level_from_camera @ self.request.approach
-            axis /= math.hypot(*axis)
-        if isinstance(hand, Suction):
-            found = self._for_cup(rule, hand, axis)
-        else:
-            found = self._for_fingers(rule, hand, axis)
-        if found is None:
-            return None
+    def searches(self, rule: Rule) -> Iterator[Clear]:
+        """What each search finds, from the plainest poses to the rarest."""
+        hand = self.hand
+        found = self._by_cup(rule, hand) if isinstance(hand, Suction) else self._pinches(rule, hand)
+        return (clear for clear in found if len(clear.poses))
+
+    def _allowed(self, rule: Rule, found: Array) -> Array:
+        """Every candidate passes through here before the hand is fitted to it."""
         leaves = rule.leave_handle and self._kind(rule) == "side"
         if leaves and (center := side_handle_center(self.solid)) is not None:
-            found = found[
-                self._passing("handle_covered", rank.clear_of_handle(found, center, hand))
-            ]
-        if axis is not None:
-            found = found[
-                self._passing("approach_cone", found.approach @ axis >= math.cos(cone_rad))
-            ]
+            clear = candidates.clear_of_handle(found, center, self.hand)
+            found = self._passing("handle_covered", found, clear)
+        if self._axis is not None:
+            within = found[:, APPROACH] @ self._axis >= math.cos(
+                self.request.approach_tolerance_rad
+            )
+            found = self._passing("approach_cone", found, within)
         return found
 
-    def _passing(self, name: str, keep: Array) -> Array:
-        (rows,) = keep.nonzero()
-        self.removed[name] += len(keep) - len(rows)
-        return rows
+    def _pinches(self, rule: Rule, hand: Gripper) -> Iterator[Clear]:
+        """Level pinches; then slanted and fingertip ones; then those square to a leaning face."""
+        solid, contacts = self.solid, self._opposed
+        turns = candidates.FROM_SIDE if rule.from_side else candidates.ANY_SIDE
+        if rule.part == "wall":
+            if solid.rim is None or not (solid.cup is None or solid.cup.seen_open):
+                return
+            contacts, turns = wall_contacts(solid, solid.rim, hand.reach_m), candidates.DOWN_WALL
+        contacts = self._passing(
+            "slice", contacts, candidates.in_slices(solid, contacts, rule.slices)
+        )
+        contacts, weights = self._on_part(rule, contacts, contacts[:, POSITION])
+        if len(contacts):
+            shell = solid.shell_with_headroom() if rule.from_side else solid.shell
+            if rule.part == "wall":
+                weights = weights * candidates.down_the_wall(contacts)
+            elif solid.rim is not None:
+                shell = np.concatenate([shell, lost_rim(solid.rim)])
+            where = features.places(self.view, solid)
+            shared = self._shared(solid, rule.part == "wall", False)
+            found = candidates.around_contacts(contacts, weights, turns[0], FIRST, self._axis)
+            yield (clear := self._fitted(rule, found, 0, shell, where, shared))
+            if clear.hindered:
+                found = candidates.around_contacts(contacts, weights, turns[1], LATER, self._axis)
+                yield self._fitted(rule, found, BACK_OFFS * (not rule.spills), shell, where, shared)
+        if not (rule.spills or rule.from_side or rule.slices == "central") and self._leaning:
+            yield from self._leaning_pinches(rule, hand, self._leaning)
+
+    def _leaning_pinches(self, rule: Rule, hand: Gripper, face: Leaning) -> Iterator[Clear]:
+        contacts, _ = opposed_contacts(face.view, face.solid, hand.max_opening_m)
+        contacts, weights = self._on_part(rule, contacts, face.to_level(contacts[:, POSITION]))
+        if not len(contacts):
+            return
+        turns = candidates.ANY_SIDE[0]
+        found = candidates.around_contacts(contacts, weights, turns, FIRST, None)
+        found[:, POSITION] = face.to_level(found[:, POSITION])
+        for columns in (CLOSING, APPROACH):
+            found[:, columns] = found[:, columns] @ face.level_from_face.T
+        found = self._passing("support", found, found[:, APPROACH][:, 2] <= 0)
+        where = features.places(self.view, self.solid)
+        where[0], shell = (
+            face.to_level(np.array(face.solid.centroid)),
+            face.to_level(face.solid.shell),
+        )
+        yield self._fitted(
+            rule, found, BACK_OFFS, shell, where, self._shared(face.solid, False, True)
+        )
+
+    def _fitted(
+        self, rule: Rule, found: Array, back_offs: int, shell: Array, where: Array, shared: Array
+    ) -> Clear:
+        found, shape = self._allowed(rule, found), clearance.shape_of(self.hand)
+        promise, counts = features.of_candidates(found, where, shape), self._no_counts()
+        wanted = found[:, WEIGHT] * candidates.preference(found[:, APPROACH])
+        hopes = self.scorer.promise(promise, shared) * wanted
+        poses, rows, sizes_m, own = search.fit_fingers(
+            *(found, search.best_first(hopes), back_offs),
+            *((_columns(shell), _columns(shell[:: len(shell) // SPARSE_SHELL | 1])), where, shape),
+            (clearance.surface_samples(shape), clearance.surface_samples(shape, -ROOMY_M)),
+            *(self.around, counts),
+        )
+        self.removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
+        scores = self.scorer.fingers(own, shared) * wanted[rows]
+        hindered = scores.max(initial=0) <= KEPT_PROMISE * hopes.max(initial=0)
+        return Clear(poses, sizes_m, scores, own, shared, promise[rows], bool(hindered))
+
+    def _by_cup(self, rule: Rule, hand: Suction) -> Iterator[Clear]:
+        """Slices are for fingers, so a cup heeds only the part and the side."""
+        view, solid, sites = self.view, self.solid, self._sites
+        sites, weights = self._on_part(rule, sites, sites[:, POSITION])
+        if not len(sites):
+            return
+        found = candidates.onto_sites(sites, weights, hand, view.camera_height_m, self._axis)
+        own = sites[found[:, candidates.SITE].astype(int)]
+        keep = suction.off_contents(view, solid, own) if rule.spills else np.ones(len(own), bool)
+        found, own = self._passing("open_container", found, keep), own[keep]
+        if rule.from_side:
+            found = self._passing("slice", found, own[:, suction.NORMAL][:, 2] < suction.SIDEWAYS)
+        found, shape, counts = (
+            self._allowed(rule, found),
+            clearance.shape_of(hand),
+            self._no_counts(),
+        )
+        told, shared = (
+            features.of_cups(found, sites, view, solid, hand),
+            self._shared(solid, False, False),
+        )
+        scores = self.scorer.cup(told, shared) * found[:, WEIGHT]
+        scores *= candidates.preference(found[:, APPROACH])
+        poses, rows = search.fit_cups(
+            *(found, search.best_first(scores), _columns(solid.shell)),
+            *(shape, clearance.surface_samples(shape), self.around, counts),
+        )
+        self.removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
+        sizes_m = found[rows, WIDTH, None] * (1, 0)
+        yield Clear(poses, sizes_m, scores[rows], told[rows], shared, told[rows])
+
+    def _grasps(self, name: str, rule: Rule, found: list[Clear]) -> tuple[Grasp, ...]:
+        poses = np.concatenate([clear.poses for clear in found])
+        scores = np.concatenate([clear.scores for clear in found]).round(4)
+        sizes_m = np.concatenate([clear.sizes_m for clear in found]).tolist()
+        rows = search.distinct(poses, search.best_first(scores))
+        rows = self._passing(
+            "unsteady", rows, scores[rows] >= max(WORST_SHARE * scores.max(), HOPELESS)
+        )
+        view, is_cup = self.view, isinstance(self.hand, Suction)
+        # Half a turn about z is the same grasp. Always give the one with x up or away.
+        poses[poses[:, 0] @ (1, 0.1, 2) < 0, :2] *= -1
+        axes, origins = poses[:, :3] @ view.level_from_camera, view.to_camera(poses[:, 3]).tolist()
+        return tuple(
+            Grasp(
+                position=tuple(origins[n]),
+                orientation_xyzw=xyzw_from_matrix(axes[n].T),
+                width_m=sizes_m[n][0],
+                score=float(scores[n]),
+                semi_axes_m=self.hand.semi_axes_m,
+                rule=name,
+                wall_grasp=rule.part == "wall" and not is_cup,
+                opening_m=sizes_m[n][1],
+                suction=is_cup,
+            )
+            for n in rows.tolist()
+        )
+
+    def _passing(self, name: str, rows: Array, keep: Array) -> Array:
+        kept = rows.compress(keep, 0)
+        self.removed[name] += len(rows) - len(kept)
+        return kept
 
     def _kind(self, rule: Rule) -> HandleKind | None:
         """A container's handle is avoided even where none is expected."""
         return "side" if rule.spills else self.handle
 
-    def _on_part(self, rule: Rule, places: Array) -> Array:
-        """Contacts and sites both begin with their position."""
+    def _on_part(self, rule: Rule, rows: Array, positions: Array) -> tuple[Array, Array]:
+        """The rows whose positions are on the rule's part, and how surely each is."""
         if rule.part in ("any", "wall"):
-            return places
-        parts = find_parts(self.solid, self._kind(rule), places[:, POSITION])
-        return places.take(self._passing("part", getattr(parts, rule.part)), 0)
+            return rows, np.ones(len(rows))
+        weights = getattr(find_parts(self.solid, self._kind(rule), positions), rule.part) * 1.0
+        return self._passing("part", rows, weights > 0), weights[weights > 0]
 
-    def _for_fingers(self, rule: Rule, hand: Gripper, axis: Array | None) -> rank.Candidates | None:
-        solid, passing = self.solid, self._passing
-        if self._places is None:
-            self._places, too_wide = opposed_contacts(self.view, solid, hand.max_opening_m)
-            self.removed["too_wide"] += too_wide
-            self._mostly_too_wide = too_wide > 2 * len(self._places)
-        if rule.part != "wall":
-            contacts = self._on_part(rule, self._places)
-        elif solid.rim is not None and (solid.cup is None or solid.cup.seen_open):
-            contacts = wall_contacts(solid, solid.rim, hand.reach_m)
-        else:
+    def _shared(self, solid: Solid, on_wall: bool, leans: bool) -> Array:
+        return features.of_object(self.view, solid, self.hand, self._covered, on_wall, leans)
+
+    @staticmethod
+    def _no_counts() -> Array:
+        return np.zeros(len(clearance.FILTERS), np.int64)
+
+    @cached_property
+    def _axis(self) -> Array | None:
+        """The requested approach, in the level frame."""
+        if self.request.approach is None:
             return None
-        contacts = contacts.take(passing("slice", rank.in_slices(solid, contacts, rule.slices)), 0)
-        if axis is not None:
-            # Only the best contacts get poses, so those that cannot face this way go first.
-            sine = math.sin(min(self.request.approach_tolerance_rad, np.pi / 2))
-            contacts = contacts.take(
-                passing("approach_cone", np.abs(contacts[:, CLOSING] @ axis) <= sine), 0
-            )
-        if not len(contacts):
-            return None
-        if rule.part == "wall":
-            return rank.along_wall(solid, contacts, hand)
-        return rank.around_contacts(solid, contacts, hand, rule.from_side, axis)
+        axis = self.view.level_from_camera @ self.request.approach
+        return axis / math.hypot(*axis)
 
-    def _for_cup(self, rule: Rule, hand: Suction, axis: Array | None) -> rank.Candidates | None:
-        """Slices are for fingers, so a cup heeds only the part and the side."""
-        view, solid, passing = self.view, self.solid, self._passing
-        if self._places is None:
-            self._places, uneven = suction.seal_sites(view, solid, hand)
-            self.removed["no_seal"] += uneven
-        sites = self._on_part(rule, self._places)
-        if rule.spills:
-            sites = sites[passing("open_container", suction.off_contents(view, solid, sites))]
-        if rule.from_side:
-            sites = sites[passing("slice", sites[:, suction.NORMAL][:, 2] < suction.SIDEWAYS)]
-        return rank.onto_sites(view, solid, sites, hand, axis) if len(sites) else None
+    @cached_property
+    def _opposed(self) -> Array:
+        assert isinstance(self.hand, Gripper)
+        contacts, too_wide = opposed_contacts(self.view, self.solid, self.hand.max_opening_m)
+        self.removed["too_wide"] += too_wide
+        self._mostly_too_wide = too_wide > 2 * len(contacts)
+        return contacts
 
-    def _clear_grasps(self, name: str, rule: Rule, found: rank.Candidates) -> tuple[Grasp, ...]:
-        view, shape = self.view, clearance.shape_of(self.hand)
-        shell = self.solid.shell_with_headroom() if rule.from_side else self.solid.shell
-        counts = np.zeros(len(clearance.FILTERS), np.int64)
-        is_cup = isinstance(self.hand, Suction)
-        poses, facts = (search_cups if is_cup else search)(
-            found.contacts,
-            (found.contact, found.approach, found.score),
-            rank.best_first(found.score),
-            np.ascontiguousarray(shell.T, np.float32),
-            shape,
-            clearance.surface_samples(shape),
-            self.around,
-            counts,
-        )
-        for cause, count in zip(clearance.FILTERS, counts.tolist(), strict=True):
-            self.removed[cause] += count
-        axes, origins = poses[:, :3] @ view.level_from_camera, view.to_camera(poses[:, 3]).tolist()
-        ranked = sorted(enumerate(facts.tolist()), key=lambda row: -row[1][0])[:MAX_GRASPS]
-        return tuple(
-            Grasp(
-                position=tuple(origins[n]),
-                orientation_xyzw=xyzw_from_matrix(axes[n].T),
-                width_m=width_m,
-                score=score,
-                semi_axes_m=self.hand.semi_axes_m,
-                rule=name,
-                wall_grasp=rule.part == "wall" and not is_cup,
-                opening_m=opening_m,
-                suction=is_cup,
-            )
-            for n, (score, width_m, opening_m) in ranked
-            if score
-        )
+    @cached_property
+    def _sites(self) -> Array:
+        assert isinstance(self.hand, Suction)
+        sites, self.removed["no_seal"] = suction.seal_sites(self.view, self.solid, self.hand)
+        return sites
+
+    @cached_property
+    def _leaning(self) -> Leaning | None:
+        return leaning(self.view)
+
+    @cached_property
+    def _covered(self) -> Array:
+        return features.covering(self.view)
+
+
+def _columns(points: Array) -> Array:
+    return np.ascontiguousarray(points.T, np.float32)

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel, vectorised
+from affordance_ros.geometry.voxels import FIRST_TICK, empty_voxels, voxel_at
 from affordance_ros.grasp.hand import Hand, Suction
 from affordance_ros.grasp.obstacles import Obstacles
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.view import Projection, View, clamp, project
 from affordance_ros.types.basic import Array
+from affordance_ros.types.world import Space, Voxels
 
 FILTERS = ("support", "collision", "too_wide", "no_room", "near_person")
 SUPPORT, COLLISION, TOO_WIDE, NO_ROOM, NEAR_PERSON = range(len(FILTERS))
@@ -23,7 +25,6 @@ CLEAR = -1
 FINGER, PALM, PATH = range(3)
 
 TIP_GAP_M = 0.002
-TIP_ZONE_M = 0.009
 PALM_GAP_M = 0.004
 OBSTACLE_GAP_M = 0.003
 EDGE_GAP_M = 0.002
@@ -38,6 +39,9 @@ SUPPORT_NOISE_M = 0.007
 ROUGH_SAMPLES = 250
 NEARBY_M = 0.35
 UM = 1_000_000
+HIDDEN_M = 0.02
+"""From this far behind a surface, earlier views tell more than the present one."""
+NO_SPACE = Space(empty_voxels(1, 1), np.eye(4), FIRST_TICK)
 f32 = np.float32
 
 
@@ -67,12 +71,16 @@ class Surroundings(NamedTuple):
     body_points: Array
     edge_points: Array
     """In the level frame, as are the body points. Those of the target are left out."""
+    voxels: Voxels
+    map_from_level: Array
+    free_from_tick: int
+    """What earlier views showed to be free."""
 
 
 def surroundings(obstacles: Obstacles, view: View, solid: Solid) -> Surroundings:
     return surroundings_at(
         *(obstacles, view.level_from_camera, view.camera_height_m, view.supported, view.label),
-        *(np.array(solid.centroid), NEARBY_M + float(solid.box_size_m[0]) / 2),
+        *(np.array(solid.centroid), NEARBY_M + float(solid.box_size_m[0]) / 2, view.space),
     )
 
 
@@ -84,6 +92,7 @@ def surroundings_at(
     label: int,
     center: Array,
     radius_m: float,
+    space: Space | None = None,
 ) -> Surroundings:
     image, rotation = obstacles.image, level_from_camera.astype(f32)
     shift = np.array([[0], [0], [camera_height_m]], f32)
@@ -95,10 +104,21 @@ def surroundings_at(
     camera_from_level = np.column_stack(
         [level_from_camera.T, -camera_height_m * level_from_camera[2]]
     )
+    space = space or NO_SPACE
+    map_from_level = space.map_from_camera[:3, :3] @ camera_from_level
+    map_from_level[:, 3] += space.map_from_camera[:3, 3]
     return Surroundings(
-        *(image.depth_m, image.labels, image.projection(camera_from_level)),
-        *(camera_height_m, supported, label),
-        *(rotation @ obstacles.body_points + shift, edges.compress(matters, 1)),
+        image.depth_m,
+        image.labels,
+        image.projection(camera_from_level),
+        camera_height_m,
+        supported,
+        label,
+        rotation @ obstacles.body_points + shift,
+        edges.compress(matters, 1),
+        space.voxels,
+        map_from_level,
+        int(space.free_from_tick),
     )
 
 
@@ -139,6 +159,18 @@ def surface_samples(shape: HandShape, inset_m: float = 0.0) -> Array:
     return rows[np.argsort(np.arange(len(rows)) * 0.618034 % 1)]
 
 
+@inner
+def _seen_free(around: Surroundings, x: float, y: float, z: float) -> bool:
+    m = around.map_from_level
+    tick = voxel_at(
+        around.voxels,
+        m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3],
+        m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3],
+        m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3],
+    )
+    return tick >= around.free_from_tick
+
+
 @vectorised
 def blocked(
     pose: Array, half_opening: float, samples: Array, around: Surroundings, count: int, others: bool
@@ -156,6 +188,8 @@ def blocked(
         z = pose[3, 2] + a * pose[0, 2] + b * pose[1, 2] + c * pose[2, 2]
         v, u, depth_m = project(around.projection, x, y, z)
         if not (0 <= u < width and 0 <= v < height):
+            if _seen_free(around, x, y, z):
+                continue
             if part == FINGER:
                 return True
             v, u = clamp(v, height), clamp(u, width)
@@ -166,13 +200,15 @@ def blocked(
             continue
         # The support's plane is more exact than its pixels, and has been tested already.
         rise = (z - around.camera_height_m) * surface / depth_m
-        if not (around.supported and abs(rise + around.camera_height_m) < SUPPORT_NOISE_M):
+        if around.supported and abs(rise + around.camera_height_m) < SUPPORT_NOISE_M:
+            continue
+        if not (depth_m > surface + HIDDEN_M and _seen_free(around, x, y, z)):
             return True
     return False
 
 
 @vectorised
-def _to_hand(points: Array, pose: Array, n: int) -> tuple[Any, Any, Any]:
+def to_hand(points: Array, pose: Array, n: int) -> tuple[Any, Any, Any]:
     x, y = points[0, n] - f32(pose[3, 0]), points[1, n] - f32(pose[3, 1])
     z = points[2, n] - f32(pose[3, 2])
     return (
@@ -189,56 +225,53 @@ def _least(least_um: Any, value_m: Any, counts: Any) -> Any:
 
 
 @inner
-def _move(pose: Array, row: int, distance: float) -> None:
+def move(pose: Array, row: int, distance: float) -> None:
     for axis in range(3):
         pose[3, axis] += distance * pose[row, axis]
 
 
 @vectorised
-def fit(
-    pose: Array, width: float, shell: Array, hand: HandShape
-) -> tuple[int, float, float, float]:
-    """Back the palm off the target and centre the fingers on what lies between them.
-
-    Gives the verdict, the true width, the widest gap that the target leaves each finger, and how
-    firm the grip is, from 0 to 1.
-    """
+def retreat_from_target(pose: Array, shell: Array, hand: HandShape) -> float:
+    """How far back along the approach the palm must move to clear these points."""
     palm_x, palm_y = f32(hand.palm_x + PALM_GAP_M), f32(hand.palm_y + PALM_GAP_M)
     behind = np.int32(UM)
     for n in range(shell.shape[1]):
-        x, y, z = _to_hand(shell, pose, n)
+        x, y, z = to_hand(shell, pose, n)
         behind = _least(behind, z, (abs(x) < palm_x) & (abs(y) < palm_y))
-    retreat = max(PALM_GAP_M - hand.reach - behind / UM, 0.0)
+    return max(PALM_GAP_M - hand.reach - behind / UM, 0.0)
+
+
+@vectorised
+def fit(pose: Array, width: float, shell: Array, hand: HandShape) -> tuple[int, float, float]:
+    """Back the palm off the target and centre the fingers on what lies between them.
+
+    Gives the verdict, the true width, and the widest gap that the target leaves each finger.
+    """
+    palm_y = f32(hand.palm_y + PALM_GAP_M)
+    retreat = retreat_from_target(pose, shell, hand)
     if retreat > MAX_RETREAT_M:
-        return NO_ROOM, 0.0, 0.0, 0.0
+        return NO_ROOM, 0.0, 0.0
     pad_x, tip = f32(hand.finger_x + 0.001), f32(hand.tip - retreat + 0.001)
-    limit, tip_zone = f32(width / 2 + 0.009), f32(tip - TIP_ZONE_M)
-    # The least y and -y of what is gripped, of the same above the tips, and of what lies outside.
-    low = high = inner_low = inner_high = before = after = nearest = np.int32(UM)
+    limit = f32(width / 2 + 0.009)
+    # The least y and -y of what is gripped, and of what lies outside.
+    low = high = before = after = nearest = np.int32(UM)
     for n in range(shell.shape[1]):
-        x, y, z = _to_hand(shell, pose, n)
+        x, y, z = to_hand(shell, pose, n)
         at_pads = (abs(x) < pad_x) & (abs(y) < palm_y) & (z <= tip)
         gripped = at_pads & (abs(y) <= limit)
         low, high = _least(low, y, gripped), _least(high, -y, gripped)
-        inner_low = _least(inner_low, y, gripped & (z < tip_zone))
-        inner_high = _least(inner_high, -y, gripped & (z < tip_zone))
         before = _least(before, -y, at_pads & (y < -limit))
         after = _least(after, y, at_pads & (y > limit))
         nearest = _least(nearest, z, gripped)
-    span, inner_span = -(low + high) / UM, max(-(inner_low + inner_high) / UM, 0.0)
+    span = -(low + high) / UM
     gap = min(low + before, after + high) / UM - hand.finger_thickness - 0.001
     if nearest / UM > tip - 0.0015 or gap < FINGER_GAPS_M[-1]:
-        return NO_ROOM, 0.0, 0.0, 0.0
+        return NO_ROOM, 0.0, 0.0
     if span > 2 * hand.opening - 0.001:
-        return TOO_WIDE, 0.0, 0.0, 0.0
-    _move(pose, 1, (low - high) / (2 * UM))
-    _move(pose, 2, -retreat)
-    # Pads that meet something wider than the two contacts are on a step or a corner. Where only
-    # their tips touch, the object is a wedge that squeezes out.
-    wider = max(span - width - 0.002, 0.0)
-    wedge = min(max(span - inner_span - 0.003, 0.0), 0.012)
-    firmness = 1 / (1 + wider * wider / 0.012**2 + wedge * wedge / 0.01**2)
-    return CLEAR, max(span, 0.002), gap, firmness
+        return TOO_WIDE, 0.0, 0.0
+    move(pose, 1, (low - high) / (2 * UM))
+    move(pose, 2, -retreat)
+    return CLEAR, max(span, 0.002), gap
 
 
 @vectorised
@@ -249,7 +282,7 @@ def _within(pose: Array, half_opening: float, hand: HandShape, points: Array, ga
     palm_x, palm_y, palm_z = f32(hand.palm_x + gap), f32(hand.palm_y + gap), f32(gap - hand.reach)
     within = False
     for n in range(points.shape[1]):
-        x, y, z = _to_hand(points, pose, n)
+        x, y, z = to_hand(points, pose, n)
         at_fingers = (abs(x) < finger_x) & (abs(y) < finger_y) & (z < tip)
         at_palm = (abs(x) < palm_x) & (abs(y) < palm_y) & (z < palm_z)
         within |= (z > back) & (at_fingers | at_palm)
@@ -270,7 +303,7 @@ def _retreat_from_support(pose: Array, half_opening: float, hand: HandShape) -> 
 def clear_support(pose: Array, half_opening: float, hand: HandShape) -> bool:
     """Back the hand off the support, if the fingertips then still reach the contacts."""
     retreat = _retreat_from_support(pose, half_opening, hand)
-    _move(pose, 2, -retreat)
+    move(pose, 2, -retreat)
     return retreat <= hand.tip + 2 * TIP_GAP_M
 
 

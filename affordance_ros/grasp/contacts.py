@@ -117,6 +117,12 @@ def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Array:
     )
 
 
+def lost_rim(rim: Rim) -> Array:
+    """(n, 3) points up to which a smeared rim may truly reach."""
+    ring = complex(*rim.center) + (rim.radii_m + LOST_RIM_M / 3) * SPOKES
+    return np.column_stack([ring.real, ring.imag, np.full(len(ring), rim.height_m + LOST_RIM_M)])
+
+
 def _contacts(*columns: Array | float) -> Array:
     contacts = np.empty((*np.broadcast(*columns).shape, len(columns)))
     for index, column in enumerate(columns):

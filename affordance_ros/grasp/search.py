@@ -1,118 +1,128 @@
-"""Fit the hand to the candidates, best first, and keep a few that are clear and differ."""
+"""Fit the hand to the candidates, the most promising first, and keep some that are clear."""
 
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
-from affordance_ros.grasp import clearance
+from affordance_ros.grasp import clearance, features
 from affordance_ros.grasp.clearance import CLEAR, FINGER_GAPS_M, HandShape, Surroundings
-from affordance_ros.grasp.contacts import WIDTH
+from affordance_ros.grasp.contacts import QUALITY, WIDTH
 from affordance_ros.types.basic import Array
 
 MAX_GRASPS = 5
-WORST_SHARE = 0.4
-"""A candidate with less than this share of the best grasp's score is not tried."""
-MAX_FITS = 400
-ENOUGH_FITS = 30
+MAX_CLEAR = 14
+MAX_FITS = 300
+ENOUGH_FITS = 60
 """Once there is a grasp, the search for better and different ones ends after this many more."""
+BACK_OFF_M = 0.005
+ALIKE = (0.02, 0.87)
+"""Grasps within this distance, and this cosine in both axes, are offered only once."""
+SAME = (0.012, 0.93)
+"""The same for the poses that are scored."""
+
+
+def best_first(scores: Array) -> Array:
+    """Rounded, so that ties do not hang on the last bit, and NumPy can sort by radix."""
+    return np.argsort((scores * -30_000).astype(np.int16), kind="stable")
 
 
 @inner
-def _alike(pose: Array, kept: Array, other: int) -> bool:
-    apart = closing = approach = 0.0
-    for axis in range(3):
-        offset = pose[3, axis] - kept[other, 3, axis]
-        apart += offset * offset
-        closing += pose[1, axis] * kept[other, 1, axis]
-        approach += pose[2, axis] * kept[other, 2, axis]
-    return apart < 0.02**2 and abs(closing) > 0.87 and approach > 0.87
-
-
-@inner
-def _outdone(pose: Array, score: float, kept: Array, facts: Array, count: int) -> bool:
-    outdone = False
+def _repeats(pose: Array, kept: Array, count: int, limits: tuple[float, float]) -> bool:
     for other in range(count):
-        outdone = outdone or (facts[other, 0] >= 0.95 * score and _alike(pose, kept, other))
-    return outdone
-
-
-@inner
-def _place(pose: Array, contacts: Array, row: int, approach: Array, n: int) -> None:
-    for axis in range(3):
-        pose[1, axis], pose[2, axis] = contacts[row, 3 + axis], approach[n, axis]
-        pose[3, axis] = contacts[row, axis]
-    for axis in range(3):
-        after, last = (axis + 1) % 3, (axis + 2) % 3
-        pose[0, axis] = pose[1, after] * pose[2, last] - pose[1, last] * pose[2, after]
+        apart = closing = approach = 0.0
+        for axis in range(3):
+            offset = pose[3, axis] - kept[other, 3, axis]
+            apart += offset * offset
+            closing += pose[1, axis] * kept[other, 1, axis]
+            approach += pose[2, axis] * kept[other, 2, axis]
+        if apart < limits[0] * limits[0] and abs(closing) > limits[1] and approach > limits[1]:
+            return True
+    return False
 
 
 @kernel
-def search(
-    contacts: Array,
-    candidates: tuple[Array, Array, Array],
+def distinct(poses: Array, order: Array) -> Array:
+    """The first few of `order` that differ."""
+    kept, rows, count = np.empty((MAX_GRASPS, 4, 3)), np.empty(MAX_GRASPS, np.int64), 0
+    for n in order:
+        if count < MAX_GRASPS and not _repeats(poses[n], kept, count, ALIKE):
+            for row in range(4):
+                for axis in range(3):
+                    kept[count, row, axis] = poses[n, row, axis]
+            rows[count], count = n, count + 1
+    return rows[:count]
+
+
+@kernel
+def fit_fingers(
+    found: Array,
     order: Array,
-    shell: Array,
+    back_offs: int,
+    shells: tuple[Array, Array],
+    where: Array,
     hand: HandShape,
-    samples: Array,
+    samples: tuple[Array, Array],
     around: Surroundings,
     removed: Array,
-) -> tuple[Array, Array]:
-    """Poses, and their rows of (score, width, opening). `removed` counts for each of the FILTERS.
+) -> tuple[Array, Array, Array, Array]:
+    """Clear poses, their rows in `found`, their widths and openings, and their features.
 
-    A fit can only lower a candidate's `promise`. A pose that a later one replaced has score 0.
+    A hand that is blocked may back off so many times, to grip with its fingertips. `shells` are
+    the target's and a sparse copy. `samples` are on the hand and on a larger one, and `removed`
+    counts for each of the FILTERS.
     """
-    contact, approach, promise = candidates
-    kept, facts = np.empty((ENOUGH_FITS, 4, 3)), np.empty((ENOUGH_FITS, 3))
-    pose = np.empty((4, 3))
-    count, standing, best, fits_left = 0, 0, 0.0, MAX_FITS
-    for rank in range(len(order)):
-        n = order[rank]
-        if not fits_left or promise[n] < best * (1.05 if standing >= MAX_GRASPS else WORST_SHARE):
+    kept, rows = np.empty((MAX_CLEAR, 4, 3)), np.empty(MAX_CLEAR, np.int64)
+    sizes, told = np.empty((MAX_CLEAR, 2)), np.empty((MAX_CLEAR, features.FIT_FEATURES), np.float32)
+    count, fits_left, (exact, roomy), (shell, sparse) = 0, MAX_FITS, samples, shells
+    for n in order:
+        if not fits_left or count == MAX_CLEAR:
             break
-        _place(pose, contacts, contact[n], approach, n)
-        width = contacts[contact[n], WIDTH]
-        widest = min(width / 2 + FINGER_GAPS_M[0], hand.opening)
-        if around.supported and not clearance.clear_support(pose, widest, hand):
+        pose, width = kept[count], found[n, WIDTH]
+        features.place(pose, found, n)
+        narrowest = min(width / 2 + FINGER_GAPS_M[-1], hand.opening)
+        if around.supported and not clearance.clear_support(pose, narrowest, hand):
             removed[clearance.SUPPORT] += 1
             continue
-        if _outdone(pose, promise[n], kept, facts, count):
+        if _repeats(pose, kept, count, SAME):
             continue
-        narrowest = min(width / 2 + FINGER_GAPS_M[-1], hand.opening)
-        if clearance.blocked(pose, narrowest, samples, around, clearance.ROUGH_SAMPLES, True):
-            removed[clearance.COLLISION] += 1
+        if clearance.retreat_from_target(pose, sparse, hand) > clearance.MAX_RETREAT_M:
+            removed[clearance.NO_ROOM] += 1
             continue
-        fits_left -= 1
-        verdict, width, room, firmness = clearance.fit(pose, width, shell, hand)
-        score = promise[n] * firmness
-        if verdict == CLEAR and _outdone(pose, score, kept, facts, count):
-            continue
-        opening = 0.0
-        if verdict == CLEAR:
-            verdict, opening = clearance.clear_opening(pose, width, room, hand, samples, around)
+        verdict, span, opening = clearance.COLLISION, 0.0, 0.0
+        for attempt in range(back_offs + 1):
+            clearance.move(pose, 2, -BACK_OFF_M * min(attempt, 1))
+            if clearance.blocked(pose, narrowest, exact, around, clearance.ROUGH_SAMPLES, True):
+                continue
+            fits_left = max(fits_left - 1, 0)
+            fitted, span, room = clearance.fit(pose, width, shell, hand)
+            if fitted != CLEAR:
+                verdict = verdict if attempt else fitted
+                break
+            verdict, opening = clearance.clear_opening(pose, span, room, hand, exact, around)
+            if verdict != clearance.COLLISION:
+                break
         if verdict != CLEAR:
             removed[verdict] += 1
             continue
-        score *= min(0.7 + 0.3 * (opening - width) / 0.016, 1.0)
-        if _outdone(pose, score, kept, facts, count):
+        if _repeats(pose, kept, count, SAME):
             continue
-        for other in range(count):
-            if facts[other, 0] > 0 and _alike(pose, kept, other):
-                facts[other, 0] = 0.0
-                standing -= 1
-        # Half a turn about z is the same grasp. Always give the one with x up or away.
-        turn = -1.0 if pose[0, 0] + 0.1 * pose[0, 1] + 2 * pose[0, 2] < 0 else 1.0
-        for row in range(4):
-            for axis in range(3):
-                kept[count, row, axis] = pose[row, axis] * (turn if row < 2 else 1.0)
-        facts[count, 0], facts[count, 1], facts[count, 2] = score, width, opening
-        count, standing, best = count + 1, standing + 1, max(best, score)
-        fits_left = min(fits_left, ENOUGH_FITS - 1)
-    return kept[:count], facts[:count]
+        sx, sy = features.describe_pose(told, count, pose, span, found[n, QUALITY], where, hand)
+        features.describe_pads(told, count, pose, span, sx, sy, shell, hand)
+        backed = 0.0
+        for axis in range(3):
+            backed += (found[n, axis] - pose[3, axis]) * pose[2, axis]
+        told[count, -6], told[count, -5] = 30 * (opening - span), 100 * backed
+        told[count, -4] = min(max(100 * (span - width), -1.0), 2.0)
+        told[count, -3] = features.hidden_by(pose, sy * span / 2, around)
+        told[count, -2] = features.hidden_by(pose, -sy * span / 2, around)
+        told[count, -1] = clearance.blocked(pose, opening / 2, roomy, around, 400, True)
+        rows[count], sizes[count, 0], sizes[count, 1] = n, span, opening
+        count, fits_left = count + 1, min(fits_left, ENOUGH_FITS)
+    return kept[:count], rows[:count], sizes[:count], told[:count]
 
 
 @kernel
-def search_cups(
-    contacts: Array,
-    candidates: tuple[Array, Array, Array],
+def fit_cups(
+    found: Array,
     order: Array,
     shell: Array,
     hand: HandShape,
@@ -120,21 +130,17 @@ def search_cups(
     around: Surroundings,
     removed: Array,
 ) -> tuple[Array, Array]:
-    """As `search`, for a suction cup. Its scores are final, so the first clear poses are kept."""
-    contact, approach, score = candidates
-    kept, facts, count = np.empty((MAX_GRASPS, 4, 3)), np.zeros((MAX_GRASPS, 3)), 0
-    for rank in range(len(order)):
-        n = order[rank]
-        if count == MAX_GRASPS or score[n] < facts[0, 0] * WORST_SHARE:
+    """The first clear poses that differ, and their rows in `found`."""
+    kept, rows, count = np.empty((MAX_GRASPS, 4, 3)), np.empty(MAX_GRASPS, np.int64), 0
+    for n in order:
+        if count == MAX_GRASPS:
             break
-        pose = kept[count]
-        _place(pose, contacts, contact[n], approach, n)
-        if _outdone(pose, score[n], kept, facts, count):
+        features.place(kept[count], found, n)
+        if _repeats(kept[count], kept, count, ALIKE):
             continue
-        verdict = clearance.clear_cup(pose, shell, hand, samples, around)
-        if verdict != CLEAR:
+        verdict = clearance.clear_cup(kept[count], shell, hand, samples, around)
+        if verdict == CLEAR:
+            rows[count], count = n, count + 1
+        else:
             removed[verdict] += 1
-            continue
-        facts[count, 0], facts[count, 1] = score[n], contacts[contact[n], WIDTH]
-        count += 1
-    return kept[:count], facts[:count]
+    return kept[:count], rows[:count]

@@ -12,7 +12,7 @@ import numpy as np
 import vhacdx
 from scipy.spatial import ConvexHull
 
-from affordance_ros.geometry.rigid import invert, xyzw_from_matrix
+from affordance_ros.geometry.rigid import invert, transform_points, xyzw_from_matrix
 from affordance_ros.grasp import Hand, Suction
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.simulation import seal
@@ -57,6 +57,12 @@ class Outcome:
     """The most that it leaned from how it stood, from approach to shaking."""
     disturbed: bool
     """Another object moved by more than a centimetre."""
+    bumped: bool
+    """The hand touched something on its way in."""
+    pushed_m: float
+    """How far the hand moved or turned the object before lifting it."""
+    strain: float
+    """The most of its limits that a suction cup used; 0 for fingers."""
 
 
 def convex_parts(mesh: Mesh) -> list[Array]:
@@ -81,10 +87,13 @@ def convex_parts(mesh: Mesh) -> list[Array]:
 class Tabletop:
     """A scene's objects, come to rest on the plane z = 0. Every trial starts from that state.
 
-    `parts` gives objects' convex pieces by name, where they are known.
+    `parts` gives objects' convex pieces by name, where they are known. Without `settle`, the
+    objects are at rest already, and stay exactly as they are.
     """
 
-    def __init__(self, scene: Scene, hand: Hand, parts: Mapping[str, list[Array]] = {}) -> None:
+    def __init__(
+        self, scene: Scene, hand: Hand, parts: Mapping[str, list[Array]] = {}, settle: bool = True
+    ) -> None:
         self.hand = hand
         spec = mujoco.MjSpec.from_string(WORLD)
         _add_hand(spec, hand)
@@ -103,7 +112,7 @@ class Tabletop:
                     spec.worldbody.add_geom(type=BOX, pos=(low + high) / 2, size=(high - low) / 2)
         self._model = spec.compile()
         self._data = mujoco.MjData(self._model)
-        for _ in range(10):
+        for _ in range(10 * settle):
             mujoco.mj_step(self._model, self._data, round(0.15 / STEP_S))
             if np.abs(self._data.qvel).max() < 0.02:
                 break
@@ -111,6 +120,12 @@ class Tabletop:
         mujoco.mj_kinematics(self._model, self._data)
         settled = (replace(item, world_from_object=self._pose(item.name)) for item in scene.objects)
         self.scene = replace(scene, objects=tuple(settled))
+
+    def hurry(self) -> None:
+        """For training: objects at rest are not simulated, and the solver stops sooner."""
+        self._model.opt.enableflags |= int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+        self._model.opt.sleep_tolerance, self._model.opt.tolerance = 0.01, 1e-5
+        self._model.opt.ccd_tolerance = 1e-5
 
     def set_material(self, name: str, friction: float, mass_factor: float) -> None:
         """For this object against the hand, whose own friction no longer counts."""
@@ -133,11 +148,11 @@ class Tabletop:
         data.qpos = self._rest
         data.qpos[: model.nu] = (0, 0, -hand.approach_m, opening_m / 2, opening_m / 2)[: model.nu]
         body, up = data.body(name), self.scene[name].world_from_object[2, :3]
-        level, load = 1.0, np.zeros(6)
+        level, load, strain, bumped = 1.0, np.zeros(6), 0.0, False
 
         def move(seconds: float, path: Array, close: bool) -> None:
             """Follow world offsets from the grasp, spread evenly over the time."""
-            nonlocal level, load
+            nonlocal level, load, strain, bumped
             for offset in path @ rotation:
                 data.ctrl[:3] = offset
                 held_open = 2000 * (opening_m / 2 - data.qpos[3])
@@ -146,7 +161,9 @@ class Tabletop:
                 level = min(level, float(body.xmat[6:] @ up))
                 if isinstance(hand, Suction) and close:
                     load += (data.sensordata - load) * seconds / len(path) / BELLOWS_S
-                    data.eq_active &= seal.holds(load[:3], load[3:], hand)
+                    strain = max(strain, seal.load_strain(load[:3], load[3:], hand))
+                    data.eq_active &= strain <= 1
+                bumped = bumped or not (close or model.geom_contype[data.contact.geom].all())
 
         def shifts() -> dict[str, Array]:
             return {
@@ -160,10 +177,12 @@ class Tabletop:
         move(0.6, (ease - 1) * hand.approach_m * rotation[:, 2], close=False)
         move(0.1, np.zeros((5, 3)), close=False)
         if isinstance(hand, Suction):
-            self._suck(name, hand)
+            strain = self._suck(name, hand)
             swing *= CUP_SHAKE * np.hanning(len(swing))[:, None]
         else:
             move(opening_m / 2 / CLOSING_M_S + 0.1, np.zeros((10, 3)), close=True)
+        before = self.scene[name].world_mesh.vertices
+        after = transform_points(self._pose(name), self.scene[name].mesh.vertices)
         for start, end in pairwise([np.zeros(3), *way_out]):
             move(0.6, start + ease * (end - start), close=True)
         if shifts()[name][2] > LIFT_M / 10:
@@ -176,16 +195,21 @@ class Tabletop:
             lifted=bool(moved.pop(name)[2] > LIFT_M / 2 and held),
             tilt_deg=math.degrees(math.acos(max(level, -1.0))),
             disturbed=any(np.linalg.norm(shift) > 0.01 for shift in moved.values()),
+            bumped=bumped,
+            pushed_m=float(np.linalg.norm(after - before, axis=1).mean()),
+            strain=strain,
         )
 
-    def _suck(self, name: str, hand: Suction) -> None:
-        """Weld the object to the cup as it lies, if the cup seals."""
+    def _suck(self, name: str, hand: Suction) -> float:
+        """Weld the object to the cup as it lies, if the cup seals. Gives the lip's strain."""
         cup_from_object = invert(self._pose("cup")) @ self._pose(name)
-        if seal.seals(self.scene[name].mesh, invert(cup_from_object), hand):
+        strain = seal.lip_strain(self.scene[name].mesh, invert(cup_from_object), hand)
+        if strain <= 1:
             weld = self._model.equality(name)
             # The anchor is the object's origin, and then comes the object's pose in the cup.
             weld.data[:11] = 0, 0, 0, *cup_from_object[:3, 3], *_wxyz(cup_from_object[:3, :3]), 1
             self._data.eq_active[weld.id] = True
+        return strain
 
     def _touches_fingers(self, name: str) -> bool:
         pairs = self._model.geom_bodyid[self._data.contact.geom]

@@ -15,8 +15,8 @@ LIP_FRICTION = 0.8
 LIP = np.exp(2j * np.pi * np.arange(24) / 24)
 
 
-def seals(mesh: Mesh, mesh_from_grasp: Array, hand: Suction) -> bool:
-    """All of the lip meets the mesh, within the cup's flex of a plane that it can tilt to."""
+def lip_strain(mesh: Mesh, mesh_from_grasp: Array, hand: Suction) -> float:
+    """Up to 1, all of the lip meets the mesh within its flex of a plane that it can tilt to."""
     lip = np.column_stack([LIP.real, LIP.imag]) * hand.cup.diameter_m / 2
     starts = np.insert(lip, 2, -3 * STROKE_M, axis=1) @ mesh_from_grasp[:3, :3].T
     rays = np.hstack(
@@ -26,20 +26,22 @@ def seals(mesh: Mesh, mesh_from_grasp: Array, hand: Suction) -> bool:
     caster.add_triangles(mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32))
     beyond_m = caster.cast_rays(rays.astype(np.float32), nthreads=1)["t_hit"].numpy() - 3 * STROKE_M
     if not np.isfinite(beyond_m).all():
-        return False
+        return math.inf
     terms = np.insert(lip, 2, 1, axis=1)
     plane = np.linalg.lstsq(terms, beyond_m, rcond=None)[0]
-    return bool(
-        abs(plane[2]) < STROKE_M
-        and math.atan(math.hypot(*plane[:2])) <= hand.cup.tilt_rad
-        and np.ptp(beyond_m - terms @ plane) <= hand.cup.flex_m
+    return max(
+        float(abs(plane[2]) / STROKE_M),
+        math.atan(math.hypot(*plane[:2])) / max(hand.cup.tilt_rad, 1e-3),
+        float(np.ptp(beyond_m - terms @ plane) / hand.cup.flex_m),
     )
 
 
-def holds(force_n: Array, torque_nm: Array, hand: Suction) -> bool:
-    """Whether the cup neither peels nor slides while it puts this load, in the grasp frame, on
-    the object. The vacuum presses with `force_n`, and levers about the lip's edge."""
-    radius_m, pressing_n = hand.cup.diameter_m / 2, hand.force_n + force_n[2]
+def load_strain(force_n: Array, torque_nm: Array, hand: Suction) -> float:
+    """Over 1, the cup peels or slides while it puts this load, in the grasp frame, on the object.
+
+    The vacuum presses with the hand's `force_n`, and levers about the lip's edge.
+    """
+    radius_m = hand.cup.diameter_m / 2
     peeling_n = math.hypot(*torque_nm[:2]) / radius_m
-    sliding_n = math.hypot(*force_n[:2], torque_nm[2] / radius_m)
-    return bool(peeling_n < pressing_n and sliding_n < LIP_FRICTION * pressing_n)
+    sliding_n = math.hypot(*force_n[:2], torque_nm[2] / radius_m) / LIP_FRICTION
+    return float(max(peeling_n, sliding_n) - force_n[2]) / hand.force_n

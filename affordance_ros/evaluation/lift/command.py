@@ -79,7 +79,7 @@ class Trials:
                     self.score_tasks(setting, scan, seen, result, _found(result, seen, label))
         for row, hand in (("robotiq", "robotiq_2f85"), ("suction", "suction")):
             if row in rows:
-                own = Tabletop(table.scene, load_hand(hand))
+                own = Tabletop(table.scene, load_hand(hand), settle=False)
                 self.lift_each(
                     f"lifted by {hand}", setting, own, seen, self._for(hand, seen, result)
                 )
@@ -105,7 +105,7 @@ class Trials:
             ("first pick from a heap", table, result),
             (
                 "first pick from a heap, by suction",
-                Tabletop(table.scene, load_hand("suction")),
+                Tabletop(table.scene, load_hand("suction"), settle=False),
                 self._for("suction", seen, result),
             ),
         ):

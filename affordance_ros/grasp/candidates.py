@@ -1,0 +1,135 @@
+"""The paper's slices, and the poses that are tried at each grasp point.
+
+Candidates are an (n, 12) array in the level frame: a contact's eight columns, then these.
+"""
+
+import math
+
+import numpy as np
+
+from affordance_ros.geometry.jit import kernel
+from affordance_ros.geometry.vectors import unit
+from affordance_ros.grasp.contacts import CLOSING, HEIGHT, POSITION, WIDTH
+from affordance_ros.grasp.hand import Hand, Suction
+from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.suction import NORMAL
+from affordance_ros.types.basic import Array
+
+APPROACH, WEIGHT = slice(8, 11), 11
+"""The weight, up to 1, is how much the task wants this place."""
+SITE = 7
+"""For a suction cup, the quality's column holds the row of its site."""
+
+CENTRAL = (1 / 3, 2 / 3)
+DENSE_SHARE = 0.3
+"""A slice is dense if it has this share of the fullest slice's grasp points."""
+LEAN_SHARE = 0.6
+"""Of what a cup can tilt. The rest is left for the error in the measured normal."""
+HANDLE_ROOM_M = 0.045
+
+
+def _turns(pitches_deg: tuple[int, ...], rolls_deg: tuple[int, ...]) -> Array:
+    """Rows of a pitch from straight down, about the closing axis, and a roll that tilts that."""
+    pitches, rolls = ({*own, *(-angle for angle in own)} for own in (pitches_deg, rolls_deg))
+    return np.radians([(pitch, roll) for pitch in sorted(pitches) for roll in sorted(rolls)])
+
+
+# Each has the turns that are tried first, and those for an object that they serve badly.
+ANY_SIDE = _turns((0, 25, 50, 70, 90), (0,)), _turns((0, 12, 37, 60, 80), (0, 15, 30, 45))
+FROM_SIDE = _turns((55, 70, 80, 90), (0,)), _turns((55, 62, 75, 85), (0,))
+DOWN_WALL = _turns((0,), (0,)), _turns((0, 15, 30, 45), (0,))
+
+
+def in_slices(solid: Solid, contacts: Array, slices: str) -> Array:
+    if slices == "central":
+        share = 1 - (solid.top_m - contacts[:, HEIGHT]) / solid.box_size_m[2]
+        return (share >= CENTRAL[0]) & (share <= CENTRAL[1])
+    if slices == "dense":
+        layer = ((contacts[:, HEIGHT] - solid.origin[2]) / solid.cell_m).astype(int)
+        density = np.bincount(layer, minlength=1)
+        return density[layer] >= DENSE_SHARE * density.max()
+    return np.ones(len(contacts), bool)
+
+
+def down_the_wall(contacts: Array) -> Array:
+    """Weights that draw a wall grasp as near to the central slices as the fingers reach."""
+    return 1 / (1 + ((contacts[:, HEIGHT] - contacts[:, HEIGHT].min()) / 0.03) ** 2)
+
+
+def around_contacts(
+    contacts: Array, weights: Array, turns: Array, most: int, wanted: Array | None
+) -> Array:
+    """An even sample of each contact with each turn, and the pitch nearest a `wanted` approach."""
+    total = len(contacts) * len(turns)
+    step = math.ceil(total / most)
+    while math.gcd(step, len(turns)) > 1:  # Or some turns would never come up.
+        step += 1
+    rows, turn = np.divmod(np.arange(0, total, step), len(turns))
+    trig = np.hstack([np.cos(turns), np.sin(turns)])
+    if wanted is not None:
+        cx, cy, _ = contacts[:, CLOSING].T
+        pitch, allowed = np.arctan2(cy * wanted[0] - cx * wanted[1], -wanted[2]), abs(turns[:, 0])
+        pitch = np.copysign(np.abs(pitch).clip(allowed.min(), allowed.max()), pitch)
+        own = np.column_stack([np.cos(pitch), 1 + 0 * pitch, np.sin(pitch), 0 * pitch])
+        each = np.arange(len(contacts))
+        rows, turn, trig = np.r_[rows, each], np.r_[turn, len(turns) + each], np.r_[trig, own]
+    return _turned(contacts, weights, rows, turn, trig)
+
+
+@kernel
+def _turned(contacts: Array, weights: Array, rows: Array, turn: Array, trig: Array) -> Array:
+    """A row of `trig` has the cosines of a pitch and a roll, and then their sines."""
+    found = np.empty((len(rows), 12))
+    for n in range(len(rows)):
+        row, at = rows[n], turn[n]
+        for column in range(8):
+            found[n, column] = contacts[row, column]
+        cx, cy, cz = contacts[row, 3], contacts[row, 4], contacts[row, 5]
+        level = math.sqrt(cx * cx + cy * cy)
+        down, aside = trig[at, 0] * cz / level, trig[at, 2] / level
+        approach = cx * down + cy * aside, cy * down - cx * aside, -trig[at, 0] * level
+        for axis in range(3):
+            closing = contacts[row, 3 + axis]
+            found[n, 3 + axis] = trig[at, 1] * closing + trig[at, 3] * approach[axis]
+            found[n, 8 + axis] = trig[at, 1] * approach[axis] - trig[at, 3] * closing
+        found[n, WEIGHT] = weights[row]
+    return found
+
+
+def onto_sites(
+    sites: Array, weights: Array, hand: Suction, camera_height_m: float, wanted: Array | None
+) -> Array:
+    """Square to the surface, and leaning as far as the cup allows towards straight down, the
+    camera's ray and a `wanted` approach."""
+    inward = -sites[:, None, NORMAL]
+    aims = np.repeat(inward, 3 if wanted is None else 4, 1)
+    aims[:, 1], aims[:, 2] = (0, 0, -1), unit(sites[:, POSITION] - (0, 0, camera_height_m))
+    if wanted is not None:
+        aims[:, 3] = wanted
+    cosine = (aims * inward).sum(2, keepdims=True)
+    lean_rad = np.arccos(cosine.clip(math.cos(LEAN_SHARE * hand.cup.tilt_rad), 1))
+    approach = inward * np.cos(lean_rad) + unit(aims - cosine * inward) * np.sin(lean_rad)
+    approach[..., 2] = approach[..., 2].clip(max=-1e-6)  # Nothing comes from below.
+    approach = unit(approach)
+    site, aim = np.nonzero((approach * inward).sum(2) > math.cos(hand.cup.tilt_rad) - 1e-6)
+    x, y, z = approach[site, aim].T
+    # The cup is round, so its y is put level, or to the left where it points down.
+    across = unit(np.where(z < -0.7, (0 * z, -z, y), (y, -x, 0 * z)).T)
+    width_m = np.full(len(site), hand.cup.diameter_m)
+    return np.column_stack([sites[site, :3], across, width_m, site, x, y, z, weights[site]])
+
+
+def clear_of_handle(found: Array, handle_center: Array, hand: Hand) -> Array:
+    """Whether the fingers and the palm leave a person's hand room at a side handle."""
+    offset = handle_center - found[:, POSITION]
+    finger = found[:, CLOSING] * found[:, WIDTH, None] / 2
+    palm = -found[:, APPROACH] * hand.reach_m
+    gaps_m = [np.linalg.norm(offset - place, axis=1) for place in (finger, -finger, palm)]
+    return np.min(gaps_m, axis=0) > HANDLE_ROOM_M
+
+
+def preference(approach: Array) -> Array:
+    """Among grasps that hold equally well, an arm prefers those from above and from its own side,
+    which is most likely the camera's."""
+    x, _, z = approach.T
+    return 0.96 + 0.03 * np.minimum(x, 0) + 0.01 * x - 0.04 * z * (1 - 0.25 * np.abs(x))

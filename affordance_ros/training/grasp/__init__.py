@@ -1,0 +1,1 @@
+"""The grasp scorer, from physics trials on generated shapes."""
