@@ -1,11 +1,11 @@
-"""SigLIP 2's vision tower on small crops."""
+"""SigLIP 2's vision tower on small crops, and its text tower."""
 
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import SiglipVisionModel
+from transformers import SiglipTextModel, SiglipVisionModel
 from transformers.utils import logging
 
 from affordance_ros.encode.blocks import Block, Pooling, merge_plan
@@ -14,9 +14,13 @@ from affordance_ros.encode.encoder import GRID_DEPTH, GRID_SIDE, OUTSIDE_LOGIT, 
 
 
 def load_tower(folder: Path) -> SiglipVisionModel:
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()  # the file's text tower is left out on purpose
+    _quieten()
     return SiglipVisionModel.from_pretrained(folder).eval()
+
+
+def _quieten() -> None:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()  # the file's other tower is left out on purpose
 
 
 class EncoderNetwork(nn.Module):
@@ -61,3 +65,21 @@ class EncoderNetwork(nn.Module):
         pooled = self.pooling(self.norm(tokens), sizes.log() + OUTSIDE_LOGIT * outside[..., 0])
         pooled = functional.normalize(pooled.float(), dim=-1)
         return pooled, grid.reshape(-1, GRID_SIDE, GRID_SIDE, self.places.shape[-1])
+
+
+class TextNetwork(nn.Module):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        _quieten()
+        tower = SiglipTextModel.from_pretrained(folder)
+        self.places = nn.Buffer(tower.embeddings.position_embedding.weight.detach())
+        self.blocks = nn.ModuleList(map(Block, tower.encoder.layers))
+        self.norm, self.head = tower.final_layer_norm, tower.head
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        """From the tokens' rows of the table to a unit vector."""
+        tokens = tokens + self.places
+        for block in self.blocks:
+            assert isinstance(block, Block)
+            tokens = block.think(block.attend(tokens)[0])
+        return (functional.normalize(self.head(self.norm(tokens[:, -1])).float(), dim=-1),)

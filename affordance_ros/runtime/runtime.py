@@ -17,11 +17,11 @@ class Runtime:
             raise AffordanceError("device is 'cuda' but PyTorch finds no GPU; use auto or cpu")
         self.device = "cuda" if has_cuda else "cpu"
         self.threads = int(os.environ.get("AFFORDANCE_THREADS", 0))
-        self._fast = precision != "fp32"
+        self.precision = precision
         self._in_use: dict[str, str] = {}
 
     def load(self, spec: NetworkSpec) -> Network:
-        fast = self._fast and not spec.exact
+        fast = self.precision != "fp32" and not spec.exact
         if self.device == "cpu" and find_spec("openvino"):
             from affordance_ros.runtime.openvino_backend import OpenVinoNetwork
 

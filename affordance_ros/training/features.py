@@ -18,6 +18,7 @@ from affordance_ros.detect import Detector
 from affordance_ros.encode import CROP_PX, ENCODER_MODEL, Encoder
 from affordance_ros.encode.crops import MAX_STRETCH, fit
 from affordance_ros.encode.encoder import CHANNELS
+from affordance_ros.encode.text import TextEncoder
 from affordance_ros.geometry.vectors import unit
 from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.cache import cached_folder
@@ -84,15 +85,9 @@ def detect(color: Array) -> Detections:
 
 def embed_words(phrases: Sequence[str], prompts: Sequence[str] = PROMPTS) -> Array:
     """(len(phrases), 768): each phrase's mean over the prompts."""
-
     texts = [prompt.format(phrase) for phrase in phrases for prompt in prompts]
-
-    def compute() -> dict[str, Array]:
-        from affordance_ros.encode.text import embed_texts
-
-        return {"vectors": embed_texts(texts)}
-
-    vectors = _cached(f"words-{_digest(np.array([ENCODER_MODEL, *texts]))}", compute)["vectors"]
+    key = _digest(np.array([ENCODER_MODEL, *texts]))
+    vectors = _cached(f"words-{key}", lambda: {"vectors": _text_encoder()(texts)})["vectors"]
     return unit(vectors.reshape(len(phrases), len(prompts), -1).mean(1))
 
 
@@ -106,6 +101,11 @@ def _encoder() -> tuple[Encoder, Array]:
     encoder = Encoder(Runtime())
     probe = np.random.default_rng(0).integers(0, 256, (CROP_PX, CROP_PX, 3), np.uint8)
     return encoder, encoder.embed([probe])[0]
+
+
+@cache
+def _text_encoder() -> TextEncoder:
+    return TextEncoder(Runtime())
 
 
 @cache

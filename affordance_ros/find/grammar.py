@@ -1,0 +1,236 @@
+"""Parsing a request. Every word is accounted for, or the whole request is refused."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from functools import cache
+
+from affordance_ros.find import wording
+from affordance_ros.find.request import NotUnderstood, Wanted
+
+MAX_CHARACTERS = 200
+MAX_NAME_WORDS = 6
+MAX_OBJECTS = 5
+LOOKS = {
+    look: "|".join(filter(None, (look, wording.SAME_LOOK.get(look))))
+    for look in (*wording.COLORS, *wording.MATERIALS)
+}
+# These are things too, when no name follows.
+ALSO_NAMES = ("orange", "glass", "paper", "light", "rubber", "cardboard", "wood")
+CONTRACTIONS = {
+    r"\bcan't": "cannot",
+    r"n't\b": " not",
+    r"'m\b": " am",
+    r"'re\b": " are",
+    r"'d\b": " would",
+    r"'ll\b": " will",
+    r"\b(that|what|where|which|she|he|it|nobody|there)'s\b": r"\1 is",
+    r"&": " and ",
+    r"/": " or ",
+    r"'": "",
+}
+
+
+def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
+    """The alternatives that `text` allows. Each of `names` is taken whole, whatever its words."""
+    if len(text) > MAX_CHARACTERS:
+        raise NotUnderstood(f"the request has {len(text)} characters; use at most {MAX_CHARACTERS}")
+    words = plain(text)
+    if words in names:
+        return (Wanted(words),)
+    try:
+        if any(letter.isalpha() and not letter.isascii() for letter in _unaccented(text)):
+            raise NotUnderstood("write it in English")
+        parser = _Parser([name for name in names if f" {name} " in f" {words} "])
+        return parser.alternatives(_unframed(words))
+    except NotUnderstood as error:
+        raise NotUnderstood(f"cannot understand {text!r}: {error}") from None
+
+
+def plain(text: str) -> str:
+    """Lower-case words with single spaces."""
+    text = _unaccented(text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for pattern, full in CONTRACTIONS.items():
+        text = re.sub(pattern, full, text)
+    return " ".join(re.findall(r"[^\W_]+", text))
+
+
+def _unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def _unframed(words: str) -> str:
+    words += " "
+    while opening := _words(wording.OPENING).match(words):
+        words = words[opening.end() :]
+    words = re.sub(rf"(?: (?:{wording.CLOSING}))+$", "", words.strip())
+    for pattern, meaning in wording.REWORDED.items():
+        if need := re.fullmatch(pattern, words):
+            return need.expand(meaning).strip()
+    return words
+
+
+@cache
+def _words(pattern: str) -> re.Pattern[str]:
+    """Matches whole words, in a text that ends with a space."""
+    return re.compile(rf"(?<![^ ])(?:{pattern}) ")
+
+
+def _longest(patterns: dict[str, str], text: str) -> tuple[int, str]:
+    """How many characters the longest match at the start takes, and its key."""
+    found = ((_words(pattern).match(text), key) for key, pattern in patterns.items())
+    return max(((own.end(), key) for own, key in found if own), default=(0, ""))
+
+
+def _refuse(words: str, reasons: dict[str, str]) -> None:
+    for reason, pattern in reasons.items():
+        if found := _words(pattern).search(f"{words} "):
+            raise NotUnderstood(f"{found[0].strip()!r} is not understood there: {reason}")
+
+
+NO_NEGATION = {"say what is wanted, as in `a cup other than the red one`": wording.NEGATION}
+
+
+class _Parser:
+    def __init__(self, names: list[str]) -> None:
+        whole = sorted((name for name in names if " " in name), key=len, reverse=True)
+        self._whole = re.compile(f"(?:{'|'.join([*whole, wording.COMPOUNDS])})s? ")
+        self._objects = 0
+
+    def alternatives(self, words: str) -> tuple[Wanted, ...]:
+        wanted, *unwanted = _words(wording.EXCEPT).split(f"{words} ", maxsplit=1)
+        if unwanted and not wanted:
+            _refuse("not", NO_NEGATION)
+        options = [self._phrase(own) for own in _words("or").split(wanted.removeprefix("either "))]
+        # In "the red or blue mug" and "a mug or cup on the left", the words may belong to both.
+        if len(options) > 1 and not all(_stands_alone(option) for option in options):
+            raise NotUnderstood("`or` joins only names, as in `the red mug or the blue mug`")
+        for part in _words("or|nor|and").split(unwanted[0]) if unwanted else ():
+            other = self._phrase(part)
+            if other == Wanted():
+                raise NotUnderstood("say what is to be left out")
+            for option in options:
+                option.excluded.append(other)
+        return tuple(options)
+
+    def _phrase(self, text: str) -> Wanted:
+        self._objects += 1
+        if self._objects > MAX_OBJECTS:
+            raise NotUnderstood(f"name at most {MAX_OBJECTS} objects")
+        wanted, name, says_thing, last_look = Wanted(), list[str](), False, ""
+        while text:
+            if whole := self._whole.match(text):
+                name.append(whole[0].strip().replace(" ", "_"))
+                text = text[whole.end() :]
+                continue
+            length, kind, key = max(self._readings(text), key=lambda reading: reading[0])
+            if not length:
+                length, kind = text.index(" ") + 1, "name"
+            said, text = text[: length - 1], text[length:]
+            joins_looks = said == "and" and last_look and _longest(LOOKS, text)[0]
+            picks_among = said in ("of", "among") and wanted.orders and not name
+            ends_name = kind == "look" and said in ALSO_NAMES and name and name[-1]
+            if (kind == "name" and not (joins_looks or picks_among)) or ends_name:
+                name.append(said)
+            elif kind == "look":
+                wanted.looks.append(key)
+            elif kind == "condition":
+                wanted.conditions.append(key)
+            elif kind == "order":
+                wanted.orders.append(key)
+            elif kind == "rank":
+                wanted.rank = wording.RANKS.index(said)
+            elif kind == "purpose" and not wanted.purpose:
+                wanted.purpose, text = _clause(text)
+            elif kind == "detail" and not wanted.detail:
+                detail, text = _clause(text, ends_at_place=True)
+                _refuse(re.sub(r"\b(and|on it|in it)\b", "", detail), wording.REFUSED)
+                wanted.detail = f"{said} {detail}"
+            elif kind == "relation":
+                wanted.relation, wanted.anchors, text = key, self._anchors(key, text), ""
+            elif kind in ("purpose", "detail"):
+                raise NotUnderstood(f"give one {kind} at most")
+            if kind == "filler" and name and (said in ("is", "are") or said.startswith("made")):
+                name.append("")  # what follows describes it
+            says_thing |= kind == "anything" or said.startswith("made")
+            is_noun = kind == "look" and said in ALSO_NAMES and not name and not says_thing
+            if is_noun and not _noun_follows(text):
+                name.append(said)
+                wanted.looks.pop()
+            last_look = key if kind == "look" else ""
+        return _finished(wanted, " ".join(filter(None, name)), says_thing)
+
+    def _readings(self, text: str) -> Iterator[tuple[int, str, str]]:
+        """The longest is taken, and of two as long, the first."""
+        for kind, patterns in (
+            ("filler", {"": wording.FILLER}),
+            ("anything", {"": wording.ANYTHING}),
+            ("look", LOOKS),
+            ("condition", wording.CONDITIONS),
+            ("rank", {"": "|".join(wording.RANKS)}),
+            ("relation", wording.RELATIONS),
+            ("order", wording.ORDERS),
+            ("purpose", {"": wording.PURPOSE}),
+            ("detail", {"": wording.DETAIL}),
+        ):
+            length, key = _longest(patterns, text)
+            if kind == "filler" and length and _longest({"": wording.PURPOSE}, text)[0]:
+                continue
+            yield length, kind, key
+
+    def _anchors(self, relation: str, text: str) -> list[Wanted]:
+        parts = [text]
+        if relation == "between":
+            parts = _words("and").split(re.sub(r"^(the )?two ", "", text), maxsplit=1)
+        return [self._phrase(part) for part in parts]
+
+
+def _noun_follows(text: str) -> bool:
+    ends = {"": f"that|which|of|{wording.PURPOSE}|{wording.DETAIL}"}
+    clauses = (wording.RELATIONS, wording.CONDITIONS, wording.ORDERS, ends)
+    return bool(text) and not any(_longest(patterns, text)[0] for patterns in clauses)
+
+
+def _clause(text: str, ends_at_place: bool = False) -> tuple[str, str]:
+    """The words up to the next place, and the rest. `in` and `on` may belong to a purpose."""
+    relations = {key: own for key, own in wording.RELATIONS.items() if key not in ("in", "on")} | {
+        "": "(?:that|which) (?:is|are)"
+    }
+    end = len(text)
+    for space in re.finditer(" ", text):
+        rest = text[space.end() :]
+        ordered, held = (_longest(own, rest)[0] for own in (wording.ORDERS, wording.CONDITIONS))
+        placed = re.match(r"(on|in|at|to|from) ", rest) and (ordered or held)
+        if ends_at_place and re.match(r"(on|in) (?!it )", rest):
+            placed = True
+        if placed or _longest(relations, rest)[0]:
+            end = space.end()
+            break
+    words = text[:end].strip()
+    if not words:
+        raise NotUnderstood("it ends too soon")
+    _refuse(words, NO_NEGATION | {"ask for one thing at a time": "then|but|if|unless"})
+    return words, text[end:]
+
+
+def _finished(wanted: Wanted, name: str, says_thing: bool) -> Wanted:
+    _refuse(name, NO_NEGATION | wording.REFUSED)
+    if name.count(" ") >= MAX_NAME_WORDS:
+        raise NotUnderstood(f"{name!r} is too long for a name; use at most {MAX_NAME_WORDS} words")
+    if name.startswith("of ") or name.endswith(" of") or name == "of":
+        raise NotUnderstood("'of' is not understood there; say of what")
+    if wanted == Wanted() and not (name or says_thing):
+        raise NotUnderstood("name an object, a colour, a purpose or a place")
+    if wanted.rank and len(wanted.orders) != 1 and wanted.relation != "nearest":
+        raise NotUnderstood("say where to count from, as in `the second cup from the left`")
+    if len(wanted.orders) > 1 and wanted.relation in ("nearest", "farthest from"):
+        raise NotUnderstood("it asks for too many extremes at once; leave one out")
+    if wanted.purpose and name in ("tool", "utensil", "device", "container", "vessel"):
+        name = ""
+    wanted.name = name.replace("_", " ")
+    return wanted
+
+
+def _stands_alone(option: Wanted) -> bool:
+    placed = option.relation or option.orders or option.conditions or option.detail
+    return bool(option.name or option.purpose) and not placed

@@ -1,0 +1,101 @@
+"""Everyday things, and what is a kind of what."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from affordance_ros.find.grammar import plain
+from affordance_ros.knowledge.vocabulary import SHIPPED
+from affordance_ros.yaml_file import Schema, read_yaml
+
+THINGS_FILE = SHIPPED.with_name("things.yaml")
+PACKAGES = {"bottle", "box", "can", "jar", "tube", "bag", "carton", "pack", "roll", "tub", "bar"}
+
+
+class Lexicon(Schema):
+    version: int
+    kinds: dict[str, tuple[str, ...]]
+    same: tuple[tuple[str, ...], ...]
+    good_to: dict[str, tuple[str, ...]]
+
+
+@cache
+def lexicon() -> Lexicon:
+    return read_yaml(THINGS_FILE, Lexicon)
+
+
+@cache
+def things() -> tuple[str, ...]:
+    """Those that have no kinds of their own."""
+    kinds = lexicon().kinds
+    return tuple(dict.fromkeys(n for own in kinds.values() for n in own if n not in kinds))
+
+
+def things_called(name: str) -> list[int]:
+    """Indices into `things`."""
+    return _index().get(canonical(name), [])
+
+
+@lru_cache(4096)
+def names_of(thing: str) -> frozenset[str]:
+    """All that it may be called: `soda can` gives `can`, `soda`, `drink` and so on."""
+    own = canonical(thing)
+    short = {*_shortened(own)}
+    # Only a kind passes its kinds on: a soda bottle is a container, but a nut can is no hardware.
+    return frozenset(short.union(*map(_kinds_of, {own} | (short & _kinds()))))
+
+
+@lru_cache(4096)
+def canonical(name: str) -> str:
+    """Singular and in the usual words, with `bag of chips` as `chip bag`."""
+    name = _singular(name)
+    name = re.sub(r"^(\w+) of (.+)", r"\2 \1", name)
+    pattern, usual = _synonyms()
+    return pattern.sub(lambda found: usual[found[0]], name)
+
+
+def _singular(name: str) -> str:
+    """Only the same for both numbers, which is all that matching needs."""
+    name = re.sub(r"(?<=\w\w)(?:ies|ie)\b", "y", plain(name).replace("knives", "knife"))
+    return re.sub(r"(?<=sh|ch|ox|to)es\b|(?<=\w\w[^s])s\b", "", name)
+
+
+def _shortened(name: str) -> Iterator[str]:
+    words = name.split()
+    yield from (" ".join(words[start:]) for start in range(len(words)))
+    if len(words) > 1 and words[-1] in PACKAGES:
+        yield from _shortened(" ".join(words[:-1]))
+
+
+def _kinds_of(name: str) -> set[str]:
+    return {own for kind in _parents().get(name, ()) for own in (kind, *_kinds_of(kind))}
+
+
+@cache
+def _synonyms() -> tuple[re.Pattern[str], dict[str, str]]:
+    usual = {_singular(word): _singular(row[0]) for row in lexicon().same for word in row}
+    return re.compile(rf"\b(?:{'|'.join(sorted(usual, key=len, reverse=True))})\b"), usual
+
+
+@cache
+def _parents() -> dict[str, list[str]]:
+    parents = defaultdict(list)
+    for kind, members in lexicon().kinds.items():
+        for member in members:
+            parents[canonical(member)].append(canonical(kind))
+    return dict(parents)
+
+
+@cache
+def _index() -> dict[str, list[int]]:
+    index = defaultdict(list)
+    for number, thing in enumerate(things()):
+        for name in names_of(thing):
+            index[name].append(number)
+    return dict(index)
+
+
+@cache
+def _kinds() -> set[str]:
+    return {*map(canonical, lexicon().kinds)}

@@ -1,0 +1,113 @@
+"""How well objects fit a name, listed or not."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from affordance_ros.encode.encoder import CHANNELS
+from affordance_ros.find.bank import load_bank
+from affordance_ros.find.candidates import Candidate
+from affordance_ros.find.grammar import plain
+from affordance_ros.find.lexicon import canonical, names_of, things_called
+from affordance_ros.geometry.vectors import softmax
+from affordance_ros.knowledge.store import Knowledge
+from affordance_ros.types.basic import Array
+
+TEXT_SCALE = 100.0
+# Some words are like every photograph. This much of that likeness is taken off.
+HUB_SHARE = 0.5
+# Logistic regression on the `tune` scenes. The bias leaves 95 % of absent names without an answer.
+ODDS_WEIGHT, HEAD_WEIGHT, BIAS = 0.78, 1.0, 3.0
+HEAD_FLOOR, HEAD_NEUTRAL = 0.01, 0.1
+RIVAL_WEIGHT = 0.25
+# A detail fits if it brings the words nearer to the picture by this many logits.
+DETAIL_GAIN, DETAIL_WEIGHT = 0.3, 2.0
+
+
+def sigmoid(logits: Array) -> Array:
+    return 0.5 + np.tanh(np.asarray(logits, float) / 2) / 2
+
+
+class Names:
+    """What a knowledge base calls things."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge, objects = knowledge, knowledge.vocabulary.objects
+        self.labels = {plain(name) for name in objects}
+        self.by_photographs = {plain(name) for name, entry in objects.items() if entry.photos}
+        self.usual_embedding = knowledge.tensors["memory.name_embeddings"].mean(0)
+
+    @cached_property
+    def rows(self) -> dict[str, list[int]]:
+        """For each way to call them, the rows of the name head."""
+        rows: dict[str, list[int]] = {}
+        for row, name in enumerate(self.knowledge.vocabulary.objects):
+            for called in names_of(name):
+                rows.setdefault(called, []).append(row)
+        return rows
+
+
+class Lineup:
+    """Some objects, to be compared with words. `embed` gives a phrase's unit vector."""
+
+    def __init__(
+        self, candidates: Sequence[Candidate], names: Names, embed: Callable[[str], Array]
+    ) -> None:
+        self.candidates, self._names, self._embed = candidates, names, embed
+        seen = [own.item.embedding for own in candidates]
+        self.looked_at = np.array([own is not None for own in seen])
+        self._embeddings = np.array(
+            [np.zeros(CHANNELS) if own is None else own for own in seen], np.float32
+        )
+
+    def called(self, name: str) -> Array:
+        """The probability for each. A name must beat the everyday things that it does not mean."""
+        labels = [own.item.identity.name for own in self.candidates]
+        is_so_labelled = np.array([canonical(name) in names_of(own.label) for own in labels])
+        by_label = is_so_labelled * np.array([own.score for own in labels])
+        if name in self._names.by_photographs:  # it means that very thing, not its kind
+            return by_label**0.25 * (by_label > 0)
+        words = self.likeness(self._embed(name)[None])
+        logits = ODDS_WEIGHT * self._log_odds(things_called(name), words) + BIAS
+        if rows := self._names.rows.get(canonical(name)):
+            by_head = self._posteriors[:, rows].sum(1)
+            logits += HEAD_WEIGHT * np.log((by_head + HEAD_FLOOR) / HEAD_NEUTRAL)
+        logits += RIVAL_WEIGHT * (logits - logits[self.looked_at].max(initial=logits.min()))
+        # A name that came with the user's own masks is certain.
+        return np.maximum(sigmoid(logits) * self.looked_at, by_label == 1)
+
+    def among(self, names: Sequence[str]) -> Array:
+        """The probability that each is one of these everyday things."""
+        rows = sorted({row for name in names for row in things_called(name)})
+        odds = self._log_odds(rows, np.empty((len(self.candidates), 0)))
+        return sigmoid(ODDS_WEIGHT * odds + BIAS / 2) * self.looked_at
+
+    def is_a_thing(self) -> Array:
+        """Near 1, but for a patch of table or of an arm that was taken for an object."""
+        scenery = softmax(self._to_things)[:, things_called("scenery")].sum(1)
+        return 1 - scenery**2 * self.looked_at
+
+    def shows(self, name: str, detail: str) -> Array:
+        plain_one, detailed = self._embed(name), self._embed(f"{name} {detail}")
+        gain = TEXT_SCALE * self._embeddings @ (detailed - plain_one)
+        return sigmoid(DETAIL_WEIGHT * (gain - DETAIL_GAIN) + RIVAL_WEIGHT * (gain - gain.max()))
+
+    def likeness(self, words: Array, hub_share: float = HUB_SHARE) -> Array:
+        """(objects, words) logits."""
+        return TEXT_SCALE * (self._embeddings - hub_share * self._names.usual_embedding) @ words.T
+
+    def _log_odds(self, rows: list[int], more: Array) -> Array:
+        top = self._to_things.max(1, keepdims=True)
+        meant = np.exp(np.hstack([self._to_things[:, rows], more]) - top, dtype=float).sum(1)
+        rivals = np.exp(self._to_things - top)
+        rivals[:, rows] = 0
+        return np.log(meant + 1e-30) - np.log(rivals.sum(1) + 1e-30)
+
+    @cached_property
+    def _to_things(self) -> Array:
+        return self.likeness(load_bank().things)
+
+    @cached_property
+    def _posteriors(self) -> Array:
+        return softmax(self._names.knowledge.logits("name", self._embeddings))

@@ -1,0 +1,171 @@
+"""The words of the grammar, as regular expressions over lower-case words with single spaces."""
+
+COLORS = (
+    "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray",
+    "beige", "gold", "silver", "teal", "transparent", "colorful", "dark", "light",
+)  # fmt: skip
+MATERIALS = (
+    "wooden", "metal", "plastic", "glass", "ceramic", "paper", "cardboard", "fabric", "leather",
+    "rubber",
+)  # fmt: skip
+SAME_LOOK = {
+    "gray": "grey|greyish|grayish",
+    "red": "reddish|crimson|scarlet|maroon|burgundy",
+    "yellow": "yellowish",
+    "green": "greenish|lime green|olive green",
+    "blue": "bluish|blueish|navy|navy blue|sky blue",
+    "purple": "violet|lilac|lavender",
+    "pink": "pinkish|magenta",
+    "brown": "brownish",
+    "white": "whitish|off white",
+    "beige": "tan|cream colou?red",
+    "gold": "golden",
+    "teal": "turquoise|cyan|aqua|blue green",
+    "transparent": "clear|see through|translucent",
+    "colorful": "colourful|multi ?colou?red|rainbow",
+    "wooden": "wood",
+    "metal": "metallic|steel|stainless|stainless steel",
+    "ceramic": "porcelain|china",
+    "fabric": "textile|woolen|woollen",
+}
+# Names that hold a word of the grammar.
+COMPOUNDS = (
+    r"(?:green|black) tea|orange (?:juice|soda)|(?:red|white) wine|red bull|black pepper"
+    r"|brown sugar|hot (?:dog|sauce|chocolate|glue)|light bulb|glass cleaner|paper (?:clip|towel)"
+    r"|rubber (?:band|duck)|wet wipe|dry erase|wood glue|salt and pepper|head and shoulder"
+    r"|m and m|mac and cheese|cheez it|post it|7 up|(?:spinning|table) top|sugar free|cold brew"
+    r"|(?:flat|phillips) head|(?:long|needle) nose|top hat|(?:hand|arm) (?:cream|soap|sanitizer"
+    r"|towel|saw|drill|brush|lotion|tool)|a[4a]a?|watering can|(?:trash|garbage) can"
+)
+
+OPENING = (
+    r"please|kindly|hey|hi|hello|ok|okay|now|robot|just|excuse me|go and|go|help me"
+    r"|(?:can|could|would|will|may) (?:you|i|we)(?: mind| possibly)?|do you (?:see|have)|is there"
+    r"|(?:i|we) (?:would like|would love|will take|will have|want|need|(?:am|are) looking for)"
+    r"(?: you to| to(?= (?:have|get|find|grab|pick|see) ))?|let me have|where (?:is|are)"
+    r"|(?:which|what) (?:one )?(?:is|are)|which|tell me|look for|search for|point (?:to|at|out)"
+    r"|(?:hand|pass|bring)(?:ing)? (?:me|us|over)(?: over)?|(?:hand|pass|bring|get|pick|lift|hold)"
+    r"(?:t?ing)?(?: up)?(?= (?:the|a|an|my|that|this|some\w*|any\w*) )|pick (?:up|out)"
+    r"|(?:give|giving|get|getting|fetch|find|show|grab|grasp|take|locate|retrieve|select|choose"
+    r"|identify|have|bring|pass)(?: me| us)?"
+)
+CLOSING = (
+    r"please|thanks|thank you|for me|for us|(?:over |back )?to (?:me|us)|over here|here"
+    r"|(?<!7 )(?<!standing )(?<!side )(?<!open )up|(?:right )?now|if you can|(?:will|would) you"
+)
+REWORDED = {
+    r"i am (?:so |very |really )?(?:hungry|starving)": "something to eat",
+    r"i am (?:so |very |really )?thirsty": "something to drink",
+    r"what (?:can|could|should) (?:i|we|you)(?: use (?:to|for))? (.+)": r"something to \1",
+    r"(.*?)(nearest|closest) (?!to |the )(.+) to (?!the (?:left|right))(.+)": r"\1\3 \2 to \4",
+    r"(.*?)(farthest|furthest) (?!from |away )(.+) from (.+)": r"\1\3 \2 from \4",
+    r"to (?!the )(.+)": r"something to \1",
+    r"(.*?)(\w+ing) (?:tool|implement|instrument|utensil|device|vessel)": r"\1 thing for \2",
+}
+ANYTHING = r"things?|objects?|items?|ones?|something|anything|everything|whatever|what|stuff"
+FILLER = (
+    r"the|a|an|some|any|my|our|your|that|this|those|these|which|is|are|sitting|located|placed"
+    r"|resting|kept|directly|immediately|just|very|slightly|colou?red|in colou?r|made (?:of|from)"
+    r"|made out of|(?:of|among) (?:the|these|those) (?:two|three|four)|of all|of them"
+    r"|in view|in the (?:scene|image|picture)|you (?:can )?see|in front of you|pair of|piece of"
+    r"|(?:bright|pale|deep|light|dark)(?= (?:" + "|".join(COLORS[:11]) + "|grey) )"
+)
+
+_SIDE = r"(?:(?:on|at|to|in|from|towards?) )?(?:the |your |my )?(?:far |very )?"
+_END = r"(?: hand)?(?: side)?(?: of the (?:table|desk|shelf|image|picture|scene|bin))?"
+_VIEWER = r"(?:me|you|us|the camera|the robot)"
+_SURFACE = r"(?:table|table ?top|desk|counter|countertop|floor|ground|shelf|bench|workbench)"
+# The first that matches is taken, in this order: relations, conditions, orders.
+RELATIONS = {
+    "left of": _SIDE + r"left(?: hand)?(?: side)? of",
+    "right of": _SIDE + r"right(?: hand)?(?: side)? of",
+    "nearest": r"(?:nearest|closest|nearer|closer)(?: to)?(?= the )|(?:nearest|closest|closer) to",
+    "farthest from": r"(?:farthest|furthest|farther|further|far)(?: away)? from|away from",
+    "next to": r"(?:right )?(?:next to|beside|near to|near|close to|by|adjacent to|alongside)",
+    "behind": r"(?:right )?(?:behind|in back of|beyond)",
+    "in front of": r"(?:right )?in front of",
+    "between": r"(?:in )?between",
+    "above": r"above",
+    "below": r"below",
+    "under": r"under|underneath|beneath",
+    "larger than": r"(?:larger|bigger) than",
+    "smaller than": r"smaller than",
+    "taller than": r"taller than",
+    "on": r"(?:lying |standing )?(?:on top of|on|atop|upon)",
+    "in": r"(?:lying |standing )?(?:inside of|inside|in|within|out of|from)",
+}
+_HOLDER = r"(?:she|he|they|i|someone|somebody|(?:the|a) (?:person|man|woman|human|user))"
+CONDITIONS = {
+    "free": r"(?:nobody|no one) is (?:holding|using|touching)|free|unused",
+    "held": _HOLDER + r" (?:(?:is|are|am) holding|holds?)|(?:being )?held(?: by " + _HOLDER + ")?"
+    r"|in (?:her|his|their|my|the|a|someones|the persons) hands?",
+    "in use": _HOLDER + r" (?:(?:is|are|am) using|uses?)|being used|in use",
+    "upside down": r"upside down|inverted|upturned",
+    "resting": rf"(?:on|from|off) (?:top of )?(?:the|my|this) {_SURFACE}"
+    r"|(?:in|from) the (?:bin|tote)",
+    "upright": r"(?:standing )?upright|standing(?: up)?",
+    "lying": r"(?:lying|laying)(?: down| flat)?(?: on its side)?|on its side"
+    r"|(?:(?:that|which) has )?(?:fallen|fell)(?: over| down)?|(?:tipped|knocked) over|toppled",
+}
+ORDERS = {
+    "nearest": rf"(?:nearest|closest|nearer|closer|close|near|next)(?: to)? {_VIEWER}"
+    r"|nearest|closest|nearer|closer",
+    "frontmost": rf"front ?most|{_SIDE}(?:front|foreground){_END}",
+    "backmost": rf"(?:back|rear) ?most|{_SIDE}(?:back|rear|background){_END}",
+    "farthest": rf"(?:farthest|furthest|farther|further|far|most distant|distant)(?: away| back)?"
+    rf"(?: from {_VIEWER})?",
+    "leftmost": rf"(?:(?:farthest|furthest|most) )?{_SIDE}left(?: ?most)?{_END}",
+    "rightmost": rf"(?:(?:farthest|furthest|most) )?{_SIDE}right(?: ?most)?{_END}",
+    "highest": r"highest|higher|on top",
+    "lowest": r"lowest",
+    "topmost": rf"{_SIDE}(?:top|upper)(?: ?most)?{_END}",
+    "bottommost": rf"{_SIDE}(?:bottom|lower)(?: ?most)?{_END}",
+    "middle": rf"{_SIDE}(?:middle|center|centre|central){_END}",
+    "largest": r"largest|larger|large|biggest|bigger|big|huge",
+    "smallest": r"smallest|smaller|small|little|tiny|tiniest",
+    "tallest": r"tallest|taller|tall",
+    "shortest": r"shortest|shorter|short",
+    "longest": r"longest|longer|long",
+    "widest": r"widest|wider|wide|thickest|thicker|thick",
+    "thinnest": r"thinnest|thinner|thin|narrowest|narrower|narrow",
+}
+RANKS = ("first", "second", "third", "fourth", "fifth")
+
+PURPOSE = (
+    r"(?:(?:(?:i|we|you|one) (?:can|could) use|can be used|used|good|suitable|meant) )?(?:to|for)"
+    r"(?! (?:the|a|an|my|him|her|them|me) )|(?:i|we|you|one) (?:can|could)|(?:that|which) can"
+    r"|(?:that|which)(?= (?!is |has |was |glass |says |contains )\w+s )"
+)
+DETAIL = r"with|(?:that|which) (?:has|says|contains)|labell?ed|containing|showing"
+EXCEPT = (
+    r"(?:but |and )?not|other than|except(?: for)?|apart from|aside from|instead of|rather than"
+    r"|besides|excluding|but(?= the | a | an )"
+)
+# None of these may be left over, or it would be taken for part of a name.
+REFUSED = {
+    "it cannot be seen reliably; ask by name, colour, purpose or place": (
+        r"empty|full|filled|clean|dirty|hot|cold|warm|wet|dry|heavy|heavier|lighter(?= \w)|cheap\w*"
+        r"|expensive|old|older|new|newer|fresh|ripe|unripe|rotten|broken|open|opened|unopened|closed"
+        r"|sealed|favou?rite|mine|his|her|their|(?!chest|nest|vest|test|crest|rest|pest|zest|forest"
+        r"|west|digest|harvest)\w+est"
+    ),
+    "a request knows nothing of earlier ones; describe the object": (
+        r"it|its|them|other|another|same|else|last|next|previous|again|different"
+    ),
+    "ask for one object at a time": (
+        r"and|or|all|both|each|every|two|three|four|five|[2-9](?= \w+s )"
+    ),
+    "people are no landmarks; ask for what is `held`, or name an object": (
+        r"me|you|him|she|he|they|i|person|man|woman|people|someone"
+    ),
+    "say only which object is meant, in the words of docs/words.md": (
+        r"put|place|move|throw|drop|leave|avoid|ignore|skip|keep|pour|if|unless|when|than|then|more"
+        r"|most|less|least|to|for|at|on|in|into|onto|over|off|from|with|by|around|across|against"
+        r"|opposite|facing|touching|holding|outside|among|toward|towards|away|corner|edge|side|row"
+        r"|was|were|has|have|do|does|did|be|like|unlike|as|so|because|but|too|how|why|who|where"
+    ),
+}
+NEGATION = (
+    r"not|no|non|none|never|nothing|neither|nor|without|cannot|dont|isnt|\w+less(?<!cordless)"
+    r"(?<!wireless)(?<!stainless)|minus|sans|nicht|kein\w*|pas|niet|sin|ohne"
+)
