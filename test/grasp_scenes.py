@@ -1,16 +1,25 @@
 """Rendered scenes with their true segmentation, so that grasps are judged against known meshes."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
 from affordance_ros.grasp import GraspPlanner
+from affordance_ros.parts.inputs import spread
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.types.grasp import GraspRequest, GraspTarget
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Plane, Segment, Segmentation
-from affordance_ros.types.semantics import Identity, Scored
+from affordance_ros.types.semantics import Identity, Parts, Scored
 
 TRAITS = {"mug": ("open", "handle_side"), "bowl": ("open",), "knife": ("handle_thick",)}
+PART_OF = {
+    "knife": lambda points: np.where(points[:, 0] > 0, 1, 2),
+    "mug": lambda points: (points[:, 0] > 0.042) * 1,
+}
+"""From points in the object's frame to their true parts, as indices of PART_NAMES."""
 
 
 class Seen:
@@ -31,12 +40,24 @@ class Seen:
             segments, labels, is_arm if is_arm.any() else None, seen.up
         )
 
-    def plan(self, name, traits=None, state="free", orientation=None, **request):
+    def plan(self, name, traits=None, state="free", orientation=None, part_of=None, **request):
         traits = TRAITS.get(name, ()) if traits is None else traits
         identity = Identity(traits=tuple(Scored(trait, 1.0) for trait in traits))
         index = self.scene.label(name) - 1
         target = GraspTarget(index, identity, orientation or Orientation(), state)
+        target = replace(target, parts=self.parts(name, part_of or PART_OF.get(name)))
         return GraspPlanner()(self.frame, self.segmentation, (target,), GraspRequest(**request))[0]
+
+    def parts(self, name, part_of):
+        if part_of is None or self.frame.depth_m is None:
+            return None
+        own = (self.segmentation.labels == self.scene.label(name)) & (self.frame.depth_m > 0)
+        points = organised_cloud(self.frame.depth_m, self.frame.intrinsics)[own]
+        if not len(points):
+            return None
+        points = points[spread(len(points), 256)]
+        inside = transform_points(invert(self.rendering.camera_from_object[name]), points)
+        return Parts(points, np.eye(4, dtype=np.float32)[part_of(inside)])
 
     def in_world(self, grasp):
         return self.rendering.world_from_camera @ pose_matrix(

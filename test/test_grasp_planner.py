@@ -146,7 +146,8 @@ def test_use_takes_the_handle_and_handover_leaves_it(trait, yaw_deg):
     mesh, handle_from_m = TOOLS[trait]
     seen = alone("tool", mesh, yaw_deg)
     for task, on_handle in (("use", True), ("handover", False)):
-        grasps = seen.plan("tool", traits=(trait,), task=task, hand="franka").items
+        parts = lambda points: np.where(points[:, 0] > handle_from_m, 1, 2)  # noqa: E731
+        grasps = seen.plan("tool", (trait,), part_of=parts, task=task, hand="franka").items
         assert grasps
         assert (seen.in_object("tool", grasps[0])[0, 3] > handle_from_m) == on_handle
 
@@ -160,7 +161,8 @@ def test_a_drill_is_used_by_its_grip():
     head = tube([(-0.1, 0, 0.155), (0.06, 0, 0.155)], 0.027, GREY)
     seen = alone("drill", join([cuboid((0.09, 0.06, 0.035), [GREY]), grip, head]), 70)
     for task, on_grip in (("use", True), ("handover", False)):
-        best = seen.plan("drill", traits=("handle_pistol",), task=task).items[0]
+        parts = lambda points: (abs(points[:, 2] - 0.082) < 0.045) * 1  # noqa: E731
+        best = seen.plan("drill", ("handle_pistol",), part_of=parts, task=task).items[0]
         assert (0.04 < seen.in_object("drill", best)[2, 3] < 0.125) == on_grip
 
 
@@ -327,12 +329,10 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.pipeline.warm_up import warm_up
 from affordance_ros.simulation.scene import builtin_scene
 
-ON_DEMAND = ("_measure", "fit_cups")
-
 def compiled():
     modules = [m for name, m in sys.modules.items() if name.startswith("affordance_ros.grasp.")]
     found = [k for m in modules for k in vars(m).values() if hasattr(k, "py_func")]
-    return {k.__name__: len(k.signatures) for k in found if k.__name__ not in ON_DEMAND}
+    return {k.__name__: len(k.signatures) for k in found}
 
 warm_up(GraspPlanner(), Config())
 assert set(compiled().values()) == {1}, compiled()
@@ -341,6 +341,7 @@ seen.frame.depth_m.flags.writeable = False
 for body in seen.scene.objects:
     for traits in (None, ["open"], ["handle_pistol"]):
         seen.plan(body.name, traits, task="handover", approach=(0, 0, 1))
+        seen.plan(body.name, traits, hand="suction", approach=(0, 0, 1))
 assert set(compiled().values()) == {1}, compiled()
 """
     run = subprocess.run(

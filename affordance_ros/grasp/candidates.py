@@ -73,11 +73,11 @@ def around_contacts(
         own = np.column_stack([np.cos(pitch), 1 + 0 * pitch, np.sin(pitch), 0 * pitch])
         each = np.arange(len(contacts))
         rows, turn, trig = np.r_[rows, each], np.r_[turn, len(turns) + each], np.r_[trig, own]
-    return _turned(contacts, weights, rows, turn, trig)
+    return _posed(*map(np.ascontiguousarray, (contacts, weights, rows, turn, trig)))
 
 
 @kernel
-def _turned(contacts: Array, weights: Array, rows: Array, turn: Array, trig: Array) -> Array:
+def _posed(contacts: Array, weights: Array, rows: Array, turn: Array, trig: Array) -> Array:
     """A row of `trig` has the cosines of a pitch and a roll, and then their sines."""
     found = np.empty((len(rows), 12))
     for n in range(len(rows)):

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,10 +20,11 @@ from affordance_ros.grasp.contacts import (
     wall_contacts,
 )
 from affordance_ros.grasp.hand import Gripper, Hand, Suction
+from affordance_ros.grasp.handover import presented
 from affordance_ros.grasp.leaning import Leaning, leaning
-from affordance_ros.grasp.parts import find_parts, side_handle_center
+from affordance_ros.grasp.part_map import PartMap
 from affordance_ros.grasp.reconstruct import Solid
-from affordance_ros.grasp.rules import HandleKind, Rule
+from affordance_ros.grasp.rules import Rule
 from affordance_ros.grasp.scorer import Scorer, load_scorer
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -72,18 +73,21 @@ class Clear:
 class Chooser:
     view: View
     solid: Solid
-    handle: HandleKind | None
+    parts: PartMap
     hand: Hand
     request: GraspRequest
     around: clearance.Surroundings
     scorer: Scorer = field(default_factory=load_scorer)
     removed: Counter[str] = field(default_factory=Counter)
     _mostly_too_wide: bool = False
+    _tried: dict[Hashable, Array] = field(default_factory=dict)
 
     def choose(self, rules: Iterable[tuple[str, Rule]], bounds: OrientedBox) -> Grasps:
         """The first rule that leaves a grasp decides, unless that grasp is weak."""
         items: tuple[Grasp, ...] = ()
         for name, rule in rules:
+            if items and rule.part == "working_end":  # A weak grip is better than the blade.
+                break
             found: list[Clear] = []
             for clear in self.searches(rule):
                 found.append(clear)
@@ -92,8 +96,12 @@ class Chooser:
             own = self._grasps(name, rule, found) if found else ()
             if own and (not items or own[0].score > 2 * items[0].score):
                 items = own
-            if items and items[0].score >= WEAK:
+            if own and (items[0].score >= WEAK or rule.part in ("handle", "working_end")):
                 break
+        if items and (receiver := self.request.receiver) is not None:
+            center = self.parts.handle_center
+            center = None if center is None else self.view.to_camera(center)
+            items = presented(items, center, self.view.level_from_camera[2], receiver)
         removed = self.removed
         counts = tuple((name, removed[name]) for name in FILTER_ORDER if removed.get(name))
         if items:
@@ -110,8 +118,7 @@ class Chooser:
 
     def _allowed(self, rule: Rule, found: Array) -> Array:
         """Every candidate passes through here before the hand is fitted to it."""
-        leaves = rule.leave_handle and self._kind(rule) == "side"
-        if leaves and (center := side_handle_center(self.solid)) is not None:
+        if rule.leave_handle and (center := self.parts.handle_center) is not None:
             clear = candidates.clear_of_handle(found, center, self.hand)
             found = self._passing("handle_covered", found, clear)
         if self._axis is not None:
@@ -129,10 +136,11 @@ class Chooser:
             if solid.rim is None or not (solid.cup is None or solid.cup.seen_open):
                 return
             contacts, turns = wall_contacts(solid, solid.rim, hand.reach_m), candidates.DOWN_WALL
-        contacts = self._passing(
-            "slice", contacts, candidates.in_slices(solid, contacts, rule.slices)
-        )
-        contacts, weights = self._on_part(rule, contacts, contacts[:, POSITION])
+        sliced = candidates.in_slices(solid, contacts, rule.slices)
+        self.removed["slice"] += int(np.count_nonzero(~sliced))
+        source = "wall" if rule.part == "wall" else "level"
+        weights = self._wanted(rule, source, contacts[:, POSITION], sliced)
+        contacts, weights = contacts.compress(weights > 0, 0), weights[weights > 0]
         if len(contacts):
             shell = solid.shell_with_headroom() if rule.from_side else solid.shell
             if rule.part == "wall":
@@ -147,11 +155,11 @@ class Chooser:
                 found = candidates.around_contacts(contacts, weights, turns[1], LATER, self._axis)
                 yield self._fitted(rule, found, BACK_OFFS * (not rule.spills), shell, where, shared)
         if not (rule.spills or rule.from_side or rule.slices == "central") and self._leaning:
-            yield from self._leaning_pinches(rule, hand, self._leaning)
+            yield from self._leaning_pinches(rule, self._leaning)
 
-    def _leaning_pinches(self, rule: Rule, hand: Gripper, face: Leaning) -> Iterator[Clear]:
-        contacts, _ = opposed_contacts(face.view, face.solid, hand.max_opening_m)
-        contacts, weights = self._on_part(rule, contacts, face.to_level(contacts[:, POSITION]))
+    def _leaning_pinches(self, rule: Rule, face: Leaning) -> Iterator[Clear]:
+        weights = self._wanted(rule, "leaning", face.to_level(face.contacts[:, POSITION]))
+        contacts, weights = face.contacts[weights > 0], weights[weights > 0]
         if not len(contacts):
             return
         turns = candidates.ANY_SIDE[0]
@@ -190,7 +198,8 @@ class Chooser:
     def _by_cup(self, rule: Rule, hand: Suction) -> Iterator[Clear]:
         """Slices are for fingers, so a cup heeds only the part and the side."""
         view, solid, sites = self.view, self.solid, self._sites
-        sites, weights = self._on_part(rule, sites, sites[:, POSITION])
+        weights = self._wanted(rule, "sites", sites[:, POSITION])
+        sites, weights = sites[weights > 0], weights[weights > 0]
         if not len(sites):
             return
         found = candidates.onto_sites(sites, weights, hand, view.camera_height_m, self._axis)
@@ -250,16 +259,18 @@ class Chooser:
         self.removed[name] += len(rows) - len(kept)
         return kept
 
-    def _kind(self, rule: Rule) -> HandleKind | None:
-        """A container's handle is avoided even where none is expected."""
-        return "side" if rule.spills else self.handle
-
-    def _on_part(self, rule: Rule, rows: Array, positions: Array) -> tuple[Array, Array]:
-        """The rows whose positions are on the rule's part, and how surely each is."""
-        if rule.part in ("any", "wall"):
-            return rows, np.ones(len(rows))
-        weights = getattr(find_parts(self.solid, self._kind(rule), positions), rule.part) * 1.0
-        return self._passing("part", rows, weights > 0), weights[weights > 0]
+    def _wanted(
+        self, rule: Rule, source: str, positions: Array, allowed: Array | bool = True
+    ) -> Array:
+        """How much the rule wants each of a source's places: 0 off its part, and where an earlier
+        rule has tried the same poses."""
+        weights = self.parts.weights(rule, positions) * allowed
+        self.removed["part"] += int(np.count_nonzero((weights == 0) & allowed))
+        key = source, rule.from_side, rule.spills, rule.leave_handle
+        tried = self._tried.setdefault(key, np.zeros(len(positions), bool))
+        weights[tried] = 0
+        tried |= weights > 0
+        return weights
 
     def _shared(self, solid: Solid, on_wall: bool, leans: bool) -> Array:
         return features.of_object(self.view, solid, self.hand, self._covered, on_wall, leans)
@@ -292,7 +303,8 @@ class Chooser:
 
     @cached_property
     def _leaning(self) -> Leaning | None:
-        return leaning(self.view)
+        assert isinstance(self.hand, Gripper)
+        return leaning(self.view, self.hand.max_opening_m)
 
     @cached_property
     def _covered(self) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 
 from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import unit
+from affordance_ros.grasp.contacts import opposed_contacts
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -21,8 +22,8 @@ TRIPLES = np.arange(1, 41)[:, None] * (0.8191725, 0.6710436, 0.5497005) % 1
 
 @dataclass(frozen=True, eq=False)
 class Leaning:
-    view: View
     solid: Solid
+    contacts: Array
     """Both are in a frame whose z is the face's normal."""
     level_from_face: Array
     """3x3 rotation."""
@@ -32,7 +33,7 @@ class Leaning:
         return points @ self.level_from_face.T + self.shift
 
 
-def leaning(view: View) -> Leaning | None:
+def leaning(view: View, max_opening_m: float) -> Leaning | None:
     """None if the object has no large face, or that face is level or upright."""
     points = view.points[:: len(view.points) // MAX_POINTS + 1]
     a, b, c = points[(TRIPLES.T * len(points)).astype(int)]
@@ -63,4 +64,5 @@ def leaning(view: View) -> Leaning | None:
         projection=view.image.projection(camera_from_face),
     )
     solid = reconstruct(own, Prior(resting=False))
-    return Leaning(own, solid, face_from_level.T, camera - height_m * normal)
+    contacts, _ = opposed_contacts(own, solid, max_opening_m)
+    return Leaning(solid, contacts, face_from_level.T, camera - height_m * normal)

@@ -15,6 +15,7 @@ from affordance_ros.grasp.chooser import Chooser
 from affordance_ros.grasp.clearance import NEARBY_M, surroundings, surroundings_at
 from affordance_ros.grasp.hand import Gripper, Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
+from affordance_ros.grasp.part_map import PartMap
 from affordance_ros.grasp.recheck import still_clear
 from affordance_ros.grasp.reconstruct import Prior, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rulebook, load_rules
@@ -113,6 +114,7 @@ class _Job:
         around = surroundings_at(
             *(self.obstacles, rotation, support.offset_m if support else 0.0, support is not None),
             *(target.segment_index + 1, rotation @ center, NEARBY_M + bounds.size_m[0] / 2),
+            space=target.space,
         )
         clear = still_clear(standing.items, self.hand, around, rotation)
         return replace(standing, items=tuple(compress(standing.items, clear))) if clear[0] else None
@@ -139,6 +141,8 @@ class _Job:
             refusal = "holder_not_seen" if gap_m > HOLDER_GAP_M or segment.near_change else None
         if refusal is None and view.flat and isinstance(self.hand, Gripper):
             refusal = "too_flat"
+        if refusal is None and segment.estimated and not isinstance(self.hand, Gripper):
+            refusal = "no_seal"  # A guessed surface is no evidence of a seal.
         if refusal is None and carries_another(self.segmentation, segment, bounds):
             refusal = "carries_another"
         if refusal:
@@ -147,7 +151,8 @@ class _Job:
         listed = self.book.rules_for(self.request.task, target.identity.affordance.label, spills)
         rules = (pair for pair in listed if pair[1].fits(spills, prior.handle))
         around = surroundings(self.obstacles, view, solid)
-        chooser = Chooser(view, solid, prior.handle, self.hand, self.request, around)
+        parts = PartMap(target.parts, view, solid)
+        chooser = Chooser(view, solid, parts, self.hand, self.request, around)
         grasps = chooser.choose(rules, bounds)
         items = tuple(replace(grasp, estimated=segment.estimated) for grasp in grasps.items)
         return replace(grasps, items=items)

@@ -41,6 +41,7 @@ def warm_up(stage: object, config: Config) -> None:
             stage(frame, segmentation, targets, GraspRequest()),
             rehearse(frame, segmentation),
         )
+        stage(frame, segmentation, targets, GraspRequest("suction"))
         for standing in (first[0], None):
             later = replace(targets[0], shape=np.ones((1, 3)), standing=standing, space=space)
             stage(frame, segmentation, (later,), GraspRequest())

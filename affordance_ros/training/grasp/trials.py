@@ -15,6 +15,7 @@ from affordance_ros.grasp import Hand, Suction, load_hand
 from affordance_ros.grasp.chooser import Chooser, Clear
 from affordance_ros.grasp.clearance import surroundings
 from affordance_ros.grasp.obstacles import map_obstacles
+from affordance_ros.grasp.part_map import PartMap
 from affordance_ros.grasp.reconstruct import Prior, reconstruct
 from affordance_ros.grasp.rules import load_rules
 from affordance_ros.grasp.scorer import Scorer
@@ -146,7 +147,7 @@ def _poses(
         return []
     solid, rules = reconstruct(view, Prior(may_be_open=is_open)), load_rules().rules
     around = surroundings(map_obstacles(image, None), view, solid)
-    chooser = Chooser(view, solid, None, hand, GraspRequest(), around, scorer)
+    chooser = Chooser(view, solid, PartMap(None, view, solid), hand, GraspRequest(), around, scorer)
     names = ("central_slices", "wall") if is_open or solid.rim is not None else ("any_slice",)
     found = []
     for clear in (clear for name in names for clear in chooser.searches(rules[name])):
