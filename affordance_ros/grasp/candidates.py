@@ -73,7 +73,7 @@ def around_contacts(
         own = np.column_stack([np.cos(pitch), 1 + 0 * pitch, np.sin(pitch), 0 * pitch])
         each = np.arange(len(contacts))
         rows, turn, trig = np.r_[rows, each], np.r_[turn, len(turns) + each], np.r_[trig, own]
-    return _posed(*map(np.ascontiguousarray, (contacts, weights, rows, turn, trig)))
+    return _posed(contacts, weights.astype(float), rows, turn, np.ascontiguousarray(trig))
 
 
 @kernel

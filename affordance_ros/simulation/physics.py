@@ -99,7 +99,7 @@ class Tabletop:
         _add_hand(spec, hand)
         for item in scene.objects:
             pieces = parts.get(item.name) or convex_parts(item.mesh)
-            _add_object(spec, item.name, pieces, item.world_from_object)
+            add_object(spec, item.name, pieces, item.world_from_object)
             if isinstance(hand, Suction):
                 weld = {"type": mujoco.mjtEq.mjEQ_WELD, "objtype": mujoco.mjtObj.mjOBJ_BODY}
                 spec.add_equality(
@@ -143,7 +143,7 @@ class Tabletop:
         model, data, hand = self._model, self._data, self.hand
         rotation = world_from_grasp[:3, :3]
         model.body("hand").pos = world_from_grasp[:3, 3]
-        model.body("hand").quat = _wxyz(rotation)
+        model.body("hand").quat = wxyz(rotation)
         mujoco.mj_resetData(model, data)
         data.qpos = self._rest
         data.qpos[: model.nu] = (0, 0, -hand.approach_m, opening_m / 2, opening_m / 2)[: model.nu]
@@ -207,7 +207,7 @@ class Tabletop:
         if strain <= 1:
             weld = self._model.equality(name)
             # The anchor is the object's origin, and then comes the object's pose in the cup.
-            weld.data[:11] = 0, 0, 0, *cup_from_object[:3, 3], *_wxyz(cup_from_object[:3, :3]), 1
+            weld.data[:11] = 0, 0, 0, *cup_from_object[:3, 3], *wxyz(cup_from_object[:3, :3]), 1
             self._data.eq_active[weld.id] = True
         return strain
 
@@ -223,7 +223,7 @@ class Tabletop:
         return pose
 
 
-def _wxyz(rotation: Array) -> Array:
+def wxyz(rotation: Array) -> Array:
     return np.roll(xyzw_from_matrix(rotation), 1)
 
 
@@ -267,8 +267,8 @@ def _add_hand(spec: mujoco.MjSpec, hand: Hand) -> None:
     )
 
 
-def _add_object(spec: mujoco.MjSpec, name: str, parts: list[Array], pose: Array) -> None:
-    body = spec.worldbody.add_body(name=name, pos=pose[:3, 3], quat=_wxyz(pose[:3, :3]))
+def add_object(spec: mujoco.MjSpec, name: str, parts: list[Array], pose: Array) -> None:
+    body = spec.worldbody.add_body(name=name, pos=pose[:3, 3], quat=wxyz(pose[:3, :3]))
     body.add_freejoint()
     volume_m3 = sum(ConvexHull(part).volume for part in parts)
     density = np.clip(DENSITY_KG_M3 * volume_m3, *MASS_LIMITS_KG) / volume_m3
