@@ -12,9 +12,11 @@ __version__ = "0.1.0"
 _API = {
     "AffordanceError": "errors",
     "Config": "config",
+    "Found": "types.found",
     "Frame": "types.frame",
     "GraspRequest": "types.grasp",
     "Intrinsics": "types.frame",
+    "NotUnderstood": "find",
     "Pipeline": "pipeline",
     "Result": "types.result",
     "depth_to_metres": "types.frame",

@@ -78,6 +78,7 @@ class Joiner:
                     segment=segment,
                     embedding=track.description and track.description.embedding,
                     parts=world.parts(track),
+                    colors=track.appearance.pixels,
                 )
             )
         return objects

@@ -9,6 +9,7 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
+from affordance_ros.find import Finder
 from affordance_ros.grasp import Hand, check_request, surface_sampler
 from affordance_ros.grasp.rules import load_rules
 from affordance_ros.knowledge import load_knowledge
@@ -31,6 +32,7 @@ from affordance_ros.pipeline.upright import QUARTER, Upright, turn_frame, turn_r
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.basic import SECOND_NS
+from affordance_ros.types.found import Found
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.key_frame import Sighting
@@ -62,16 +64,18 @@ class Pipeline:
         ids: Iterator[int] | None = None,
     ) -> None:
         config = config or Config()
-        vocabulary = load_knowledge(config.knowledge).vocabulary
+        knowledge = load_knowledge(config.knowledge)
+        vocabulary = knowledge.vocabulary
         self._rules = load_rules(vocabulary)
         self.configure(config)
         self.room_names, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
         self._vocabulary = vocabulary
         self.device = ""
         """What each network runs on. Empty if the stages were given."""
+        runtime = Runtime(config.device, config.precision)
+        self.finder = Finder(knowledge, runtime)
         if stages is None:
-            runtime = Runtime(self.config.device, self.config.precision)
-            stages, self.device = load_stages(self.config, runtime), runtime.description
+            stages, self.device = load_stages(config, runtime), runtime.description
         self.stages = stages
         self._lane = BackgroundLane()
         self._live = live
@@ -154,6 +158,10 @@ class Pipeline:
         targets = tuple(grasp_target(item, found, result.space) for item in chosen)
         grasps = self.stages.grasp(frame, found, targets, request)
         return within_workspace(frame, found, targets, grasps)
+
+    def find(self, result: Result, text: str) -> Found:
+        """The objects that `text` asks for. Any thread may call, with a result as it was given."""
+        return self.finder(result, text)
 
     def _process(
         self, frame: Frame, config: Config, reports: Reports | None, ms: dict[str, float]

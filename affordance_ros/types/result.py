@@ -37,6 +37,8 @@ class ObjectResult:
     shape: Array | None = field(default=None, repr=False)
     """(n, 3) points of its surface, from every view so far; None without depth."""
     parts: Parts | None = field(default=None, repr=False)
+    colors: Array | None = field(default=None, repr=False)
+    """(n, 3) uint8 RGB: up to 64 pixels from all over its mask."""
 
     @property
     def mask_value(self) -> int:
@@ -54,6 +56,7 @@ class RememberedObject:
     age_s: float
     """Since it was last seen."""
     embedding: Array | None = field(default=None, repr=False)
+    colors: Array | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ BINS = 6
 THUMBNAIL_SIDE = 4
 DARK_LEVEL = 20  # keeps the noise of a black object from looking like a pattern
 MIN_POINTS = 8
+PIXELS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Appearance:
     """Square roots of a colour histogram, so that a dot product compares two."""
     thumbnail: Array
     """Its colours and outline on a coarse grid over its box, whatever the exposure."""
+    pixels: Array
+    """Up to PIXELS of its mask, evenly spread."""
 
     def color_change(self, other: "Appearance") -> float:
         """Hellinger distance: 0 for the same colours, 1 for none in common."""
@@ -51,11 +54,12 @@ def describe(
     own = None if labels is None else labels[window] == index + 1
     if own is None or not own.any():
         own = np.ones(patch.shape[:2], bool)
-    colors, thumbnail = _histogram(patch, own), _thumbnail(patch, own)
+    pixels = patch.reshape(-1, 3).compress(own.ravel(), 0)
+    look = _histogram(patch, own), _thumbnail(patch, own), pixels[:: len(pixels) // PIXELS + 1]
     if segment.position is None or not len(segment.points):
-        return Appearance(segment.box, None, 0.0, colors, thumbnail)
+        return Appearance(segment.box, None, 0.0, *look)
     position = map_from_camera[:3] @ (*segment.position, 1)
-    return Appearance(segment.box, position, length_m(segment.points), colors, thumbnail)
+    return Appearance(segment.box, position, length_m(segment.points), *look)
 
 
 @kernel

@@ -303,6 +303,7 @@ class World:
                         track.listed_as,
                         (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS,
                         track.description and track.description.embedding,
+                        track.appearance.pixels,
                     )
                 )
         return tuple(objects)
