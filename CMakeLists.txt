@@ -8,7 +8,8 @@ find_package(geometry_msgs REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 
-file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+  msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 include(resource/ros_wheels.cmake)
@@ -36,5 +37,6 @@ ament_package()
 set(python_folder ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${python_folder}
   PATTERN "__pycache__" EXCLUDE PATTERN "*.pyc" EXCLUDE PATTERN "*.so" EXCLUDE
-  PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE PATTERN "msg/*" EXCLUDE PATTERN "srv/*" EXCLUDE)
+  PATTERN "msg" EXCLUDE PATTERN "srv" EXCLUDE PATTERN "msg/*" EXCLUDE PATTERN "srv/*" EXCLUDE
+  PATTERN "action" EXCLUDE PATTERN "action/*" EXCLUDE)
 install(DIRECTORY msg DESTINATION ${python_folder}/data)

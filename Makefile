@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 LOOPS := .venv/.loops
 BUILD_INPUTS := pyproject.toml setup.py requirements.txt CMakeLists.txt \
-	$(wildcard msg/* srv/* launch/*.py config/*.* resource/*.*)
+	$(wildcard msg/* srv/* action/* launch/*.py config/*.* resource/*.*)
 
 ifeq ($(shell uname -m),x86_64)
 # The release that is tested. The package itself accepts a range.

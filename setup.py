@@ -43,9 +43,9 @@ class BuildMessages(build_ext):
 
         site = next(prefix.glob("lib/python*/*-packages"))
         package = Path(NAME) if self.editable_mode else Path(self.build_lib, NAME)
-        for generated in ("msg", "srv"):  # so that a deleted message does not linger
+        for generated in ("msg", "srv", "action"):  # so that a deleted message does not linger
             shutil.rmtree(package / generated, ignore_errors=True)
-        for pattern in ("*.so", "msg/*.py", "srv/*.py"):
+        for pattern in ("*.so", "msg/*.py", "srv/*.py", "action/*.py"):
             for file in (site / NAME).glob(pattern):
                 target = package / file.relative_to(site / NAME)
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import Any
 
-# In a checkout, the generated msg and srv packages are found in the installed copy.
+# In a checkout, the generated msg, srv and action packages are found in the installed copy.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 

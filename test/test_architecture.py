@@ -37,11 +37,11 @@ def test_imports_point_one_way_and_the_core_has_no_ros():
     checked = 0
     for path in ROOT.rglob("*.py"):
         own = path.relative_to(ROOT).with_suffix("").parts[0]
-        if own in ("__init__", "msg", "srv"):
+        if own in ("__init__", "msg", "srv", "action"):
             continue
         for package, *rest in imports(path):
             ours = rest[0] if package == "affordance_ros" else None
-            if package in ROS_PACKAGES or ours in ("msg", "srv"):
+            if package in ROS_PACKAGES or ours in ("msg", "srv", "action"):
                 assert LEVEL[own] >= LEVEL["ros"], f"{path} imports ROS"
             elif ours and ours != "__version__":
                 assert LEVEL[ours] <= LEVEL[own], f"{path} imports {ours}"

@@ -76,7 +76,7 @@ def test_a_robot_keeps_its_ros_and_its_major_version_of_numpy(machine, python, k
 def test_every_import_is_declared():
     imported = set()
     for path in [*ROOT.glob("affordance_ros/**/*.py"), *ROOT.glob("launch/*.py")]:
-        if path.parent.name not in ("msg", "srv"):
+        if path.parent.name not in ("msg", "srv", "action"):
             statements = re.findall(
                 r"^ *(?:import (\w+)|from (\w+)\S* import )", path.read_text("utf-8"), re.M
             )
