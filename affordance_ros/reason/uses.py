@@ -26,8 +26,7 @@ class UseFinder:
             if is_main and main.score > score:
                 uses.append(Use(label, main.score, False, entry.part, main.explanation))
             elif is_main or (score > 0 and score >= threshold):
-                steps = [likeliest(self._names, shares), *filter(None, [entry.trait])]
-                explanation = " > ".join([*steps, f"{spoken(label)} {score:.2f}"])
+                explanation = f"{likeliest(self._names, shares)} > {spoken(label)} {score:.2f}"
                 uses.append(Use(label, score, False, entry.part, explanation))
         return tuple(sorted(uses, key=lambda use: -use.score))
 

@@ -1,0 +1,43 @@
+"""Whether a container is open, from its name and from the opening that is seen or missing."""
+
+from dataclasses import replace
+
+from affordance_ros.types.semantics import Identity, Parts, Scored, Use
+
+CONTAIN = "contain"
+OPENING_SHARE = 0.1
+SEEN_ODDS, UNSEEN_ODDS = 10.0, 0.2
+"""In real scenes, four open things in five show an opening, and hardly any other does."""
+LID_OFF = 0.1
+"""The chance that a jar, a box or another container that is usually closed is open."""
+
+
+def with_seen_opening(identity: Identity, parts: Parts | None, threshold: float) -> Identity:
+    """The uses that need an opening follow what is seen. The trait `open` can only rise."""
+    affordance = identity.affordance
+    listed = affordance.use(CONTAIN)
+    if parts is None or not (listed or affordance.label == CONTAIN):
+        return identity
+    by_name = identity.trait("open")
+    seen = len(parts.points_of("opening")) >= OPENING_SHARE * len(parts.points)
+    prior = max(by_name, LID_OFF * affordance.score * seen)
+    weight = prior * (SEEN_ODDS if seen else UNSEEN_ODDS)
+    score = weight / (weight + 1 - prior)
+
+    lost = max(by_name - score, 0)
+    uses = [
+        replace(use, score=use.score - lost) if use.part == "opening" else use
+        for use in affordance.uses
+        if use is not listed
+    ]
+    uses = [use for use in uses if use.part != "opening" or use.score >= threshold]
+    if score > 0 and score >= threshold:
+        names = listed.explanation.rpartition(" > ")[0] if listed else "a container"
+        why = f"{names} > {'an' if seen else 'no'} opening is seen > contain {score:.2f}"
+        uses.append(Use(CONTAIN, score, False, "opening", why))
+    traits = tuple(
+        Scored("open", max(by_name, score)) if own.label == "open" else own
+        for own in identity.traits
+    )
+    affordance = replace(affordance, uses=tuple(sorted(uses, key=lambda use: -use.score)))
+    return replace(identity, affordance=affordance, traits=traits)

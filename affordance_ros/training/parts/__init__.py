@@ -1,0 +1,1 @@
+"""Training the network that finds handles, working ends and openings."""
