@@ -4,6 +4,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rules import Rule
@@ -15,6 +16,7 @@ HANDLE, WORKING_END = PART_NAMES.index("handle"), PART_NAMES.index("working_end"
 VOTERS = 128
 FINGER_M = 0.012
 """The surface within about a finger's width says which part a place is on."""
+HANDLE_RADIUS_M = 0.03
 MIN_POINTS = 4
 
 
@@ -30,7 +32,7 @@ class PartMap:
             return np.ones(len(positions))
         handle, working_end = self._shares(positions).T
         if rule.part in ("handle", "working_end"):
-            share = handle if rule.part == "handle" else working_end
+            share = handle * self._at_handle(positions) if rule.part == "handle" else working_end
         else:
             share = 1 - handle * (rule.part == "body") - working_end * rule.leave_working_end
         if rule.part == "body" and rule.spills:
@@ -53,6 +55,12 @@ class PartMap:
         nearness = (positions / FINGER_M).astype(np.float32) @ points.T - (points**2).sum(1) / 2
         votes = np.exp((nearness - nearness.max(1, keepdims=True)).clip(-30))
         return votes @ parts.scores[:VOTERS, [HANDLE, WORKING_END]] / votes.sum(1, keepdims=True)
+
+    def _at_handle(self, positions: Array) -> Array:
+        """A hidden place may be nearer to the handle than to any other part, and yet far off."""
+        if self._parts is None or not len(points := self._parts.points_of("handle")[:VOTERS]):
+            return np.zeros(len(positions), bool)
+        return cdist(positions, self._view.from_camera(points)).min(1) < HANDLE_RADIUS_M
 
     def _through_the_middle(self, positions: Array) -> Array:
         """A container slips from fingers that close far from its axis."""

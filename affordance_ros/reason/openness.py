@@ -5,7 +5,7 @@ from dataclasses import replace
 from affordance_ros.types.semantics import Identity, Parts, Scored, Use
 
 CONTAIN = "contain"
-OPENING_SHARE = 0.1
+OPENING_SHARE, WORKING_END_SHARE = 0.1, 0.3
 SEEN_ODDS, UNSEEN_ODDS = 10.0, 0.2
 """In real scenes, four open things in five show an opening, and hardly any other does."""
 LID_OFF = 0.1
@@ -13,7 +13,10 @@ LID_OFF = 0.1
 
 
 def with_seen_opening(identity: Identity, parts: Parts | None, threshold: float) -> Identity:
-    """The uses that need an opening follow what is seen. The trait `open` can only rise."""
+    """The uses that need an opening follow what is seen.
+
+    The trait `open` keeps a hand from spilling it, so that falls only for what is plainly a tool.
+    """
     affordance = identity.affordance
     listed = affordance.use(CONTAIN)
     if parts is None or not (listed or affordance.label == CONTAIN):
@@ -35,9 +38,8 @@ def with_seen_opening(identity: Identity, parts: Parts | None, threshold: float)
         names = listed.explanation.rpartition(" > ")[0] if listed else "a container"
         why = f"{names} > {'an' if seen else 'no'} opening is seen > contain {score:.2f}"
         uses.append(Use(CONTAIN, score, False, "opening", why))
-    traits = tuple(
-        Scored("open", max(by_name, score)) if own.label == "open" else own
-        for own in identity.traits
-    )
+    is_tool = len(parts.points_of("working_end")) >= WORKING_END_SHARE * len(parts.points)
+    is_open = Scored("open", score if is_tool else max(by_name, score))
+    traits = tuple(is_open if own.label == "open" else own for own in identity.traits)
     affordance = replace(affordance, uses=tuple(sorted(uses, key=lambda use: -use.score)))
     return replace(identity, affordance=affordance, traits=traits)
