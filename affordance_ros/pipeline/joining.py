@@ -52,7 +52,7 @@ class Joiner:
                 continue
             remembered = world.orientation(track)
             orientation = remembered
-            if track.turned or not world.stands_as_described(track):
+            if track.turned or not track.stands_as_described:
                 orientation = check_against_depth(frame, segmentation, index, identity, remembered)
             track.turned = orientation.depth_posture != remembered.depth_posture
             track.state = decide_state(track.evidence(segment, segmentation.bodies is not None))

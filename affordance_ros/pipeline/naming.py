@@ -40,7 +40,7 @@ def note_names(
     names = dict(zip((t.id for t in tracks), map(given_name, segmentation.segments), strict=True))
     for track in tracks:
         if before.get(track.id, names[track.id]) != names[track.id]:
-            track.jumped = True
+            track.jumped = track.turned = True
             track.disturb()
     return names
 

@@ -18,6 +18,7 @@ CHANGED_LAYOUT, OTHER_LAYOUT = 0.15, 0.25
 # Small, soft and shiny things flicker more than that; for them, a change is this many flickers.
 CHANGED_FLICKERS = 2.5
 FLICKER_WEIGHT = 0.3
+PARTLY_HIDDEN = 0.7
 # Longer than from one key frame to the next, so that one missed hand frees nothing.
 AFTER_TOUCH_NS = SECOND_NS * 6 // 10
 
@@ -33,6 +34,7 @@ class Look:
     plans: Plans
     """Each new shape gets new plans, so they tell whether it is still the same one."""
     disturbances: int
+    area_m2: float
 
 
 @dataclass(eq=False)
@@ -43,7 +45,7 @@ class Track:
     description: Description | None = None
     described: Look | None = None
     turned: bool = False
-    """Depth shows another posture than when it was described."""
+    """Depth shows another posture than when it was described, or the user gives another name."""
     jumped: bool = False
     """Its look changed from one frame to the next, and it has not been described since."""
     flicker: float = CHANGED_LAYOUT / CHANGED_FLICKERS
@@ -71,9 +73,12 @@ class Track:
     plans: Plans = field(default_factory=Plans)
     was_free: bool = False
     """With this shape, which therefore holds no part of a person."""
+    area_m2: float = 0.0
+    """How much of it the camera sees."""
     in_the_air: bool = False
     gone: bool = False
     hidden_ns: int = 0
+    seconds_seen: float = 0.0
     is_new: bool = True
     """No key frame has been asked about it yet."""
     suspect: "Track | None" = None
@@ -86,7 +91,23 @@ class Track:
         return self.description.identity if self.description else Identity()
 
     @property
+    def stands_as_described(self) -> bool:
+        """Its surface is still where it was then, so it has not been turned or swapped."""
+        then, now = self.described and self.described.shape, self.shape
+        return bool(then and now and then.map_from_object is now.map_from_object)
+
+    @property
+    def is_partly_hidden(self) -> bool:
+        """Then another look would tell less than the last one did."""
+        then = self.described
+        if then is None or then.plans is not self.plans or self.turned:
+            return False
+        return self.area_m2 < PARTLY_HIDDEN * then.area_m2
+
+    @property
     def looks_different(self) -> bool:
+        if self.is_partly_hidden:
+            return False
         if self.described is None or self.turned or self.jumped:
             return True
         if self.shape and self.described.plans is not self.plans and self.is_at_rest:
@@ -127,7 +148,7 @@ class Track:
         self.shape, self.plans, self.was_free = shape, Plans(), False
 
     def look(self, stamp_ns: int, map_from_camera: Array) -> Look:
-        then = self.shape, self.plans, self.disturbances
+        then = self.shape, self.plans, self.disturbances, self.area_m2
         return Look(stamp_ns, self.appearance, map_from_camera, *then)
 
     def learn(self, findings: Findings, look: Look) -> None:

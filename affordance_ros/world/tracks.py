@@ -18,6 +18,7 @@ BRIEF_NS = 2 * SECOND_NS
 MAX_REMEMBERED, MAX_GONE = 192, 64
 PLAIN_SHARE = 0.35
 """With this much of its surface in sight, an object ought to be found."""
+FLICKER_S = 0.25
 SHARED_SHARE = 0.15
 SAME_SCENE_SHARE = 0.6
 PER_COLOR, PER_SIZE = 0.4, 0.15
@@ -83,8 +84,10 @@ class Tracks:
             else:
                 if track not in last:  # anything may have happened while it was hidden
                     track.disturb()
-                elif track.state == "in_use":
-                    track.seconds_in_use += (stamp_ns - self.stamp_ns) / SECOND_NS
+                else:
+                    step_s = (stamp_ns - self.stamp_ns) / SECOND_NS
+                    track.seconds_seen += step_s
+                    track.seconds_in_use += step_s * (track.state == "in_use")
                 track.see(appearance, stamp_ns)
             self.in_view.append(track)
         self.stamp_ns = stamp_ns
@@ -96,6 +99,13 @@ class Tracks:
             self._heed(presence, shaped)
         self._judge_newcomers()
         self._forget_oldest()
+
+    def hold(self, stamp_ns: int) -> None:
+        """A frame shows just what the last one did."""
+        for track in self.in_view:
+            track.seconds_seen += (stamp_ns - track.seen_ns) / SECOND_NS
+            track.seen_ns = stamp_ns
+        self.stamp_ns = stamp_ns
 
     def recognise(self, newcomers: Sequence[Track]) -> dict[int, int]:
         """Give those that have just been described the ids that they had before, if any. The
@@ -156,8 +166,9 @@ class Tracks:
                 track.gone = True
             elif presence.there[row] > PLAIN_SHARE:
                 overdue = self.stamp_ns - max(track.seen_ns, track.hidden_ns) > BRIEF_NS
+                was_a_flicker = overdue and track.seconds_seen < FLICKER_S
                 part_of_another = in_segments[row] > presence.there[row] / 2
-                track.gone |= overdue or part_of_another or not presence.alike[row]
+                track.gone |= was_a_flicker or part_of_another or not presence.alike[row]
             else:
                 track.hidden_ns = self.stamp_ns
 
@@ -206,7 +217,8 @@ def _needs_proof(track: Track, segment: Segment, appearance: Appearance, long_ab
 
 def _may_have_moved(track: Track, earlier: Track) -> bool:
     """One that is only out of view has not: this may be its twin."""
-    alike = track.appearance.color_change(earlier.appearance) < ELSEWHERE_COLORS
+    assert earlier.described
+    alike = track.appearance.color_change(earlier.described.appearance) < ELSEWHERE_COLORS
     return earlier.gone and alike and track.appearance.size_m > 0
 
 
@@ -223,8 +235,8 @@ def _unlikeness(track: Track, absent: Sequence[Track]) -> Array:
 
 
 def _likeness(track: Track, earlier: Track) -> float:
-    assert track.description and earlier.description
-    now, then = track.appearance, earlier.appearance
+    assert track.description and earlier.description and earlier.described
+    now, then = track.appearance, earlier.described.appearance
     resized = abs(math.log((now.size_m + 0.001) / (then.size_m + 0.001)))
     cosine = float(track.description.embedding @ earlier.description.embedding)
     return cosine - PER_COLOR * now.color_change(then) - PER_SIZE * resized

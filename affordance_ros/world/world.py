@@ -9,9 +9,8 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.reframe import transform_box, transform_parts, transform_surface
-from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.rigid import invert
 from affordance_ros.geometry.sampling import box_surface
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
@@ -97,9 +96,7 @@ class World:
             return False
         if not (self._image and (now := self._shrink(frame)) and shows_the_same(self._image, now)):
             return False
-        self.tracks.stamp_ns = frame.stamp_ns
-        for track in self.tracks.in_view:
-            track.seen_ns = frame.stamp_ns
+        self.tracks.hold(frame.stamp_ns)
         self._motion.hold(frame)
         return True
 
@@ -169,6 +166,7 @@ class World:
             if not len(segment.points):
                 track.reshape(None)
                 continue
+            track.area_m2 = area_m2
             sight = self._sights[track] = Sight(image, *poses, segment.points, area_m2)
             if track.shape:
                 now, then = track.appearance.position_map, before[track]
@@ -205,7 +203,8 @@ class World:
             for track in tracks
             if track.described and not track.looks_different
         }
-        oldest = max(ages, key=ages.__getitem__, default=None)
+        whole = (track for track in ages if not track.is_partly_hidden)
+        oldest = max(whole, key=ages.__getitem__, default=None)
         questions, self.tracks.lost_one = [], False
         for track in tracks:
             changed = track not in ages
@@ -269,11 +268,6 @@ class World:
             now_from_then = self.camera_from_map @ look.map_from_camera
         return rotate_orientation(track.description.orientation, now_from_then[:3, :3])
 
-    def stands_as_described(self, track: Track) -> bool:
-        """Its surface is still where it was then, so it has not been turned over."""
-        then, now = track.described and track.described.shape, track.shape
-        return bool(then and now and then.map_from_object is now.map_from_object)
-
     def parts(self, track: Track) -> Parts | None:
         """None from when its shape is lost until it has been described again."""
         if not (track.description and track.description.parts and track.described):
@@ -293,18 +287,13 @@ class World:
     def remembered(self) -> tuple[RememberedObject, ...]:
         objects = []
         for track in self.tracks.remembered:
-            place, box = track.appearance.position_map, track.plans.box
-            if track.listed_as and track.shape and place is not None and box:
+            if track.listed_as and track.described and track.shape and (box := track.plans.box):
+                box = transform_box(box, self.camera_from(track.shape))
+                age_s = (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS
+                embedding = track.description and track.description.embedding
+                look = embedding, track.described.appearance.pixels
                 objects.append(
-                    RememberedObject(
-                        track.id,
-                        as_vector(transform_points(self.camera_from_map, place)),
-                        transform_box(box, self.camera_from(track.shape)),
-                        track.listed_as,
-                        (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS,
-                        track.description and track.description.embedding,
-                        track.appearance.pixels,
-                    )
+                    RememberedObject(track.id, box.center, box, track.listed_as, age_s, *look)
                 )
         return tuple(objects)
 

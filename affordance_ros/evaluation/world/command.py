@@ -7,12 +7,12 @@ from pathlib import Path
 from affordance_ros.config import Config
 from affordance_ros.evaluation.lift.scenes import load_scans
 from affordance_ros.evaluation.real.sets import read_sets
-from affordance_ros.evaluation.world.ids import looking_away, many_views, unrelated_scenes
+from affordance_ros.evaluation.world.ids import looking_away, many_views, panning, unrelated_scenes
 from affordance_ros.evaluation.world.load import long_drive, steady_frames
 from affordance_ros.evaluation.world.steadiness import steadiness
 from affordance_ros.pipeline import Pipeline
 
-PARTS = ("grasps", "away", "cuts", "shelf", "time", "drive")
+PARTS = ("grasps", "away", "pan", "cuts", "shelf", "time", "drive")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     data, split, pipeline = arguments.data, arguments.split, Pipeline(Config(hand="franka"))
     sets = list(read_sets(data / "scenes", split))
-    stills = [next(shot.frame for shot in own.shots if shot.points) for own in sets]
+    shots = [next(shot for shot in own.shots if shot.points) for own in sets]
+    stills = [shot.frame for shot in shots]
     sources = {own.name.split("_")[0]: still for own, still in zip(sets, stills, strict=True)}
     meshes = "train" if split == "tune" else "test"
 
@@ -37,6 +38,7 @@ def run(arguments: argparse.Namespace) -> None:
     parts: dict[str, Callable[[], Iterable[tuple[str, str]]]] = {
         "grasps": lambda: steadiness(pipeline, data, stills),
         "away": lambda: looking_away(pipeline, load_scans(data, meshes), arguments.trials),
+        "pan": lambda: [panning(pipeline, shots)],
         "cuts": lambda: [unrelated_scenes(pipeline, [*sources.values()])],
         "shelf": shelf,
         "time": lambda: steady_frames(pipeline),

@@ -10,7 +10,7 @@ import numpy as np
 from affordance_ros.evaluation.lift.scenes import ELEVATION_DEG, Scan, random_camera, tabletops
 from affordance_ros.evaluation.real.checks import object_at
 from affordance_ros.evaluation.real.sets import Point, Shot
-from affordance_ros.evaluation.world.playing import at, play, roughly
+from affordance_ros.evaluation.world.playing import at, panned, play, roughly
 from affordance_ros.geometry.pinhole import back_project, project
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.pipeline import Pipeline
@@ -21,6 +21,7 @@ from affordance_ros.types.result import Result
 
 ABSENCES_S = (5, 300)
 SPARE_PLACE_M = (0.0, 0.27)
+PAN_RAD = 1.3
 SAME_DEPTH_M = 0.015
 
 
@@ -75,6 +76,36 @@ def _ids(result: Result, view: Rendering, scene: Scene) -> dict[str, int]:
         if own_id and (ours & truth).sum() > 0.7 * (ours | truth).sum():
             ids[body.name] = own_id
     return ids
+
+
+def panning(pipeline: Pipeline, shots: Sequence[Shot]) -> tuple[str, str]:
+    """A real frame slides out of view in six steps, and five minutes later back in."""
+    rng, tally = np.random.default_rng(0), Counter[str]()
+    for shot in shots:
+        views = [panned(shot.frame, angle) for angle in np.linspace(0, PAN_RAD, 7)]
+        pipeline.reset()
+        results = []
+        for step, view in enumerate([*views, *reversed(views)]):
+            assert view.fixed_from_camera is not None
+            view = replace(view, fixed_from_camera=roughly(view.fixed_from_camera, rng))
+            results.append(pipeline.process(at(view, 0.25 * step + 300 * (step >= len(views)))))
+        before, after = (_found_apart(results[index], shot) for index in (0, -1))
+        known = {item.id for item in results[len(views) - 1].remembered}
+        for point, own_id in after.items():
+            tally["passed"] += own_id in (before[other] for other in before if other != point)
+            if point in before:
+                tally.update(all=1, kept=before[point] == own_id, known=before[point] in known)
+    return (
+        "Ids kept after panning from a real frame for 300 s",
+        f"{tally['kept']} of {tally['all']}, {tally['known']} remembered meanwhile; "
+        f"{tally['passed']} passed on",
+    )
+
+
+def _found_apart(result: Result, shot: Shot) -> dict[Point, int]:
+    items = {point: object_at(result, point) for point in shot.points["objects"]}
+    claims = Counter(items.values())
+    return {point: item.id for point, item in items.items() if item and claims[item] == 1}
 
 
 def unrelated_scenes(pipeline: Pipeline, frames: Sequence[Frame]) -> tuple[str, str]:

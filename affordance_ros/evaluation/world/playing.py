@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
+from affordance_ros.geometry.pinhole import camera_matrix, organised_cloud
 from affordance_ros.geometry.rigid import pose_from_rpy
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.types.basic import SECOND_NS, Array
@@ -39,6 +41,17 @@ def with_noise(frame: Frame, rng: np.random.Generator) -> Frame:
 def roughly(pose: Array, rng: np.random.Generator) -> Array:
     position, angles = rng.standard_normal((2, 3)) / np.sqrt(3)
     return pose @ pose_from_rpy(POSE_NOISE_M * position, (POSE_NOISE_RAD * angles).tolist())
+
+
+def panned(frame: Frame, angle_rad: float) -> Frame:
+    """Exactly what the camera would show, were it turned about its centre. The rest is blank."""
+    assert frame.intrinsics and frame.depth_m is not None
+    pose, matrix = pose_from_rpy((0, 0, 0), (0, angle_rad, 0)), camera_matrix(frame.intrinsics)
+    depth_m = (organised_cloud(frame.depth_m, frame.intrinsics) @ pose[:3, 2]).astype(np.float32)
+    warp, size = matrix @ pose[:3, :3].T @ np.linalg.inv(matrix), frame.color.shape[1::-1]
+    depth_m = cv2.warpPerspective(depth_m, warp, size, flags=cv2.INTER_NEAREST)
+    color = cv2.warpPerspective(frame.color, warp, size)
+    return Frame(color, depth_m, frame.intrinsics, fixed_from_camera=pose)
 
 
 def read_recorded(data: Path, name: str) -> list[Frame]:
