@@ -46,7 +46,9 @@ def test_a_folder_with_bad_frames_among_good_ones(tmp_path, capsys, shot, pixels
     (folder / "depth" / "3.png").unlink()
     (folder / "depth" / "4.png").write_bytes(encoded(pixels[1] * 0))
     out.mkdir()
-    assert run(folder, out, "--stills", "--hand", "franka") == 1
+    assert run(folder, out, "--find", "mug " * 99) == 1 and not any(out.iterdir())
+    queries = "--find", "something to drink from", "--find", "the hammer"
+    assert run(folder, out, "--stills", "--hand", "franka", *queries) == 1
     assert "1 of 5 frames could not be used" in capsys.readouterr().err
 
     corrupt, good, flat, empty, again = found = lines(out)
@@ -65,6 +67,14 @@ def test_a_folder_with_bad_frames_among_good_ones(tmp_path, capsys, shot, pixels
     is_mug = shot.labels == SCENE.label("mug")
     [mug] = [item for item in good["objects"] if item["id"] == np.median(mask[is_mug])]
     np.testing.assert_allclose(mug["box"], shot.box(SCENE.label("mug")), atol=6)
+    drink, hammer = good["found"]
+    assert (drink["query"], drink["object_id"], drink["ambiguous"]) == (
+        queries[1],
+        mug["id"],
+        False,
+    )
+    assert hammer["object_id"] is None and hammer["explanation"]
+    assert [entry["object_id"] for entry in corrupt["found"]] == [None, None]
     assert {"state", "up", "front", "no_grasp_reason", "position", "label"} <= mug.keys()
     assert {"label", "score", "active", "explanation"} <= mug["affordance"].keys()
     assert {"position", "orientation_xyzw", "width", "score", "semi_axes"} <= mug["grasps"][

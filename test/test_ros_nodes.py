@@ -108,6 +108,35 @@ def test_service_finds_something_to_contain_in_the_robots_frame(nodes):
         assert 0 < grasp.pose.position.z < 0.12
 
 
+def test_a_request_in_words_does_not_hold_up_the_stream(nodes):
+    mug, before = nearest(nodes.settled(), "mug"), len(nodes.results)
+    reply = nodes.plan(query="please hand me the ceramic coffee cup")
+    assert (reply.code, reply.object.id) == (reply.OK, mug.id), reply.message
+    [match] = reply.matches
+    assert match.object_id == mug.id and match.in_view and match.explanation
+    assert all(result.objects for result in nodes.results[before:])
+    assert stamp_of(reply) >= stamp_of(nodes.results[-4])
+    assert nodes.plan(label="cup").object.id == mug.id
+
+
+def test_a_tie_gives_no_grasp_until_an_id_settles_it(nodes):
+    nodes.settled()
+    twin = replace(rig.SCENE["apple"], name="twin")
+    seen = render(rig.SCENE.add(twin).move("twin", (0.15, 0.03)))
+    nodes.camera.frame = replace(seen.frame, fixed_from_camera=seen.world_from_camera)
+    try:
+        nodes.next_result(
+            lambda r: sum(o.label == "apple" and any(o.grasps) for o in r.objects) > 1
+        )
+        tie = nodes.plan(query="the apple")
+        assert tie.code == tie.AMBIGUOUS and len(tie.matches) == 2 and not tie.link_poses
+        second = tie.matches[1].object_id
+        assert nodes.plan(query="the apple", object_id=second).object.id == second
+        assert nodes.plan(label="apple").link_poses
+    finally:
+        nodes.camera.frame = rig.frame()
+
+
 def test_uses_a_cup_and_a_receiver(nodes):
     result = nodes.settled()
     mug, apple = (nearest(result, name) for name in ("mug", "apple"))
@@ -177,6 +206,9 @@ def test_service_keeps_to_a_cone_given_in_another_frame(nodes):
         ({"frame_id": "moon"}, "BAD_REQUEST", "base_link"),
         ({"approach": Vector3Stamped(vector=Vector3(x=math.nan))}, "BAD_REQUEST", "finite"),
         ({"affordance": "wear"}, "NO_SUCH_OBJECT", "contain"),
+        ({"query": "a banana"}, "NO_SUCH_OBJECT", "in view"),
+        ({"query": "the mug", "label": "apple"}, "NO_SUCH_OBJECT", "in view"),
+        ({"query": "mug " * 999}, "NOT_UNDERSTOOD", "200"),
         ({"object_id": 9999}, "NO_SUCH_OBJECT", "in view"),
     ],
 )

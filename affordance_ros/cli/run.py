@@ -7,7 +7,7 @@ import sys
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
@@ -44,6 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--stills", action="store_true", help="the frames are unrelated: carry nothing over"
     )
+    parser.add_argument(
+        "--find",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help='an object to look for in each frame, such as "the red mug"; may be repeated',
+    )
     parser.add_argument("--bag", action="store_true", help=f"also write the results to DIR/{BAG}")
     add_settings(parser, Config)
     add_settings(parser, InputConfig)
@@ -58,9 +65,12 @@ def run(arguments: argparse.Namespace) -> int:
         source = open_input(arguments.input, settings, stack)
         frames = _starting_well(stack.enter_context(closing(_decoded_ahead(source))))
         pipeline = stack.enter_context(closing(Pipeline(config)))
+        for text in arguments.find:
+            pipeline.finder.check(text)
         saved = {
             "input": str(arguments.input),
             "stills": arguments.stills,
+            "find": arguments.find,
             "device_used": str(pipeline.device),
             **source.details,
             "settings": {**asdict(config), **asdict(settings)},
@@ -79,7 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
             delay=period_s,
         )
         done, failed = _process(
-            iter(stack.enter_context(progress)), pipeline, writer, arguments.stills
+            iter(stack.enter_context(progress)), pipeline, writer, arguments.stills, arguments.find
         )
     if failed:
         raise AffordanceError(
@@ -121,7 +131,11 @@ def _starting_well(frames: Iterator[Loaded]) -> Iterator[Loaded]:
 
 
 def _process(
-    frames: Iterator[Loaded], pipeline: Pipeline, writer: RunWriter, stills: bool
+    frames: Iterator[Loaded],
+    pipeline: Pipeline,
+    writer: RunWriter,
+    stills: bool,
+    queries: list[str],
 ) -> tuple[int, int]:
     """Returns how many frames were done and how many failed."""
     done = failed = 0
@@ -131,11 +145,12 @@ def _process(
             pipeline.reset()
         if isinstance(view, View):
             result = pipeline.process(view.frame)
-            writer.write(item.name, view, result)
+            shown = replace(result, remembered=())  # `found` points into `objects`
+            writer.write(item.name, view, result, [pipeline.find(shown, text) for text in queries])
             warnings = (*view.warnings, result.note)
             done += 1
         else:
-            writer.write_failure(item.name, item.stamp_ns, str(view))
+            writer.write_failure(item.name, item.stamp_ns, str(view), queries)
             warnings = (str(view),)
             failed += 1
         for warning in warnings:

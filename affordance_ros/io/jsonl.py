@@ -1,10 +1,12 @@
 """A result as one line of results.jsonl."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.types.basic import Array
+from affordance_ros.types.found import Found
 from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.result import ObjectResult, RememberedObject, Result, Surface
@@ -15,7 +17,11 @@ DECIMALS = 8
 
 
 def result_record(
-    name: str, result: Result, frame_id: str | None = None, fixed_pose: Array | None = None
+    name: str,
+    result: Result,
+    frame_id: str | None = None,
+    fixed_pose: Array | None = None,
+    found: Sequence[Found] = (),
 ) -> dict[str, Any]:
     """Plain data. `frame_id` is the TF frame of its lengths; files have none. `fixed_pose` is
     that frame's pose in one that stays still."""
@@ -24,6 +30,7 @@ def result_record(
         "room": _scored(result.room),
         "objects": [_object(item) for item in result.objects],
         "interactions": [_interaction(pair) for pair in result.interactions],
+        "found": [_found(answer) for answer in found],
         "remembered": [_remembered(item) for item in result.remembered],
         "surfaces": [_surface(surface) for surface in result.surfaces],
         "timing_ms": {stage: round(float(ms), 3) for stage, ms in result.timing_ms.items()},
@@ -38,10 +45,13 @@ def result_record(
     return _plain(record)
 
 
-def failure_record(name: str, stamp_ns: int, error: str) -> dict[str, Any]:
+def failure_record(
+    name: str, stamp_ns: int, error: str, queries: Sequence[str] = ()
+) -> dict[str, Any]:
     """A frame that could not be processed keeps its line, in the same shape."""
     empty = Result(stamp_ns, Scored(), (), (), None, None, {"total": 0.0})
-    return {**result_record(name, empty), "error": error}
+    found = [Found(query, (), (), "the frame could not be processed") for query in queries]
+    return {**result_record(name, empty, found=found), "error": error}
 
 
 def _object(item: ObjectResult) -> dict[str, Any]:
@@ -72,6 +82,21 @@ def _object(item: ObjectResult) -> dict[str, Any]:
         "no_grasp_reason": item.grasps.reason,
         "removed": dict(item.grasps.removed),
         "grasps": [_grasp(grasp) for grasp in item.grasps.items],
+    }
+
+
+def _found(found: Found) -> dict[str, Any]:
+    best = found.best
+    return {
+        "query": found.query,
+        "object_id": best and best.object_id,
+        "score": best.score if best else 0.0,
+        "explanation": found.explanation,
+        "ambiguous": found.ambiguous,
+        "matches": [
+            {"object_id": match.object_id, "score": match.score, "explanation": match.explanation}
+            for match in found.matches
+        ],
     }
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
@@ -19,6 +19,7 @@ from affordance_ros.io.jsonl import FORMAT_VERSION, failure_record, result_recor
 from affordance_ros.io.view import UNNAMED_FRAME, View
 from affordance_ros.saving import save_file, save_files, writing
 from affordance_ros.types.basic import Array
+from affordance_ros.types.found import Found
 from affordance_ros.types.result import Result
 
 RESULTS, SETTINGS, BAG = "results.jsonl", "run.json", "bag"
@@ -54,12 +55,14 @@ class RunWriter(ExitStack):
         self._thread = self.enter_context(ThreadPoolExecutor(1, "write"))
         self.callback(self._wait_for, 0)
 
-    def write(self, name: str, view: View, result: Result) -> None:
+    def write(self, name: str, view: View, result: Result, found: Sequence[Found] = ()) -> None:
         """`result` is the pipeline's, in the optical frame."""
-        self._submit(partial(self._write, name, view, result))
+        self._submit(partial(self._write, name, view, result, found))
 
-    def write_failure(self, name: str, stamp_ns: int, error: str) -> None:
-        self._submit(partial(self._write_line, failure_record(name, stamp_ns, error)))
+    def write_failure(
+        self, name: str, stamp_ns: int, error: str, queries: Sequence[str] = ()
+    ) -> None:
+        self._submit(partial(self._write_line, failure_record(name, stamp_ns, error, queries)))
 
     def _submit(self, job: Callable[[], None]) -> None:
         def unless_failed() -> None:
@@ -76,9 +79,9 @@ class RunWriter(ExitStack):
         while len(self._pending) > most_pending:
             self._pending.popleft().result()
 
-    def _write(self, name: str, view: View, result: Result) -> None:
+    def _write(self, name: str, view: View, result: Result, found: Sequence[Found]) -> None:
         finished = view.finish(result)
-        overlay = cv2.cvtColor(view.overlay(result), cv2.COLOR_RGB2BGR)
+        overlay = cv2.cvtColor(view.overlay(result, found), cv2.COLOR_RGB2BGR)
         pictures = {
             self._folder / "overlays" / f"{name}.jpg": overlay,
             self._folder / "masks" / f"{name}.png": finished.mask,
@@ -97,7 +100,7 @@ class RunWriter(ExitStack):
                 self._bag.write_result(finished, view.frame_id, view.fixed_from_results)
                 self._bag.flush()
         frame_id = None if view.frame_id == UNNAMED_FRAME else view.frame_id
-        self._write_line(result_record(name, finished, frame_id, view.fixed_from_results))
+        self._write_line(result_record(name, finished, frame_id, view.fixed_from_results, found))
 
     def _write_line(self, record: dict[str, Any]) -> None:
         line, start = (json.dumps(record) + "\n").encode(), self._lines.tell()

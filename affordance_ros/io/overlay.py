@@ -2,6 +2,7 @@
 
 import colorsys
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.io.labels import BACKGROUND, Color, Labels, Line
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
+from affordance_ros.types.found import Found
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import Grasp
 from affordance_ros.types.people import Interaction
@@ -23,7 +25,7 @@ PART_COLORS = {"handle": (255, 230, 0), "working_end": (255, 120, 0), "opening":
 GOLDEN_TURN = 0.618034
 MASK_OPACITY = 0.22
 CROWD = 8
-SHOWN_USES = 2
+SHOWN_USES, SHOWN_QUERIES = 2, 6
 SHOWN_PAIR_SCORE = 0.5
 FINGER_M, WRIST_M, AXIS_M = 0.05, 0.03, 0.07
 NEAR_M = 0.02
@@ -36,7 +38,7 @@ def object_color(object_id: int) -> Color:
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
-def draw_overlay(frame: Frame, result: Result) -> Array:
+def draw_overlay(frame: Frame, result: Result, found: Sequence[Found] = ()) -> Array:
     """An RGB image of the frame's size. The result must still be in the optical frame."""
     image = frame.color.copy()
     scale = math.sqrt(image.shape[0] * image.shape[1] / (640 * 480))
@@ -59,7 +61,9 @@ def draw_overlay(frame: Frame, result: Result) -> Array:
             _draw_grasp(pen, item.grasps.items[0], frame.intrinsics)
     busy = np.maximum(cv2.dilate(busy, np.ones((5, 5), np.uint8)), pen.touched)
     labels = Labels(image, busy, text_px)
-    labels.add(_heading(result), WHITE, (0, 0, 0, 0))
+    labels.add(
+        [*_heading(result), *map(_describe_found, found[:SHOWN_QUERIES])], WHITE, (0, 0, 0, 0)
+    )
     for item in sorted(result.objects, key=lambda item: -box_areas(item.box)[0]):
         lines, color = _describe(item, frame.depth_m is not None), object_color(item.id)
         # In a crowd, the id alone still leads to the object's line in the results.
@@ -205,6 +209,13 @@ def _describe(item: ObjectResult, has_depth: bool) -> list[Line]:
     if has_depth and item.grasps.reason not in (None, item.state):
         lines.append((f"no grasp: {_words(item.grasps.reason or '')}", AMBER))
     return lines
+
+
+def _describe_found(found: Found) -> Line:
+    if not found.best:
+        return f"nothing: {found.query}", GREY
+    ids = found.tied or (found.best.object_id,)
+    return f"{' or '.join(f'#{id_}' for id_ in ids[:3])}: {found.query}", object_color(ids[0])
 
 
 def _heading(result: Result) -> list[Line]:

@@ -1,5 +1,6 @@
 """A frame, and what it takes to express its result as the user asked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from affordance_ros.geometry.reframe import transform_result
@@ -7,6 +8,7 @@ from affordance_ros.geometry.rigid import invert
 from affordance_ros.io.lens import Undistortion
 from affordance_ros.io.overlay import draw_overlay
 from affordance_ros.types.basic import Array
+from affordance_ros.types.found import Found
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
 
@@ -37,9 +39,9 @@ class View:
             result = transform_result(result, self.target_from_camera)
         return result
 
-    def overlay(self, result: Result) -> Array:
+    def overlay(self, result: Result, found: Sequence[Found] = ()) -> Array:
         """Draw the pipeline's result, not the finished one, on the image that the pipeline saw."""
-        return draw_overlay(self.frame, result)
+        return draw_overlay(self.frame, result, found)
 
 
 def _in_source_pixels(result: Result, lens: Undistortion) -> Result:

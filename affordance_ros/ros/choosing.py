@@ -1,14 +1,19 @@
 """Which objects a request for grasps means."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.find import NotUnderstood
 from affordance_ros.io.headers import Message
+from affordance_ros.types.found import Found, Match
 from affordance_ros.types.result import ObjectResult, RememberedObject, Result
 from affordance_ros.yaml_file import as_name
 
 Known: TypeAlias = ObjectResult | RememberedObject
+Matches: TypeAlias = tuple[tuple[Known, Match], ...]
+"""The objects that fit a query, best first."""
+Find: TypeAlias = Callable[[Result, str], Found]
 
 ANY = "any"
 
@@ -17,28 +22,51 @@ class NoMatchError(AffordanceError):
     pass
 
 
+class AmbiguousError(AffordanceError):
+    def __init__(self, text: str, matches: Matches) -> None:
+        super().__init__(text)
+        self.matches = matches
+
+
+class Choice(NamedTuple):
+    objects: list[Known]
+    """Any of these will do."""
+    matches: Matches = ()
+
+
 def check_names_an_object(request: Message) -> None:
-    if not (request.object_id or any(map(as_name, (request.label, request.affordance)))):
+    words = request.query.strip(), as_name(request.label), as_name(request.affordance)
+    if not (request.object_id or any(words)):
         raise AffordanceError(
             "the request names no object; give a query, an id, a label or an affordance, or the "
             f"label {ANY!r} for whichever object has the best grasp"
         )
 
 
-def choose(result: Result, request: Message) -> list[Known]:
-    """The objects, in view or remembered, that fit every field of the request that is given."""
-    label, use = (_unless_any(word) for word in (request.label, request.affordance))
+def choose(result: Result, request: Message, find: Find) -> Choice:
+    """Among the objects in view and remembered. Every field of the request that is given counts."""
     known: list[Known] = [*result.objects, *result.remembered]
-    fitting = [
-        item
-        for item in known
-        if request.object_id in (0, item.id) and label in ("", as_name(item.identity.name.label))
-    ]
-    if use:
+    found = find(result, request.query) if request.query.strip() else None
+    if found and not found.matches:
+        raise NoMatchError(f"{found.explanation}; in view: {_listed(result.objects)}")
+    ids = {item.id for item in known if request.object_id in (0, item.id)}
+    if found:
+        ids &= {match.object_id for match in found.matches}
+    if label := _unless_any(request.label):
+        published = {item.id for item in known if as_name(item.identity.name.label) == label}
+        ids &= published or _called(result, label, find)
+    fitting = [item for item in known if item.id in ids]
+    if use := _unless_any(request.affordance):
         fitting = _usable(fitting, use)
     if not fitting:
         raise NoMatchError(f"no object fits the request; in view: {_listed(result.objects)}")
-    return fitting
+    if not found:
+        return Choice(fitting)
+    by_id = {item.id: item for item in fitting}
+    matches = tuple((by_id[m.object_id], m) for m in found.matches if m.object_id in by_id)
+    if len(by_id.keys() & set(found.tied)) > 1:
+        raise AmbiguousError(f"{found.explanation}; say more, or give an object_id", matches)
+    return Choice([matches[0][0]], matches)
 
 
 def name_of(item: Known) -> str:
@@ -47,6 +75,13 @@ def name_of(item: Known) -> str:
 
 def _unless_any(word: str) -> str:
     return "" if (name := str(as_name(word))) == ANY else name
+
+
+def _called(result: Result, label: str, find: Find) -> set[int]:
+    try:
+        return {match.object_id for match in find(result, label.replace("_", " ")).matches}
+    except NotUnderstood:
+        return set()
 
 
 def _usable(objects: Sequence[Known], label: str) -> list[Known]:

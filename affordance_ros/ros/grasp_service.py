@@ -2,13 +2,15 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.find import NotUnderstood
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.grasp import Hand
@@ -19,9 +21,19 @@ from affordance_ros.io.messages import (
     object_message,
     remembered_message,
 )
+from affordance_ros.msg import Match
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.changes import has_changed
-from affordance_ros.ros.choosing import Known, NoMatchError, check_names_an_object, choose, name_of
+from affordance_ros.ros.choosing import (
+    AmbiguousError,
+    Choice,
+    Known,
+    Matches,
+    NoMatchError,
+    check_names_an_object,
+    choose,
+    name_of,
+)
 from affordance_ros.ros.freshness import StaleError
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
@@ -46,6 +58,7 @@ class StageError(AffordanceError):
 CODES = {
     StaleError: Reply.NO_FRESH_FRAME,
     NoMatchError: Reply.NO_SUCH_OBJECT,
+    NotUnderstood: Reply.NOT_UNDERSTOOD,
     StageError: Reply.FAILED,
 }
 
@@ -58,6 +71,14 @@ class Plan:
     item: Known
     hand: Hand
     up: Vector | None
+    matches: Matches
+
+
+class Outcome(NamedTuple):
+    code: int
+    message: str
+    plan: Plan | None = None
+    matches: Matches = ()
 
 
 class GraspService:
@@ -71,27 +92,30 @@ class GraspService:
 
             serve_grasps(node, self.answer)
 
-    def answer(self, request: Message) -> tuple[int, str, Plan | None]:
-        """The reply's code and message, and the plan if there is an object."""
+    def answer(self, request: Message) -> Outcome:
         try:
             plan = self._plan(request)
+        except AmbiguousError as error:
+            return Outcome(Reply.AMBIGUOUS, str(error), None, error.matches)
         except AffordanceError as error:
-            return CODES.get(type(error), Reply.BAD_REQUEST), str(error), None
+            return Outcome(CODES.get(type(error), Reply.BAD_REQUEST), str(error))
         except Exception as error:  # the caller is waiting for an answer
-            return Reply.FAILED, self._node.complaints.report(error), None
-        item, name = plan.item, name_of(plan.item)
-        if isinstance(item, RememberedObject):
-            place = " ".join(f"{metres:.2f}" for metres in item.position)
-            seen = f"it was seen {item.age_s:.1f} s ago at {place} in {plan.header.frame_id}"
-            return Reply.OUT_OF_VIEW, f"{name} is out of view; {seen}", plan
-        if (grasps := item.grasps).items:
-            return Reply.OK, f"{len(grasps.items)} grasps on {name}", plan
-        removed = "".join(f"; {rule} removed {count}" for rule, count in grasps.removed if count)
-        return Reply.NO_GRASP, f"no grasp on {name}: {grasps.reason}{removed}", plan
+            return Outcome(Reply.FAILED, self._node.complaints.report(error))
+        return Outcome(*_verdict(plan), plan, plan.matches)
 
     def _serve(self, request: Message, reply: Message) -> Message:
         started = time.perf_counter()
-        reply.code, reply.message, plan = self.answer(request)
+        reply.code, reply.message, plan, matches = self.answer(request)
+        reply.matches = [
+            Match(
+                object_id=int(item.id),
+                label=item.identity.name.label,
+                score=float(match.score),
+                in_view=match.in_view,
+                explanation=match.explanation,
+            )
+            for item, match in matches
+        ]
         if plan:
             _fill(reply, plan)
         reply.planning_ms = 1000 * (time.perf_counter() - started)
@@ -102,6 +126,8 @@ class GraspService:
         check_names_an_object(request)
         wanted = _wanted(request, node.config.hand, node.config.task)
         hand = node.active_pipeline().check(wanted)
+        with suppress(NoMatchError, AmbiguousError):  # new words take time, and this frame ages
+            self._choose(node.fresh_answer(), request)
         for _ in range(ATTEMPTS):
             answer = node.fresh_answer()
             plan = self._plan_on(answer, request, wanted, hand)
@@ -127,7 +153,7 @@ class GraspService:
             receiver = transform_points(camera_from(request.receiver), np.array(wanted.receiver))
             wanted = replace(wanted, receiver=as_vector(receiver))
 
-        fitting = choose(answer.result, request)
+        fitting, matches = self._choose(answer, request)
         result = replace(answer.result, objects=(), remembered=(), surfaces=(), mask=None)
         if in_view := [item for item in fitting if isinstance(item, ObjectResult)]:
             result = replace(result, objects=(self._best(answer, in_view, wanted),))
@@ -136,7 +162,10 @@ class GraspService:
             result = replace(result, remembered=(min(remembered, key=lambda item: item.age_s),))
         result = replace(view, target_from_camera=reply_from_camera).finish(result)
         header = header_message(stamp_ns, frame_id, message_type)
-        return Plan(header, (result.objects or result.remembered)[0], hand, result.up)
+        return Plan(header, (result.objects or result.remembered)[0], hand, result.up, matches)
+
+    def _choose(self, answer: Answer, request: Message) -> Choice:
+        return choose(answer.result, request, self._node.active_pipeline().find)
 
     def _best(
         self, answer: Answer, candidates: list[ObjectResult], wanted: GraspRequest
@@ -161,6 +190,18 @@ def _wanted(request: Message, hand: str, task: str) -> GraspRequest:
     if any(receiver := (point.x, point.y, point.z)) or frame_of(request.receiver):
         wanted = replace(wanted, receiver=receiver)
     return wanted
+
+
+def _verdict(plan: Plan) -> tuple[int, str]:
+    item, name = plan.item, name_of(plan.item)
+    if isinstance(item, RememberedObject):
+        place = " ".join(f"{metres:.2f}" for metres in item.position)
+        seen = f"it was seen {item.age_s:.1f} s ago at {place} in {plan.header.frame_id}"
+        return Reply.OUT_OF_VIEW, f"{name} is out of view; {seen}"
+    if (grasps := item.grasps).items:
+        return Reply.OK, f"{len(grasps.items)} grasps on {name}"
+    removed = "".join(f"; {rule} removed {count}" for rule, count in grasps.removed if count)
+    return Reply.NO_GRASP, f"no grasp on {name}: {grasps.reason}{removed}"
 
 
 def _fill(reply: Message, plan: Plan) -> None:

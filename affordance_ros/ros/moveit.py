@@ -13,7 +13,7 @@ from affordance_ros.geometry.planes import as_vector
 from affordance_ros.grasp import Hand
 from affordance_ros.io.headers import Message
 from affordance_ros.io.messages import geometry_message
-from affordance_ros.ros.grasp_service import Plan, Reply
+from affordance_ros.ros.grasp_service import Outcome, Plan, Reply
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
@@ -33,7 +33,7 @@ CODES = {
 }
 
 
-def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | None]]) -> None:
+def serve_grasps(node: Node, answer: Callable[[Message], Outcome]) -> None:
     """`target.id` is one of our collision objects, a label or `any`. The rest is the node's."""
     prefix = id_prefix(node)
 
@@ -45,7 +45,7 @@ def serve_grasps(node: Node, answer: Callable[[Message], tuple[int, str, Plan | 
             asked.object_id = int(number)
         else:
             asked.label = target
-        code, text, plan = answer(asked)
+        code, text, plan, _ = answer(asked)
         reply.error_code.val = CODES.get(code, MoveItErrorCodes.FAILURE)
         reply.grasps = grasp_messages(plan, prefix) if plan else []
         if code != Reply.OK:
