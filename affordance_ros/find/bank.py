@@ -25,6 +25,8 @@ class Bank:
     words: dict[str, Array]
     things: Array
     """(len(things()), 768) unit vectors."""
+    meanings: Array
+    """The same, less what all words have in common."""
     looks: Array
     """For each colour and then each material, how it moves a name's embedding."""
 
@@ -55,7 +57,8 @@ def load_bank(path: Path = BANK_FILE) -> Bank:
         mean, steps, codes, looks = map(file.get_tensor, ("mean", "steps", "codes", "looks"))
     words = unit(mean + steps * codes)
     listed = dict(zip(listed_words(), words, strict=True))
-    return Bank(listed, words[: len(things())], looks.astype(np.float32))
+    own = words[: len(things())]
+    return Bank(listed, own, unit(own - own.mean(0)), looks.astype(np.float32))
 
 
 def _digest() -> str:

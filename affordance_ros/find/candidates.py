@@ -8,7 +8,7 @@ import numpy as np
 
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.geometry.vectors import unit
-from affordance_ros.knowledge.vocabulary import spoken
+from affordance_ros.knowledge.vocabulary import ATTRIBUTES, spoken
 from affordance_ros.orient.habitats import SURE_POSE, posture, tilt_deg
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.result import ObjectResult, RememberedObject
@@ -85,6 +85,8 @@ class Candidate:
 
     def meets(self, condition: str) -> bool:
         item = self.item
+        if condition in ATTRIBUTES["shape"]:
+            return item.identity.shape.label == condition
         if isinstance(item, RememberedObject):
             return condition == "resting"
         states = {"held": ("held", "in_use"), "in use": ("in_use",), "free": ("free",)}

@@ -1,5 +1,6 @@
 """The find stage."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
@@ -7,6 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from affordance_ros.encode.text import TextEncoder
+from affordance_ros.errors import AffordanceError
 from affordance_ros.find.bank import PROMPT, load_bank
 from affordance_ros.find.candidates import Candidate, view_axes
 from affordance_ros.find.grammar import parse, plain
@@ -42,6 +44,9 @@ class Finder:
 
     def __call__(self, result: Result, text: str) -> Found:
         """`result` is in the camera's frame, as `Pipeline.process` gives it."""
+        in_camera = result.segmentation.up
+        if result.up and in_camera and math.dist(result.up, in_camera) > 1e-3:
+            raise AffordanceError("left and right are the camera's; find before changing the frame")
         given = {own.identity.name.label for own in result.objects if own.identity.name.score == 1}
         options = self._parse(text, frozenset(given))
         axes = view_axes(result.up)

@@ -41,8 +41,7 @@ def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
     try:
         if any(letter.isalpha() and not letter.isascii() for letter in _unaccented(text)):
             raise NotUnderstood("write it in English")
-        parser = _Parser([name for name in names if f" {name} " in f" {words} "])
-        return parser.alternatives(_unframed(words))
+        return _Parser().alternatives(_unframed(_with_names_joined(words, names)))
     except NotUnderstood as error:
         raise NotUnderstood(f"cannot understand {text!r}: {error}") from None
 
@@ -57,6 +56,17 @@ def plain(text: str) -> str:
 
 def _unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def _with_names_joined(words: str, names: Collection[str]) -> str:
+    """With underscores, so that no word of the grammar is found in them."""
+    for name in sorted((own for own in names if own in words), key=len, reverse=True):
+        words = f" {words} ".replace(f" {name} ", f" {name.replace(' ', '_')} ").strip()
+    return _words(f"(?:{wording.COMPOUNDS})s?").sub(_joined, f"{words} ").strip()
+
+
+def _joined(found: re.Match[str]) -> str:
+    return "_".join(found[0].split()) + " "
 
 
 def _unframed(words: str) -> str:
@@ -92,9 +102,7 @@ NO_NEGATION = {"say what is wanted, as in `a cup other than the red one`": wordi
 
 
 class _Parser:
-    def __init__(self, names: list[str]) -> None:
-        whole = sorted((name for name in names if " " in name), key=len, reverse=True)
-        self._whole = re.compile(f"(?:{'|'.join([*whole, wording.COMPOUNDS])})s? ")
+    def __init__(self) -> None:
         self._objects = 0
 
     def alternatives(self, words: str) -> tuple[Wanted, ...]:
@@ -119,10 +127,6 @@ class _Parser:
             raise NotUnderstood(f"name at most {MAX_OBJECTS} objects")
         wanted, name, says_thing, last_look = Wanted(), list[str](), False, ""
         while text:
-            if whole := self._whole.match(text):
-                name.append(whole[0].strip().replace(" ", "_"))
-                text = text[whole.end() :]
-                continue
             length, kind, key = max(self._readings(text), key=lambda reading: reading[0])
             if not length:
                 length, kind = text.index(" ") + 1, "name"
@@ -210,7 +214,7 @@ def _clause(text: str, ends_at_place: bool = False) -> tuple[str, str]:
     if not words:
         raise NotUnderstood("it ends too soon")
     _refuse(words, NO_NEGATION | {"ask for one thing at a time": "then|but|if|unless"})
-    return words, text[end:]
+    return words.replace("_", " "), text[end:]
 
 
 def _finished(wanted: Wanted, name: str, says_thing: bool) -> Wanted:

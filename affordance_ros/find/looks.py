@@ -42,11 +42,12 @@ def has_look(lineup: Lineup, look: str, others: list[str]) -> Array:
     lead = logits[:, 0] - logits.max(1)
     if look in MATERIALS:
         return sigmoid(lead + MATERIAL_BIAS)
-    pixels = [getattr(own.item, "colors", None) for own in lineup.candidates]
-    if look in SHADES and all(own is not None for own in pixels):
+    pixels = [own.item.colors for own in lineup.candidates if own.item.colors is not None]
+    has_pixels = len(pixels) == len(lead) and all(map(len, pixels))
+    if look in SHADES and has_pixels:
         levels = np.array([np.median(np.max(own, axis=1)) / 255 for own in pixels])
         return sigmoid((levels - 0.5) * (12 if look == "light" else -12))
-    if look in (*HUES, *BRIGHTNESS) and all(own is not None and len(own) for own in pixels):
+    if look in (*HUES, *BRIGHTNESS) and has_pixels:
         shares = _shares(pixels, [look, *(n for n in group if n in HUES or n in BRIGHTNESS)])
         by_pixels = np.log((shares[:, 0] + SHARE_FLOOR) / (shares.max(1) + SHARE_FLOOR))
         return sigmoid(ENCODER_WEIGHT * lead + PIXEL_WEIGHT * by_pixels + BIAS)

@@ -5,20 +5,25 @@ from functools import cached_property
 
 import numpy as np
 
+from affordance_ros.attributes.taught import TaughtNames
 from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.find.bank import load_bank
 from affordance_ros.find.candidates import Candidate
 from affordance_ros.find.grammar import plain
 from affordance_ros.find.lexicon import canonical, names_of, things_called
-from affordance_ros.geometry.vectors import softmax
-from affordance_ros.knowledge.store import Knowledge
+from affordance_ros.geometry.vectors import softmax, unit
+from affordance_ros.knowledge.store import Knowledge, load_knowledge
 from affordance_ros.types.basic import Array
 
 TEXT_SCALE = 100.0
 # Some words are like every photograph. This much of that likeness is taken off.
 HUB_SHARE = 0.5
 # Logistic regression on the `tune` scenes. The bias leaves 95 % of absent names without an answer.
-ODDS_WEIGHT, HEAD_WEIGHT, BIAS = 0.78, 1.0, 3.0
+LISTED_WEIGHTS, LISTED_BIAS, HEAD_WEIGHT = np.array([0.59, 0.3]), 1.1, 0.82
+KIND_WEIGHT, KIND_BIAS = 0.8, 1.5
+# An unlisted name may be another word for a listed thing, which is then no rival.
+UNLISTED_WEIGHTS, UNLISTED_BIAS = np.array([0.35, 0.8, 0.25]), 3.6
+MEANING_SCALE = 20.0
 HEAD_FLOOR, HEAD_NEUTRAL = 0.01, 0.1
 RIVAL_WEIGHT = 0.25
 # A detail fits if it brings the words nearer to the picture by this many logits.
@@ -33,16 +38,24 @@ class Names:
     """What a knowledge base calls things."""
 
     def __init__(self, knowledge: Knowledge) -> None:
-        self.knowledge, objects = knowledge, knowledge.vocabulary.objects
+        self._knowledge, objects = knowledge, knowledge.vocabulary.objects
+        self._limit_taught = TaughtNames(knowledge)
         self.labels = {plain(name) for name in objects}
-        self.by_photographs = {plain(name) for name, entry in objects.items() if entry.photos}
-        self.usual_embedding = knowledge.tensors["memory.name_embeddings"].mean(0)
+        self.by_photographs = {
+            plain(name)
+            for name, entry in objects.items()
+            if entry.photos and not things_called(name)
+        }
+        self.usual_embedding = load_knowledge().tensors["memory.name_embeddings"].mean(0)
+
+    def posteriors(self, embeddings: Array) -> Array:
+        return softmax(self._limit_taught(embeddings, self._knowledge.logits("name", embeddings)))
 
     @cached_property
     def rows(self) -> dict[str, list[int]]:
         """For each way to call them, the rows of the name head."""
         rows: dict[str, list[int]] = {}
-        for row, name in enumerate(self.knowledge.vocabulary.objects):
+        for row, name in enumerate(self._knowledge.vocabulary.objects):
             for called in names_of(name):
                 rows.setdefault(called, []).append(row)
         return rows
@@ -68,8 +81,15 @@ class Lineup:
         by_label = is_so_labelled * np.array([own.score for own in labels])
         if name in self._names.by_photographs:  # it means that very thing, not its kind
             return by_label**0.25 * (by_label > 0)
-        words = self.likeness(self._embed(name)[None])
-        logits = ODDS_WEIGHT * self._log_odds(things_called(name), words) + BIAS
+        vector, listed = self._embed(name), things_called(name)
+        words = self.likeness(vector[None])
+        odds = self._log_odds(listed, words)
+        above_usual = words[:, 0] - self._usual
+        if listed:
+            logits = LISTED_WEIGHTS @ np.array([odds, above_usual]) + LISTED_BIAS
+        else:
+            cues = np.array([odds, self._like_its_neighbours(vector), above_usual])
+            logits = UNLISTED_WEIGHTS @ cues + UNLISTED_BIAS
         if rows := self._names.rows.get(canonical(name)):
             by_head = self._posteriors[:, rows].sum(1)
             logits += HEAD_WEIGHT * np.log((by_head + HEAD_FLOOR) / HEAD_NEUTRAL)
@@ -81,7 +101,7 @@ class Lineup:
         """The probability that each is one of these everyday things."""
         rows = sorted({row for name in names for row in things_called(name)})
         odds = self._log_odds(rows, np.empty((len(self.candidates), 0)))
-        return sigmoid(ODDS_WEIGHT * odds + BIAS / 2) * self.looked_at
+        return sigmoid(KIND_WEIGHT * odds + KIND_BIAS) * self.looked_at
 
     def is_a_thing(self) -> Array:
         """Near 1, but for a patch of table or of an arm that was taken for an object."""
@@ -97,6 +117,13 @@ class Lineup:
         """(objects, words) logits."""
         return TEXT_SCALE * (self._embeddings - hub_share * self._names.usual_embedding) @ words.T
 
+    def _like_its_neighbours(self, vector: Array) -> Array:
+        """The log probability of the listed things that mean nearly the same as these words."""
+        bank = load_bank()
+        closeness = bank.meanings @ unit(vector - bank.things.mean(0))
+        shares = np.exp(MEANING_SCALE * (closeness - closeness.max()))
+        return np.log(softmax(self._to_things) @ shares + 1e-30)
+
     def _log_odds(self, rows: list[int], more: Array) -> Array:
         top = self._to_things.max(1, keepdims=True)
         meant = np.exp(np.hstack([self._to_things[:, rows], more]) - top, dtype=float).sum(1)
@@ -109,5 +136,9 @@ class Lineup:
         return self.likeness(load_bank().things)
 
     @cached_property
+    def _usual(self) -> Array:
+        return np.median(self._to_things[:, ::4], axis=1)
+
+    @cached_property
     def _posteriors(self) -> Array:
-        return softmax(self._names.knowledge.logits("name", self._embeddings))
+        return self._names.posteriors(self._embeddings)

@@ -22,7 +22,7 @@ class Wanted:
     purpose: str = ""
     """Such as `cut paper with`."""
     conditions: list[str] = field(default_factory=list)
-    """States and postures."""
+    """States, postures and shapes."""
     relation: str = ""
     anchors: list["Wanted"] = field(default_factory=list)
     """The other objects of the relation."""

@@ -59,6 +59,8 @@ REWORDED = {
     r"what (?:can|could|should) (?:i|we|you)(?: use (?:to|for))? (.+)": r"something to \1",
     r"(.*?)(nearest|closest) (?!to |the )(.+) to (?!the (?:left|right))(.+)": r"\1\3 \2 to \4",
     r"(.*?)(farthest|furthest) (?!from |away )(.+) from (.+)": r"\1\3 \2 from \4",
+    r"(?:something |(?:the|a) )sharp(?: (?:thing|object|tool|item|one))?": "something to cut with",
+    r"(?:something |(?:the|an) )edible(?: (?:thing|object|item|one))?": "something to eat",
     r"to (?!the )(.+)": r"something to \1",
     r"(.*?)(\w+ing) (?:tool|implement|instrument|utensil|device|vessel)": r"\1 thing for \2",
 }
@@ -67,7 +69,8 @@ FILLER = (
     r"the|a|an|some|any|my|our|your|that|this|those|these|which|is|are|sitting|located|placed"
     r"|resting|kept|directly|immediately|just|very|slightly|colou?red|in colou?r|made (?:of|from)"
     r"|made out of|(?:of|among) (?:the|these|those) (?:two|three|four)|of all|of them"
-    r"|in view|in the (?:scene|image|picture)|you (?:can )?see|in front of you|pair of|piece of"
+    r"|(?:kind|sort|type) of|shaped|in view|in the (?:scene|image|picture)|you (?:can )?see"
+    r"|in front of you|pair of|piece of"
     r"|(?:bright|pale|deep|light|dark)(?= (?:" + "|".join(COLORS[:11]) + "|grey) )"
 )
 
@@ -103,6 +106,9 @@ CONDITIONS = {
     "upside down": r"upside down|inverted|upturned",
     "resting": rf"(?:on|from|off) (?:top of )?(?:the|my|this) {_SURFACE}"
     r"|(?:in|from) the (?:bin|tote)",
+    "round": r"(?:round|spherical|circular)(?= (?:thing|object|item|one) | $)",
+    "cylinder": r"cylinder|cylindrical",
+    "box": r"(?:rectangular|square|boxy|box shaped)(?= (?:thing|object|item|one) | $)",
     "upright": r"(?:standing )?upright|standing(?: up)?",
     "lying": r"(?:lying|laying)(?: down| flat)?(?: on its side)?|on its side"
     r"|(?:(?:that|which) has )?(?:fallen|fell)(?: over| down)?|(?:tipped|knocked) over|toppled",
@@ -132,9 +138,9 @@ ORDERS = {
 RANKS = ("first", "second", "third", "fourth", "fifth")
 
 PURPOSE = (
-    r"(?:(?:(?:i|we|you|one) (?:can|could) use|can be used|used|good|suitable|meant) )?(?:to|for)"
-    r"(?! (?:the|a|an|my|him|her|them|me) )|(?:i|we|you|one) (?:can|could)|(?:that|which) can"
-    r"|(?:that|which)(?= (?!is |has |was |glass |says |contains )\w+s )"
+    r"(?:(?:(?:i|we|you|one) (?:can |could |would )?use|can be used|used|good|suitable|meant) )?"
+    r"(?:to|for)(?! (?:the|a|an|my|him|her|them|me) )|(?:i|we|you|one) (?:can|could)"
+    r"|(?:that|which) can|(?:that|which)(?= (?!is |has |was |glass |says |contains )\w+s )"
 )
 DETAIL = r"with|(?:that|which) (?:has|says|contains)|labell?ed|containing|showing"
 EXCEPT = (

@@ -179,6 +179,8 @@ good_to:
   sweeten with: [sugar, honey, syrup]
   write on: [notebook, paper, sticky notes, index cards]
   clamp with: [clamp]
+  give light: [flashlight, lamp, candle]
+  wash dishes with: [sponge, dish soap, dish brush, scouring pad]
   tie with: [rope, zip tie, ribbon, yarn]
   repair with: [tool]
   weigh with: [kitchen scale]

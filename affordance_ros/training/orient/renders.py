@@ -55,7 +55,7 @@ def random_view(thing: Thing, pictures: Sequence[Array], rng: Generator) -> tupl
     body = random_pose(thing, posture, rng)
     scene = Scene((body,))
     if posture != "any":
-        ground = cuboid((1, 1, 0.01), [_ground(pictures, rng)])
+        ground = cuboid((1, 1, 0.01), [random_ground(pictures, rng)])
         scene = Scene((body,), (Body("ground", ground, pose((0, 0, -0.01), rng.uniform(0, 360))),))
         if rng.random() < 0.25:
             other = random_thing(str(rng.choice(["open", "round", "box"])), pictures, rng)
@@ -85,7 +85,7 @@ def _patch(pictures: Sequence[Array], rng: Generator) -> Array:
     return picture[top : top + side, left : left + side]
 
 
-def _ground(pictures: Sequence[Array], rng: Generator) -> Array:
+def random_ground(pictures: Sequence[Array], rng: Generator) -> Array:
     if rng.random() < 0.55:
         return np.tile(_patch(pictures, rng), (3, 3, 1))
     if rng.random() < 0.5:

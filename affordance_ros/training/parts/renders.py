@@ -16,7 +16,7 @@ from affordance_ros.simulation.noise import sensor_depth
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, Scene, pose, rest
 from affordance_ros.training.datasets import read_rgb, room_photos
-from affordance_ros.training.orient.renders import _ground
+from affordance_ros.training.orient.renders import random_ground
 from affordance_ros.training.orient.things import random_colour, random_thing
 from affordance_ros.training.parts import tools
 from affordance_ros.training.parts.example import NO_PART, Example
@@ -146,7 +146,7 @@ def _view(model: Model, pictures: Sequence[Array], rng: Generator) -> Example:
         replace(body, mesh=replace(mesh, triangles=mesh.triangles[model.parts == part]))
         for part in np.unique(model.parts)
     ]
-    ground = cuboid((1.5, 1.5, 0.01), [_ground(pictures, rng)])
+    ground = cuboid((1.5, 1.5, 0.01), [random_ground(pictures, rng)])
     around = [Body("ground", ground, pose((*centre[:2], -0.01), rng.uniform(0, 360)))]
     for _ in range(rng.choice([0, 0, 1, 2])):
         other = random_thing(str(rng.choice(["open", "round", "box"])), pictures, rng).mesh
