@@ -6,7 +6,7 @@ import pytest
 from affordance_ros import Config, GraspRequest, Pipeline
 from affordance_ros.geometry.rigid import invert, matrix_from_xyzw, transform_points
 from affordance_ros.simulation import shapes
-from affordance_ros.simulation.mesh import join, plain, tube
+from affordance_ros.simulation.mesh import cuboid, join, plain, tube
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import empty_table, rest
 
@@ -22,6 +22,18 @@ def hairbrush():
             tube([(-0.12, 0, 0.01), (-0.06, 0, 0.01), (0.01, 0, 0.01)], (0.012, 0.01), plain(70)),
             tube(head + np.array([0, 0, 0.008]), oval * (0.033, 0.008), plain(70)),
             tube(head + np.array([0, 0, 0.02]), oval * (0.029, 0.013), tufts.astype(np.uint8)),
+        ]
+    )
+
+
+def drill():
+    """Standing on its battery. The handle is from 3.5 to 12.5 cm up."""
+    return join(
+        [
+            cuboid((0.09, 0.06, 0.035), [plain(30)]),
+            tube([(0, 0, 0.035), (0, 0, 0.135)], 0.017, plain((230, 190, 20))),
+            tube([(-0.05, 0, 0.15), (0.08, 0, 0.15)], 0.028, plain((230, 190, 20))),
+            tube([(0.08, 0, 0.15), (0.12, 0, 0.15)], 0.016, plain(30)),
         ]
     )
 
@@ -49,6 +61,14 @@ def test_a_hairbrush_is_not_gripped_by_its_bristles(stages, yaw_deg):
     for grasps in (item.grasps, plan(task="use")):
         assert grasps.items
         assert x_of([grasp.position for grasp in grasps.items]).max() < 0.015
+
+
+@pytest.mark.parametrize("yaw_deg", [70, 130])
+def test_a_standing_drill_is_used_by_the_handle_under_its_head(stages, yaw_deg):
+    seen, _, plan, _ = look(stages, drill(), yaw_deg)
+    position = np.array(plan(task="use").items[0].position)
+    x, y, z = transform_points(invert(seen.camera_from_object["thing"]), position)
+    assert np.hypot(x, y) < 0.015 and 0.035 < z < 0.125
 
 
 def test_a_mug_shows_its_handle_and_opening_and_a_bottle_neither(stages):

@@ -128,7 +128,7 @@ class _Job:
         prior = Prior(
             resting=target.state not in ("held", "in_use"),
             may_be_open=_may_be_open(target, view.level_from_camera[2]),
-            handle=_handle_kind(target),
+            parts=target.parts,
         )
         solid = reconstruct(view, prior)
         rotation = (solid.box_axes @ view.level_from_camera).T
@@ -149,7 +149,7 @@ class _Job:
             return Grasps(reason=refusal, bounds=bounds)
         spills = solid.rim is not None or prior.may_be_open
         listed = self.book.rules_for(self.request.task, target.identity.affordance.label, spills)
-        rules = (pair for pair in listed if pair[1].fits(spills, prior.handle))
+        rules = (pair for pair in listed if pair[1].fits(spills, _handle_kind(target)))
         around = surroundings(self.obstacles, view, solid)
         parts = PartMap(target.parts, view, solid)
         chooser = Chooser(view, solid, parts, self.hand, self.request, around)

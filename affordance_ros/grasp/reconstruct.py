@@ -13,10 +13,11 @@ import numpy as np
 from affordance_ros.grasp import voxels
 from affordance_ros.grasp.cup import Cup, fit_cup, without_halo, without_ramp
 from affordance_ros.grasp.hidden import hidden_side
+from affordance_ros.grasp.overhang import trim_to_handle
 from affordance_ros.grasp.rim import Rim, find_rim
-from affordance_ros.grasp.rules import HandleKind
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.semantics import Parts
 
 MIN_CELL_M = 0.003
 MAX_VOXELS = 30_000
@@ -70,7 +71,7 @@ class Prior:
     resting: bool = True
     """It reaches down to its support. Otherwise it ends where it is seen to."""
     may_be_open: bool = False
-    handle: HandleKind | None = None
+    parts: Parts | None = None
 
 
 def reconstruct(view: View, prior: Prior) -> Solid:
@@ -111,8 +112,8 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     if rim is not None:
         _fill_container(occupied, origin, cell_m, rim, cup)
         occupied |= measured
-    elif prior.handle == "waist":
-        _trim_waist(occupied, measured)
+    elif prior.parts is not None:
+        trim_to_handle(occupied, measured, origin, cell_m, prior.parts, view)
     shell, centroid, footprint = voxels.finish(
         occupied, slots, sums, origin, cell_m, rim is not None
     )
@@ -145,17 +146,3 @@ def _fill_container(
         occupied[inside] = voxels.filled_between(occupied)[inside]
     else:  # Smeared depth carves nothing from under the wall's overhang.
         occupied[inside] = inset_m[inside, None] > cup.lean * (rim.height_m - z)
-
-
-def _trim_waist(occupied: Array, measured: Array) -> None:
-    """A standing pistol grip is about as deep as wide; its head's shadow is no part of it."""
-    widths = measured.any(0).sum(0)
-    layers = len(widths)
-    narrow = (widths < 0.5 * widths.max()) & (np.abs(np.arange(layers) / layers - 0.5) < 0.3)
-    if np.count_nonzero(widths[narrow] >= 4) < 4:  # The grip is hidden, and could be anywhere.
-        return
-    i, j = np.nonzero(measured[..., narrow].any(2))
-    radius = widths[narrow].max() / 2
-    rows, columns = np.indices(occupied.shape[:2])
-    apart = np.hypot(rows - (np.median(i) + 0.7 * radius), columns - np.median(j))
-    occupied[(apart > 1.15 * radius)[..., None] & narrow & ~measured] = 0
