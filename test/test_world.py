@@ -255,3 +255,19 @@ def test_no_id_survives_a_cut_to_another_scene(pipeline):
     second = pipeline.process(at(view(scene, (0.5, 0.1, 0.3)).frame, 0.03))
     assert second.objects
     assert not ids(second.objects + second.remembered) & ids(first.objects)
+
+
+def test_a_driver_may_write_each_frame_into_the_same_arrays(pipeline):
+    frame, other = usual().frame, view(SCENE.only("bottle", "box")).frame
+    color, depth_m = frame.color.copy(), frame.depth_m.copy()
+    excluded = np.zeros(depth_m.shape, bool)
+
+    def count(seconds):
+        reused = replace(frame, color=color, depth_m=depth_m, excluded=excluded)
+        return len(pipeline.process(at(reused, seconds)).objects)
+
+    assert count(0) == 3
+    color[:], depth_m[:] = other.color, other.depth_m
+    assert count(0.03) == count(1) == 2
+    excluded[:] = True
+    assert count(1.03) == 0

@@ -37,7 +37,7 @@ class Bench:
         self.frame = Frame(color, stamp_ns=self.stamp_ns)
         self.segmentation = Segmentation(tuple(segments), None, None, None)
         self.world._motion = lambda *_: set()  # these frames have no depth to follow
-        self.tracks = self.world.update(self.frame, self.segmentation)
+        self.tracks = self.world.update(self.frame, self.segmentation, None)
         return [track.id for track in self.tracks]
 
     def ask(self):

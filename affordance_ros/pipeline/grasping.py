@@ -38,7 +38,7 @@ def grasps_that_stand(
         track, occasion = world.tracks.in_view[target.segment_index], None
         if track.shape:
             basis = request, premise(target, found)
-            pose = world.camera_from(track.shape)
+            pose = world.camera_from_map @ track.shape.map_from_object
             occasion = Occasion(track.shape, pose, basis, target.state, frame.stamp_ns)
         asked.append(replace(target, standing=track.plans.standing(occasion) if occasion else None))
         occasions.append((track, occasion))

@@ -7,7 +7,6 @@ import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.geometry.planes import height_above
-from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.interact import is_doubtful, name_without_depth
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import Habitats, check_against_depth
@@ -21,6 +20,7 @@ from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
 from affordance_ros.world import Track, World
+from affordance_ros.world.recall import orientation_of, parts_of, shape_of
 
 MAYBE = 0.3
 SURELY = 0.7
@@ -50,7 +50,7 @@ class Joiner:
                 continue
             if (identity := _checked_identity(track, segment, self._furniture)) is None:
                 continue
-            remembered = world.orientation(track)
+            remembered = orientation_of(track, world.camera_from_map)
             orientation = remembered
             if track.turned or not track.stands_as_described:
                 orientation = check_against_depth(frame, segmentation, index, identity, remembered)
@@ -77,7 +77,7 @@ class Joiner:
                     grasps=Grasps(),
                     segment=segment,
                     embedding=track.description and track.description.embedding,
-                    parts=world.parts(track),
+                    parts=parts_of(track, world.camera_from_map),
                     colors=track.appearance.pixels,
                 )
             )
@@ -93,11 +93,8 @@ def with_encoded_hands(
 
 
 def with_shapes(objects: Sequence[ObjectResult], world: World) -> list[ObjectResult]:
-    shapes = (world.tracks.known[item.id].shape for item in objects)
-    return [
-        replace(item, shape=transform_points(world.camera_from(own), own.points)) if own else item
-        for item, own in zip(objects, shapes, strict=True)
-    ]
+    known, pose = world.tracks.known, world.camera_from_map
+    return [replace(item, shape=shape_of(known[item.id], pose)) for item in objects]
 
 
 def id_mask(objects: Sequence[ObjectResult], segmentation: Segmentation) -> Array | None:

@@ -41,6 +41,7 @@ from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Scored
 from affordance_ros.world import World
 from affordance_ros.world.carried import Carried
+from affordance_ros.world.small_frame import shrink
 
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
@@ -171,13 +172,14 @@ class Pipeline:
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
         may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
         with timed(ms, "world"):
+            image = shrink(frame)
             if due and self._steady and not self._waited(frame, _still_period_s(config)):
-                due = not world.is_as_at_key_frame(frame)
+                due = not world.is_as_at_key_frame(image)
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
             steady = None if looks or has_news or reports else self._steady
-            if steady and steady.holds_for(frame, config) and world.stands_still(frame):
+            if steady and steady.holds_for(frame, config) and world.stands_still(frame, image):
                 return steady.at(frame.stamp_ns, ms)
-            world.locate(frame)
+            world.locate(frame, image)
             due |= world.odometry.leapt
             carried = Carried() if due and self._in_step(frame) else world.carried(frame)
         due |= may_look and (carried.bodies is None or carried.bodies.has_changed)
@@ -187,8 +189,8 @@ class Pipeline:
             frame, sighting or carried, stages, config
         )
         with timed(ms, "world"):
-            tracks, surface_of = world.update(frame, found), surface_sampler(frame, found)
-            world.start_shapes(surface_of)
+            surface_of = surface_sampler(frame, found)
+            tracks = world.update(frame, found, surface_of)
             self._names = note_names(tracks, found, self._names)
         if due or (may_look and world.urgent) or any(track.suspect for track in tracks):
             self._look(frame, found, sighting, ms)

@@ -1,6 +1,6 @@
 """A result that goes on holding while nothing changes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,11 +14,11 @@ SAME_POSE = 5e-4
 """In metres and radians: the encoders of an arm at rest still flicker."""
 
 
-@dataclass(frozen=True, eq=False)
 class Steady:
-    frame: Frame
-    config: Config
-    result: Result
+    def __init__(self, frame: Frame, config: Config, result: Result) -> None:
+        self.frame, self.config, self.result = frame, config, result
+        # A driver may write the next frame into the same arrays.
+        self._masks = [None if mask is None else mask.copy() for mask in _masks(frame)]
 
     def holds_for(self, frame: Frame, config: Config) -> bool:
         """In all but the images, which the world compares."""
@@ -29,9 +29,7 @@ class Steady:
             and frame.instance_names == then.instance_names
             and _are_near(frame.fixed_from_camera, then.fixed_from_camera)
             and _are_near(frame.up and np.array(frame.up), then.up and np.array(then.up))
-            and _are_equal(frame.excluded, then.excluded)
-            and _are_equal(frame.robot, then.robot)
-            and _are_equal(frame.instances, then.instances)
+            and all(map(_are_equal, _masks(frame), self._masks))
         )
 
     def at(self, stamp_ns: int, timing_ms: dict[str, float]) -> Result:
@@ -48,9 +46,13 @@ class Steady:
         )
 
 
+def _masks(frame: Frame) -> tuple[Array | None, ...]:
+    return frame.excluded, frame.robot, frame.instances
+
+
 def _are_near(one: Array | None, other: Array | None) -> bool:
     return one is other if one is None or other is None else abs(one - other).max() < SAME_POSE
 
 
 def _are_equal(one: Array | None, other: Array | None) -> bool:
-    return one is other or (one is not None and other is not None and np.array_equal(one, other))
+    return one is other if one is None or other is None else np.array_equal(one, other)

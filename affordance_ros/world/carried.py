@@ -1,7 +1,6 @@
 """What a key frame found in the image, for the frames after it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame
@@ -19,24 +18,14 @@ class Carried:
     outlines: Outlines | None = None
 
 
-@dataclass(frozen=True, eq=False)
 class Carrier:
-    """It prepares nothing until a later frame comes."""
-
-    frame: Frame
-    sighting: Sighting
-
-    @cached_property
-    def _boxes(self) -> CarriedBoxes:
-        return CarriedBoxes(self.frame.color, self.sighting.boxes)
-
-    @cached_property
-    def _bodies(self) -> CarriedBodies:
-        return CarriedBodies(self.frame, self.sighting.bodies)
+    def __init__(self, frame: Frame, sighting: Sighting) -> None:
+        self._boxes = CarriedBoxes(frame.color, sighting.boxes) if sighting.boxes else None
+        self._bodies, self._outlines = CarriedBodies(frame, sighting.bodies), sighting.outlines
 
     def __call__(self, frame: Frame) -> Carried:
-        boxes = self._boxes(frame.color) if self.sighting.boxes else ()
-        bodies, outlines = self._bodies(frame), self.sighting.outlines
+        boxes = self._boxes(frame.color) if self._boxes else ()
+        bodies, outlines = self._bodies(frame), self._outlines
         if bodies is None or outlines is None:
             return Carried(boxes, bodies)
         return Carried(boxes, bodies, replace(outlines, labels=self._bodies.bring(outlines.labels)))

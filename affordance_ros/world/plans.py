@@ -34,12 +34,13 @@ class _Plan:
 
 
 class Plans:
-    """For one shape. Grasps stand until one fails or the shape grows; a refusal for half a second.
-    While a person is near there are none, and afterwards the same ones are checked again."""
+    """For one shape. Grasps stand until one fails or the shape grows; a refusal until the next key
+    frame. While a person is near there are none, and afterwards the same ones are checked again."""
 
     def __init__(self) -> None:
         self._offer: _Plan | None = None
         self._refusal: _Plan | None = None
+        self._refused_until_ns = 0
         self._standing: Grasps | None = None
 
     @property
@@ -48,6 +49,10 @@ class Plans:
         plan = self._offer or self._refusal
         return plan.grasps.bounds if plan else None
 
+    def retry(self) -> None:
+        """What was in the way may have gone."""
+        self._refused_until_ns = 0
+
     def standing(self, now: Occasion) -> Grasps | None:
         """What the planner need only check, in the camera's frame."""
         if self._offer and _is_outdated(self._offer.occasion, now):
@@ -55,7 +60,7 @@ class Plans:
         plan = self._offer
         if plan is None and self._refusal:
             then = self._refusal.occasion
-            recent = 0 < now.stamp_ns - then.stamp_ns < RETRY_NS and then.state == now.state
+            recent = now.stamp_ns < self._refused_until_ns and then.state == now.state
             plan = self._refusal if recent and not _is_outdated(then, now) else None
         self._standing = transform_grasps(plan.grasps, now.camera_from_object) if plan else None
         return self._standing
@@ -65,6 +70,7 @@ class Plans:
         if self._standing and grasps.bounds is self._standing.bounds:
             return  # It only checked.
         plan = _Plan(transform_grasps(grasps, invert(now.camera_from_object)), now)
+        self._refused_until_ns = now.stamp_ns + RETRY_NS
         self._offer, self._refusal = (plan, None) if grasps.items else (None, plan)
 
 

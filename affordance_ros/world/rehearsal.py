@@ -11,6 +11,7 @@ from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
+from affordance_ros.world.small_frame import shrink
 from affordance_ros.world.world import World
 
 
@@ -18,9 +19,8 @@ def rehearse(frame: Frame, found: Segmentation) -> Space | None:
     world, nobody = World(count(1)), Bodies(*np.zeros((2, 1, 1), np.float32))
     for stamp_ns in range(2):
         frame = replace(frame, stamp_ns=stamp_ns)
-        world.locate(frame)
-        world.update(frame, found)
-        world.start_shapes(lambda index: found.segments[index].points.astype(float))
+        world.locate(frame, shrink(frame))
+        world.update(frame, found, lambda index: found.segments[index].points.astype(float))
         findings = Findings(Sighting(nobody, NO_DETECTIONS, ()), {}, {}, (), None, {})
         world.learn(world.ask(frame, found, None), findings)
     return world.space()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from affordance_ros.people import Evidence
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.key_frame import Description, Findings
@@ -73,6 +75,8 @@ class Track:
     plans: Plans = field(default_factory=Plans)
     was_free: bool = False
     """With this shape, which therefore holds no part of a person."""
+    shift_m: Array = field(default_factory=lambda: np.zeros(3))
+    """Of its centre in the map, since it was last seen."""
     area_m2: float = 0.0
     """How much of it the camera sees."""
     in_the_air: bool = False
@@ -152,6 +156,7 @@ class Track:
         return Look(stamp_ns, self.appearance, map_from_camera, *then)
 
     def learn(self, findings: Findings, look: Look) -> None:
+        self.plans.retry()
         undisturbed = self.disturbances == look.disturbances
         if self.id in findings.descriptions:
             self.description, self.described = findings.descriptions[self.id], look
@@ -169,6 +174,8 @@ class Track:
         if change > max(tolerance, OTHER_LAYOUT):
             self.jumped = True
             self.disturb()
+        now, then = appearance.position_map, self.appearance.position_map
+        self.shift_m = np.zeros(3) if now is None or then is None else now - then
         self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
         self.appearance, self.seen_ns, self.at_body = appearance, stamp_ns, False
         self.gone = False

@@ -110,7 +110,8 @@ class Tracks:
     def recognise(self, newcomers: Sequence[Track]) -> dict[int, int]:
         """Give those that have just been described the ids that they had before, if any. The
         answer has the new id for each id that changed."""
-        absent = [own for own in self.known.values() if own.description and own not in self.in_view]
+        present = {*self.in_view, *newcomers}
+        absent = [own for own in self.known.values() if own.description and own not in present]
         costs = np.full((len(newcomers), len(absent)), np.inf)
         for row, track in enumerate(newcomers):
             if track.description and absent:

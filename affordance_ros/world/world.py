@@ -1,32 +1,28 @@
 """The one owner of all that lasts between frames."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
-from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.geometry.reframe import transform_box, transform_parts, transform_surface
+from affordance_ros.geometry.reframe import transform_surface
 from affordance_ros.geometry.rigid import invert
-from affordance_ros.geometry.sampling import box_surface
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Findings, KeyFrame, Question, Sighting
 from affordance_ros.types.people import Bodies, Interaction
-from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import RememberedObject, Surface
 from affordance_ros.types.scene import Segmentation
-from affordance_ros.types.semantics import Parts
 from affordance_ros.types.world import Space
 from affordance_ros.world.appearance import describe
 from affordance_ros.world.carried import Carried, Carrier
 from affordance_ros.world.motion import Motion
 from affordance_ros.world.odometry import Odometry
 from affordance_ros.world.presence import find_presence
-from affordance_ros.world.shape import Shape, Sight
+from affordance_ros.world.recall import obstacles, orientation_of, remembered_objects
+from affordance_ros.world.shape import Sight
+from affordance_ros.world.shaping import SurfaceOf, follow_shapes, fuse_shapes, sights_of
 from affordance_ros.world.small_frame import SmallFrame, shows_the_same, shrink
 from affordance_ros.world.space import SpaceMap
 from affordance_ros.world.surfaces import Surfaces
@@ -37,11 +33,6 @@ REFRESH_NS = 3 * SECOND_NS
 FRINGE = np.ones((5, 5), np.uint8)
 """In cells: depth and masks do not end at quite the same place."""
 BODY = 0.3
-OBSTACLES_WITHIN_M = 3.0
-LEAP_ERROR_M = 0.02
-
-SurfaceOf: TypeAlias = Callable[[int], Array | None]
-"""From a segment's index, its (n, 3) measured points without the sensor's strays."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +60,7 @@ class World:
         self._space, self._surfaces, self._motion = SpaceMap(), Surfaces(), Motion()
         self._image: SmallFrame | None = None
         self._key_image: SmallFrame | None = None
-        self._last_shrunk: tuple[Frame | None, SmallFrame | None] = None, None
-        self._sights: dict[Track, Sight] = {}
+        self._sights: list[Sight | None] = []
         self._carrier: Carrier | None = None
         self._asked: _Asked | None = None
         self._room_stamp_ns: int | None = None
@@ -89,23 +79,22 @@ class World:
         for track in self.tracks.in_view:
             track.checked_ns = None
 
-    def stands_still(self, frame: Frame) -> bool:
+    def stands_still(self, frame: Frame, image: SmallFrame | None) -> bool:
         """If all is at rest and this frame shows what the last updated one did, it needs no work,
         and counts as seen."""
-        if not all(track.is_at_rest for track in self.tracks.in_view):
-            return False
-        if not (self._image and (now := self._shrink(frame)) and shows_the_same(self._image, now)):
+        at_rest = all(track.is_at_rest for track in self.tracks.in_view)
+        if not (at_rest and self._image and image and shows_the_same(self._image, image)):
             return False
         self.tracks.hold(frame.stamp_ns)
         self._motion.hold(frame)
         return True
 
-    def is_as_at_key_frame(self, frame: Frame) -> bool:
-        now = self._shrink(frame)
-        return bool(self._key_image and now and shows_the_same(self._key_image, now))
+    def is_as_at_key_frame(self, image: SmallFrame | None) -> bool:
+        return bool(self._key_image and image and shows_the_same(self._key_image, image))
 
-    def locate(self, frame: Frame) -> None:
-        self._image = self._shrink(frame)
+    def locate(self, frame: Frame, image: SmallFrame | None) -> None:
+        """`image` is the frame, shrunk."""
+        self._image = image
         self.odometry.locate(self._image, frame.fixed_from_camera)
         self.camera_from_map = invert(self.odometry.map_from_camera)
         self._frames += 1
@@ -118,22 +107,19 @@ class World:
         """What the last key frame found, moved to this frame."""
         return self._carrier(frame) if self._carrier else Carried()
 
-    def update(self, frame: Frame, found: Segmentation) -> list[Track]:
+    def update(self, frame: Frame, found: Segmentation, surface_of: SurfaceOf) -> list[Track]:
         """The track of each segment."""
         map_from_camera, segments = self.odometry.map_from_camera, found.segments
-        before = {track: track.appearance.position_map for track in self.tracks.known.values()}
         appearances = [describe(frame, found, i, map_from_camera) for i in range(len(segments))]
         image = self._image
         if image and found.depth_m is not None:
             image = shrink(replace(frame, depth_m=found.depth_m))
-        presence = labels = None
-        if image and found.labels is not None:
-            labels, shapes = image.cells_of(found.labels), self.tracks.with_shape
-            if shapes:
-                own = [track.shape for track in shapes if track.shape]
-                presence = find_presence(own, image, self.camera_from_map, labels, len(segments))
+        presence, shapes = None, [track.shape for track in self.tracks.with_shape if track.shape]
+        if image and found.labels is not None and shapes:
+            labels = image.cells_of(found.labels)
+            presence = find_presence(shapes, image, self.camera_from_map, labels, len(segments))
         self.tracks.update(segments, appearances, presence, frame.stamp_ns, self.odometry.lost)
-        tracks, self._sights = self.tracks.in_view, {}
+        tracks, self._sights = self.tracks.in_view, []
         if self.odometry.leapt and not self.odometry.lost:
             self._motion = Motion()  # Pixels cannot be followed so far; shapes can.
         moving = self._motion(frame, found, tracks)
@@ -141,9 +127,10 @@ class World:
             track.moving = track.id in moving
             track.touched_ns = frame.stamp_ns if segment.touched_by_body else track.touched_ns
             track.in_the_air = segment.in_the_air
-        if image and labels is not None:
-            self._follow_shapes(image, labels, found, before)
-            robot = self._robot(frame, image)
+        if image and found.labels is not None:
+            self._sights = sights_of(image, map_from_camera, found)
+            follow_shapes(tracks, self._sights, surface_of, self.odometry.leapt)
+            robot = _on_robot(image, frame)
             self._space.check(image, map_from_camera, robot, frame.stamp_ns)
             if found.bodies is not None:  # A hand may be anywhere that is hidden.
                 self._space.doubt_free_space()
@@ -151,49 +138,8 @@ class World:
             self.odometry.keep_view(image, ~(robot | people))
         return tracks
 
-    def _follow_shapes(
-        self,
-        image: SmallFrame,
-        labels: Array,
-        found: Segmentation,
-        before: dict[Track, Array | None],
-    ) -> None:
-        (fx, fy, _, _), poses = image.pinhole, (self.odometry.map_from_camera, self.camera_from_map)
-        areas_m2 = np.bincount(labels.ravel(), image.depth_m.ravel() ** 2, len(found.segments) + 1)
-        for track, segment, area_m2 in zip(
-            self.tracks.in_view, found.segments, areas_m2[1:] / (fx * fy), strict=True
-        ):
-            if not len(segment.points):
-                track.reshape(None)
-                continue
-            track.area_m2 = area_m2
-            sight = self._sights[track] = Sight(image, *poses, segment.points, area_m2)
-            if track.shape:
-                now, then = track.appearance.position_map, before[track]
-                shift_m = np.zeros(3) if now is None or then is None else now - then
-                shape = track.shape.followed(sight, shift_m)
-                if self.odometry.leapt and shape:
-                    track.moving |= shape.moved_m(track.shape) > LEAP_ERROR_M
-                if shape:
-                    track.shape = shape
-                else:
-                    track.reshape(None)
-
-    def start_shapes(self, surface_of: SurfaceOf) -> None:
-        for index, track in enumerate(self.tracks.in_view):
-            sight = self._sights.get(track)
-            if sight and not track.shape and (surface := surface_of(index)) is not None:
-                track.reshape(Shape.first(sight, surface))
-
     def fuse_shapes(self, surface_of: SurfaceOf) -> None:
-        """Only a free object's, so that no shape takes in a hand."""
-        for index, track in enumerate(self.tracks.in_view):
-            shape, sight = track.shape, self._sights.get(track)
-            if track.state != "free" or not shape or not sight:
-                continue
-            track.was_free = True
-            if shape.would_gain_from(sight) and (surface := surface_of(index)) is not None:
-                track.shape = shape.fused(sight, surface)
+        fuse_shapes(self.tracks.in_view, self._sights, surface_of)
 
     def ask(self, frame: Frame, found: Segmentation, sighting: Sighting | None) -> KeyFrame:
         """Make this frame a key frame. New and changed objects are described, and one old one."""
@@ -210,7 +156,8 @@ class World:
             changed = track not in ages
             due = changed or (track is oldest and ages[track] >= REFRESH_NS)
             earlier = track.description.attributes if track.description and not changed else None
-            questions.append(Question(track.id, due, earlier, self.orientation(track)))
+            axes = orientation_of(track, self.camera_from_map)
+            questions.append(Question(track.id, due, earlier, axes))
         pose, tick = self.odometry.map_from_camera, self._space.new_tick(now_ns)
         looks = {track: track.look(now_ns, pose) for track in tracks}
         self._asked = _Asked(looks, self._image, pose, self._space, tick)
@@ -225,7 +172,8 @@ class World:
         """Take in the answer to the last `ask`."""
         asked, sighting = self._asked, findings.sighting
         assert asked
-        self._carrier, self._key_image = Carrier(key.frame, sighting), asked.image
+        self._carrier = Carrier(key.frame, sighting) if asked.image else None
+        self._key_image = asked.image
         self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
         for track, look in asked.looks.items():
             track.learn(findings, look)
@@ -238,7 +186,7 @@ class World:
         found = sighting.segmentation or key.segmentation
         if asked.image and found.labels is not None and asked.space is self._space:
             taken = asked.image.cells_of(found.labels) > 0
-            taken |= self._robot(key.frame, asked.image) | _on_bodies(asked.image, sighting.bodies)
+            taken |= _on_robot(asked.image, key.frame) | _on_bodies(asked.image, sighting.bodies)
             scenery = cv2.dilate(taken.view(np.uint8), FRINGE) == 0
             self._space.fuse(asked.image, asked.map_from_camera, scenery, asked.tick)
             self._surfaces.fuse(asked.image, asked.map_from_camera, found.supports)
@@ -254,48 +202,8 @@ class World:
             track.checked_ns, track.scores = None, ()
         return bool(lapsed)
 
-    def camera_from(self, shape: Shape) -> Array:
-        return self.camera_from_map @ shape.map_from_object
-
-    def orientation(self, track: Track) -> Orientation:
-        """The axes that were found on a key frame, as the camera has them now."""
-        if track.description is None or (look := track.described) is None:
-            return Orientation()
-        if track.axes_given or look.stamp_ns == self.tracks.stamp_ns:
-            return track.description.orientation
-        now_from_then = self._since(track, look)
-        if now_from_then is None:
-            now_from_then = self.camera_from_map @ look.map_from_camera
-        return rotate_orientation(track.description.orientation, now_from_then[:3, :3])
-
-    def parts(self, track: Track) -> Parts | None:
-        """None from when its shape is lost until it has been described again."""
-        if not (track.description and track.description.parts and track.described):
-            return None
-        now_from_then = self._since(track, track.described)
-        if now_from_then is None:
-            return None
-        return transform_parts(track.description.parts, now_from_then)
-
-    def _since(self, track: Track, look: Look) -> Array | None:
-        """The object's motion in the camera's frame, if its shape has been followed throughout."""
-        if not (track.shape and look.shape and look.plans is track.plans):
-            return None
-        object_from_then = invert(look.shape.map_from_object) @ look.map_from_camera
-        return self.camera_from(track.shape) @ object_from_then
-
     def remembered(self) -> tuple[RememberedObject, ...]:
-        objects = []
-        for track in self.tracks.remembered:
-            if track.listed_as and track.described and track.shape and (box := track.plans.box):
-                box = transform_box(box, self.camera_from(track.shape))
-                age_s = (self.tracks.stamp_ns - track.seen_ns) / SECOND_NS
-                embedding = track.description and track.description.embedding
-                look = embedding, track.described.appearance.pixels
-                objects.append(
-                    RememberedObject(track.id, box.center, box, track.listed_as, age_s, *look)
-                )
-        return tuple(objects)
+        return tuple(remembered_objects(self.tracks, self.camera_from_map))
 
     def surfaces(self) -> tuple[Surface, ...]:
         return tuple(transform_surface(own, self.camera_from_map) for own in self._surfaces.all)
@@ -303,25 +211,14 @@ class World:
     def space(self) -> Space | None:
         if self._frames < 2:
             return None
-        shapes = {t.id: t.shape.obstacle for t in self.tracks.in_view if t.shape and t.was_free}
-        for track in self.tracks.remembered:
-            if track.shape and (box := track.plans.box):  # It has the sides that were never seen.
-                box = transform_box(box, track.shape.map_from_object)
-                if math.dist(box.center, self.odometry.map_from_camera[:3, 3]) < OBSTACLES_WITHIN_M:
-                    shapes[track.id] = box_surface(box)
-        space = self._space
-        return Space(space.voxels, self.odometry.map_from_camera, space.free_from_tick, shapes)
+        pose, space = self.odometry.map_from_camera, self._space
+        return Space(space.voxels, pose, space.free_from_tick, obstacles(self.tracks, pose))
 
-    def _shrink(self, frame: Frame) -> SmallFrame | None:
-        if self._last_shrunk[0] is not frame:
-            self._last_shrunk = frame, shrink(frame)
-        return self._last_shrunk[1]
 
-    @staticmethod
-    def _robot(frame: Frame, image: SmallFrame) -> Array:
-        if frame.robot is None:
-            return np.zeros(image.depth_m.shape, bool)
-        return cv2.dilate(image.cells_of(frame.robot).astype(np.uint8), FRINGE) > 0
+def _on_robot(image: SmallFrame, frame: Frame) -> Array:
+    if frame.robot is None:
+        return np.zeros(image.depth_m.shape, bool)
+    return cv2.dilate(image.cells_of(frame.robot).astype(np.uint8), FRINGE) > 0
 
 
 def _on_bodies(image: SmallFrame, bodies: Bodies) -> Array:

@@ -1,0 +1,57 @@
+"""Following, starting and fusing the shapes of the objects in one frame."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from affordance_ros.geometry.rigid import invert
+from affordance_ros.types.basic import Array
+from affordance_ros.types.scene import Segmentation
+from affordance_ros.world.shape import Shape, Sight
+from affordance_ros.world.small_frame import SmallFrame
+from affordance_ros.world.track import Track
+
+LEAP_ERROR_M = 0.02
+"""After a leap of the camera, an object that is further than this from its place has moved."""
+
+SurfaceOf: TypeAlias = Callable[[int], Array | None]
+"""From a segment's index, its (n, 3) measured points without the sensor's strays."""
+
+
+def sights_of(image: SmallFrame, map_from_camera: Array, found: Segmentation) -> list[Sight | None]:
+    """None for a segment without depth."""
+    assert found.labels is not None
+    (fx, fy, _, _), poses = image.pinhole, (map_from_camera, invert(map_from_camera))
+    labels, count = image.cells_of(found.labels).ravel(), len(found.segments)
+    areas_m2 = np.bincount(labels, image.depth_m.ravel() ** 2, count + 1)[1:] / (fx * fy)
+    return [
+        Sight(image, *poses, segment.points, area_m2) if len(segment.points) else None
+        for segment, area_m2 in zip(found.segments, areas_m2, strict=True)
+    ]
+
+
+def follow_shapes(
+    tracks: Sequence[Track], sights: Sequence[Sight | None], surface_of: SurfaceOf, leapt: bool
+) -> None:
+    """One that no longer fits starts again from this view."""
+    for index, (track, sight) in enumerate(zip(tracks, sights, strict=True)):
+        track.area_m2 = sight.area_m2 if sight else 0.0
+        if track.shape and sight and (shape := track.shape.followed(sight, track.shift_m)):
+            track.moving |= leapt and shape.moved_m(track.shape) > LEAP_ERROR_M
+            track.shape = shape
+        else:
+            surface = surface_of(index) if sight else None
+            track.reshape(Shape.first(sight, surface) if sight and surface is not None else None)
+
+
+def fuse_shapes(
+    tracks: Sequence[Track], sights: Sequence[Sight | None], surface_of: SurfaceOf
+) -> None:
+    """Only a free object's, so that no shape takes in a hand."""
+    for index, (track, sight) in enumerate(zip(tracks, sights, strict=False)):
+        if track.state != "free" or not track.shape or not sight:
+            continue
+        track.was_free = True
+        if track.shape.would_gain_from(sight) and (surface := surface_of(index)) is not None:
+            track.shape = track.shape.fused(sight, surface)
