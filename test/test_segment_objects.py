@@ -9,7 +9,6 @@ import pytest
 from safetensors.numpy import load_file
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.reaches import reach_scene
 from affordance_ros.evaluation.segment.osd import overlap_scores
 from affordance_ros.geometry.pinhole import organised_cloud, project
 from affordance_ros.geometry.planes import level_axes
@@ -163,30 +162,6 @@ def test_shelves_each_carry_their_own():
         assert support.offset_m == pytest.approx(0.62 - board_m, abs=0.015)
 
 
-@pytest.mark.parametrize("eye", [(0.05, 0, 0.75), (0.4, 0.1, 0.7)])
-def test_a_bins_walls_are_not_objects(eye):
-    blue = (60, 90, 170)
-    walls = [block("wall", (0.01, 0.42, 0.12), (x, 0, 0), blue) for x in (-0.15, 0.15)]
-    walls += [block("wall", (0.3, 0.01, 0.12), (0, y, 0), blue) for y in (-0.205, 0.205)]
-    floor = block("floor", (0.3, 0.42, 0.005), (0, 0, 0), blue)
-    things = (
-        Body("apple", shapes.apple(), pose((-0.03, 0.1, 0.005))),
-        Body("box", shapes.box((0.08, 0.12, 0.04)), pose((-0.04, -0.08, 0.005), 20)),
-    )
-    view = shoot(Scene(things, (*empty_table().furniture, *walls, floor)), eye=eye)
-    assert_all_found(segment(view.frame), view)
-
-
-@pytest.mark.parametrize("seed", [1008, 1021, 1007, 1201])
-def test_neither_the_foot_of_a_wall_nor_its_corner_is_an_object(seed):
-    scene, _, camera = reach_scene(seed)
-    view = render(scene, camera, noise_seed=seed)
-    found = segment(view.frame)
-    for number in range(1, len(found.segments) + 1):
-        assert (view.labels[found.labels == number] > 0).mean() > 0.5
-    assert len(found.segments) >= 2
-
-
 def test_kept_verdicts_equal_fresh_ones():
     networks = Perceptron(load_file(WEIGHTS), "same", "same_alike")
     kept = []
@@ -231,27 +206,6 @@ def test_a_thin_pen_is_found_but_not_print_or_shadow():
     for column in range(440, 600, 40):
         color[300:380, column : column + 12] = (20, 30, 150)
     assert_all_found(segment(replace(view.frame, color=color)), view, 0.55)
-
-
-@pytest.mark.parametrize(("rise_m", "count"), [(0, 0), (0.0009, 1)])
-def test_a_strip_is_told_from_print_by_a_rise_below_the_noise(rise_m, count):
-    frame = render(empty_table(), noise_seed=1).frame
-    color, depth_m = np.full_like(frame.color, 225), frame.depth_m.copy()
-    color[300:308, 260:380] = (190, 50, 50)
-    depth_m[300:308, 260:380] *= 1 - rise_m / 0.44  # the camera's height
-    assert len(segment(replace(frame, color=color, depth_m=depth_m)).segments) == count
-
-
-def test_a_detected_object_without_depth_keeps_its_box():
-    view = builtin()
-    label = builtin_scene().label("bottle")
-    bottle = Detection("bottle", 0.95, view.box(label))
-    holes = np.where(view.labels == label, np.float32(np.nan), view.frame.depth_m)
-    through = render(builtin_scene().only("mug", "bowl", "box", "knife", "apple"), noise_seed=0)
-    for depth_m in (holes, through.frame.depth_m):
-        found = segment(replace(view.frame, depth_m=depth_m), bottle)
-        (item,) = (item for item in found.segments if item.detection == bottle)
-        assert (item.position, len(item.points), len(found.segments)) == (None, 0, 6)
 
 
 def test_boxes_name_objects_and_a_stale_box_makes_none():

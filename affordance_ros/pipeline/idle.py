@@ -27,6 +27,10 @@ def _segment(frame: Frame, *_: object) -> Segmentation:
     return Segmentation((), None, None, frame.up)
 
 
+def _outline(*_: object) -> None:
+    return None
+
+
 def _room(*_: object) -> Array:
     raise AssertionError("the scheduler does not look at the room without this stage")
 
@@ -53,6 +57,7 @@ IDLE: dict[str, Callable[..., Any]] = {
     "people": _people,
     "detect": _detect,
     "segment": _segment,
+    "outline": _outline,
     "room": _room,
     "orient": _orient,
     "parts": _parts,

@@ -14,7 +14,7 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps, GraspTarget
 from affordance_ros.types.people import Bodies, Interactions, Pairs
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Outlines, Segmentation
 from affordance_ros.types.semantics import Attributes, Embeddings, Identity, Parts
 
 
@@ -30,9 +30,29 @@ class DetectStage(Protocol):
 
 class SegmentStage(Protocol):
     def __call__(
-        self, frame: Frame, boxes: tuple[Detection, ...], config: Config, bodies: Bodies | None, /
+        self,
+        frame: Frame,
+        boxes: tuple[Detection, ...],
+        config: Config,
+        bodies: Bodies | None,
+        outlines: Outlines | None = None,
+        /,
     ) -> Segmentation:
-        """The objects of one frame, and how near each is to a body."""
+        """The objects of one frame, and how near each is to a body. `outlines` are passed only
+        if there are any, and may be from an earlier frame."""
+
+
+class OutlineStage(Protocol):
+    def __call__(
+        self,
+        frame: Frame,
+        found: Segmentation,
+        bodies: Bodies,
+        config: Config,
+        earlier: Outlines | None,
+        /,
+    ) -> Outlines | None:
+        """Better masks than those that `segment` has `found` without any; None if they will do."""
 
 
 class EncodeStage(Protocol):

@@ -15,6 +15,7 @@ from affordance_ros.people.outline import without_people
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.naming import as_named
 from affordance_ros.pipeline.stages import Stages
+from affordance_ros.reason import with_seen_opening
 from affordance_ros.segment import depth_fault
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import NO_DETECTIONS
@@ -22,7 +23,7 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Description, Findings, KeyFrame, Question, Sighting
 from affordance_ros.types.people import Pairs
 from affordance_ros.types.pose import Orientation
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Outlines, Segmentation
 from affordance_ros.types.semantics import Attributes
 from affordance_ros.world.appearance import length_m
 from affordance_ros.world.matching import cheapest_first
@@ -31,22 +32,26 @@ NEW_WEIGHT = 0.4
 SAME_SEGMENT_IOU = 0.5
 
 
-def sight(frame: Frame, stages: Stages, config: Config) -> Sighting:
+def sight(
+    frame: Frame, stages: Stages, config: Config, earlier: Outlines | None = None
+) -> Sighting:
     """The detector runs only with someone in view, or where depth cannot find the objects."""
     bodies = stages.people(frame.color)
     needed = bodies.people.max() > 0.5 or depth_fault(frame)
     detections = stages.detect(frame.color) if needed else NO_DETECTIONS
-    return Sighting(
-        bodies, detections, pick_detections(frame, detections, config.detection_threshold)
-    )
+    boxes = pick_detections(frame, detections, config.detection_threshold)
+    found = stages.segment(frame, boxes, config, bodies)
+    if outlines := stages.outline(frame, found, bodies, config, earlier):
+        found = stages.segment(frame, boxes, config, bodies, outlines)
+    return Sighting(replace(bodies, features=None), detections, boxes, outlines, found)
 
 
 def understand(key: KeyFrame, stages: Stages, config: Config, vocabulary: Vocabulary) -> Findings:
     frame, ms = key.frame, dict[str, float]()
     scores_pairs, stages = stages.interact is not IDLE["interact"], stages.timed(ms)
     sighting, segmentation = key.sighting or sight(frame, stages, config), key.segmentation
-    if key.sighting is None:  # the other lane had an older body mask
-        segmentation = stages.segment(frame, sighting.boxes, config, sighting.bodies)
+    if key.sighting is None:  # the other lane had an older body mask and older outlines
+        segmentation = sighting.segmentation or segmentation
     detections = sighting.detections
     questions = _questions_by_segment(key, segmentation)
 
@@ -100,8 +105,10 @@ def _describe(
     attributes = tuple(map(partial(as_named, vocabulary=vocabulary), steadied, subjects.segments))
     room = _steadied(key.room, stages.room(embeddings)) if key.look_at_room else key.room
     identities = stages.reason(attributes, room, config)
-    orientations = stages.orient(key.frame, subjects, embeddings, identities)
     parts = stages.parts(key.frame, subjects, embeddings, identities)
+    seen = partial(with_seen_opening, threshold=config.affordance_threshold)
+    identities = tuple(map(seen, identities, parts))
+    orientations = stages.orient(key.frame, subjects, embeddings, identities)
     described = map(Description, attributes, identities, orientations, embeddings.objects, parts)
     return dict(zip(due, described, strict=True)), room
 

@@ -17,8 +17,10 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.interact import InteractionScorer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.orient import Orienter
+from affordance_ros.outline import Outliner
 from affordance_ros.parts import PartFinder
 from affordance_ros.people import BodyFinder
+from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.interfaces import (
     AttributesStage,
     DetectStage,
@@ -26,6 +28,7 @@ from affordance_ros.pipeline.interfaces import (
     GraspStage,
     InteractStage,
     OrientStage,
+    OutlineStage,
     PartsStage,
     PeopleStage,
     ReasonStage,
@@ -52,6 +55,7 @@ class Stages:
     parts: PartsStage
     interact: InteractStage
     grasp: GraspStage
+    outline: OutlineStage = IDLE["outline"]
 
     def timed(self, timing_ms: dict[str, float]) -> "Stages":
         """The same stages, each adding the time of its calls under its name."""
@@ -66,6 +70,7 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
         "people": lambda: BodyFinder(runtime),
         "detect": lambda: Detector(runtime, config.detector),
         "segment": Segmenter,
+        "outline": lambda: Outliner(runtime),
         "encode": lambda: Encoder(runtime),
         "attributes": lambda: AttributeHeads(load_knowledge(config.knowledge)),
         "room": lambda: RoomHead(load_knowledge(config.knowledge)),
@@ -86,6 +91,8 @@ def load_stages(config: Config, runtime: Runtime | None = None, **own: Any) -> S
     """The shipped stages, but for those named in `own`, whose models are not loaded."""
     if unknown := own.keys() - {*STAGE_NAMES}:
         raise AffordanceError(f"there is no stage {min(unknown)!r}; use {', '.join(STAGE_NAMES)}")
+    if "segment" in own:  # the shipped outlines mend the shipped segments
+        own.setdefault("outline", IDLE["outline"])
     runtime = runtime or Runtime(config.device, config.precision)
     shipped = {name: load_stage(name, config, runtime) for name in STAGE_NAMES if name not in own}
     return Stages(**shipped, **own)

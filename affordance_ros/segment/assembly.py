@@ -1,23 +1,19 @@
 """From regions to the stage's answer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from affordance_ros.config import Config
-from affordance_ros.geometry.boxes import share_inside
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.people.contact import is_at
 from affordance_ros.segment.bodies import BodyCells, find_region_contacts
-from affordance_ros.segment.boxes import (
-    Boxes,
-    is_furniture,
-    name_regions,
-    unseen_object,
-)
+from affordance_ros.segment.boxes import name_regions
 from affordance_ros.segment.cells import Cells
 from affordance_ros.segment.centre import find_centre
 from affordance_ros.segment.choice import choose_objects
+from affordance_ros.segment.drawn import Drawn
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.masks import fill_gaps, paint_pixels
@@ -43,29 +39,25 @@ def assemble(
     layout: Layout,
     regions: Regions,
     bodies: BodyCells,
-    boxes: Boxes,
+    things: Sequence[Detection],
+    drawn: Drawn | None,
     config: Config,
 ) -> Segmentation:
-    """Objects with depth come first, the nearest leading; then those that only have a box."""
+    """The nearest object comes first."""
     assert frame.depth_m is not None
-    grid, things = layout.grid, boxes.things
+    grid, owner = layout.grid, regions.owner
     contacts = find_region_contacts(bodies, layout, regions)
     match = name_regions(regions, things, contacts.fringe)
-    is_object = choose_objects(
-        regions, contacts.fringe, contacts.touched, match >= 0, layout.has_support
+    outlined = drawn.is_object[owner] if drawn else owner > 0
+    scenery = (owner > 0) & ~outlined
+    is_object = ~scenery & choose_objects(
+        regions, contacts.fringe, contacts.touched, outlined | (match >= 0), layout.has_support
     )
     excluded = (
         np.zeros_like(grid.allowed) if frame.excluded is None else grid.cells_of(frame.excluded)
     )
     outside = regions.of_cell[excluded.take(layout.foreground.places)]
     is_object &= np.bincount(outside[outside >= 0], minlength=len(match)) <= regions.count / 2
-    # A chair's back that shows just behind a table is like a box on its edge, but for its name.
-    is_object &= (match >= 0) | ~is_furniture(regions, boxes.furniture)
-    unmatched = [thing for index, thing in enumerate(things) if index not in match]
-    for thing in unmatched:  # What little depth a clear thing gives is not an object of its own.
-        depth_m = grid.depth_m[grid.window(thing.box)]
-        if np.count_nonzero(depth_m) < 0.55 * depth_m.size:
-            is_object &= (match >= 0) | (share_inside(regions.box, thing.box)[:, 0] < 0.85)
     order = np.argsort(regions.depth_m, kind="stable")
     chosen = order[is_object[order]][: config.max_objects]
 
@@ -75,6 +67,10 @@ def assemble(
     labels = np.zeros(grid.depth_m.shape, np.uint16)
     labels.ravel()[places] = of_cell
     fill_gaps(labels, places[of_cell > 0], grid, layout.relief, layout.foreground.usual_tone)
+    if drawn and not drawn.given:
+        of_owner = np.zeros(len(drawn.is_object), np.uint16)
+        of_owner[owner[outlined]] = number[:-1][outlined]
+        np.copyto(labels, of_owner.take(drawn.owner), where=(grid.depth_m == 0) & (labels == 0))
     holes = np.bincount(labels[(labels > 0) & (grid.depth_m == 0)], minlength=len(chosen) + 1)
     points, ends = _sort_points(layout.cells, of_cell, len(chosen), grid)
     touching: list[list[int]] = [[] for _ in chosen]
@@ -85,6 +81,8 @@ def assemble(
     segments = []
     for index, region in enumerate(chosen):
         name = things[match[region]] if match[region] >= 0 else None
+        if drawn and drawn.given and outlined[region]:
+            name = Detection("", 1.0, tuple(regions.box[region].tolist()))
         seen = points[ends[index] : ends[index + 1]], int(holes[index + 1])
         in_contact = bool(touching[index] or contacts.touched[region])
         segment = replace(
@@ -95,21 +93,37 @@ def assemble(
             near_change=bool(contacts.near_change[region]),
             in_the_air=bool(regions.in_the_air[region]),
         )
+        if drawn and drawn.lacks_depth[owner[region]]:
+            # Its distance was found as if it stood on something, which a held thing does not.
+            at_body = is_at(segment.box, bodies.either, frame.color.shape[1])
+            segment = replace(
+                segment,
+                valid_depth_share=0.0,
+                near_body=segment.near_body or at_body,
+                estimated=True,
+                well_placed=bool(layout.well_placed[owner[region]]),
+            )
         segments.append(segment)
-    for thing in unmatched:
-        own = unseen_object(thing, layout, labels > 0, bodies.people)
-        window = grid.window(thing.box)
-        if own is not None and excluded[window].mean() < 0.4 and len(segments) < config.max_objects:
-            near_body = is_at(thing.box, bodies.either | bodies.changed, frame.color.shape[1])
-            segments.append(flat_segment(thing.box, thing, near_body))
-            labels[window][own] = len(segments)
 
     people = paint_pixels(bodies.people, grid, frame.depth_m) > 0 if bodies.people.any() else None
-    pixels = paint_pixels(labels, grid, frame.depth_m)
+    pixels = paint_pixels(labels, grid, frame.depth_m, [False, *(s.estimated for s in segments)])
     for mask in (people, frame.robot):
         if mask is not None:
             pixels *= ~mask
-    return Segmentation(tuple(segments), pixels, people, layout.up, supports=list_supports(layout))
+    depth_m = None
+    for number_px, segment in enumerate(segments, 1):
+        if segment.estimated:
+            depth_m = frame.depth_m.copy() if depth_m is None else depth_m
+            _put_in(depth_m, pixels, number_px, segment.box, grid)
+    supports = list_supports(layout)
+    return Segmentation(tuple(segments), pixels, people, layout.up, "", supports, depth_m)
+
+
+def _put_in(depth_m: Array, pixels: Array, number: int, box: BoxXyxy, grid: Grid) -> None:
+    x1, y1, x2, y2 = map(int, box)
+    surface_m = grid.depth_m[grid.window(box)].repeat(grid.stride, 0).repeat(grid.stride, 1)
+    own = (pixels[y1:y2, x1:x2] == number) & (surface_m > 0)
+    np.copyto(depth_m[y1:y2, x1:x2], surface_m, where=own)
 
 
 @kernel

@@ -13,6 +13,8 @@ from affordance_ros.segment.cells import BLENDS, FIRM, PATTERNED, RIM, RISE
 from affordance_ros.segment.graph import Graph
 from affordance_ros.types.basic import Array
 
+VERSION = "1"
+"""Raise it when a feature, or a column of the graph, changes its meaning."""
 SHAPE = 18
 FEATURES = 3 * SHAPE + 2 * 9 + 19 + 12
 REGION_FEATURES = SHAPE + 10

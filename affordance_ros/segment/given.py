@@ -13,10 +13,8 @@ import numpy as np
 from affordance_ros.config import Config
 from affordance_ros.people.contact import is_at
 from affordance_ros.segment.assembly import flat_segment
-from affordance_ros.segment.boxes import Boxes
-from affordance_ros.segment.graph import build_graph
-from affordance_ros.segment.layout import Layout
-from affordance_ros.segment.regions import Regions, survey_regions
+from affordance_ros.segment.drawn import Drawn
+from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detection
@@ -27,10 +25,7 @@ from affordance_ros.yaml_file import as_name
 
 BODY_NAMES = ("person", "human", "hand", "arm")
 BODY_MAP_WIDTH = 160
-OWN_SHARE = 0.25
-"""A smaller part of a patch is taken for a mask's outline that has missed the object's."""
 LEAST_SHARE = 0.1
-SURE_LOGIT = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,28 +64,11 @@ class GivenMasks:
             return Bodies(theirs, 0 * theirs)
         return replace(bodies, people=np.maximum(theirs, cv2.resize(bodies.people, size)))
 
-    def regroup(self, layout: Layout, own: Regions, boxes: Boxes) -> tuple[Layout, Regions, Boxes]:
-        """Regions that follow the masks, and a box for each of those, which makes it an object."""
-        grid, inside = layout.grid, layout.patch >= 0
-        if not inside.any():
-            return layout, own, boxes
-        rows, columns = np.divmod(layout.foreground.places[inside], grid.depth_m.shape[1])
-        middle = grid.stride // 2
-        numbers = self._numbers[rows * grid.stride + middle, columns * grid.stride + middle]
-        patches, count = layout.patch[inside].astype(np.int64), len(self._values) + 1
-        keys, part = np.unique(patches * count + _snapped(patches, numbers), return_inverse=True)
-        patch = layout.patch.copy()
-        patch[inside] = part
-        layout = replace(layout, patch=patch, graph=build_graph(layout.cells, patch, grid))
-
-        whole, number = np.divmod(keys, count)
-        owners = np.where(number > 0, -number, own.of_patch[whole])
-        owners, of_patch = np.unique(owners, return_inverse=True)
-        blemish = own.blemish[owners.clip(0)] & (owners >= 0)
-        logits = np.where(blemish, SURE_LOGIT, -SURE_LOGIT)
-        regions = survey_regions(layout, layout.graph.merged(of_patch), of_patch, logits)
-        things = tuple(Detection("", 1.0, tuple(box)) for box in regions.box[owners < 0].tolist())
-        return layout, regions, replace(boxes, things=things)
+    def draw(self, grid: Grid) -> Drawn:
+        (rows, columns), middles = grid.depth_m.shape, np.s_[grid.stride // 2 :: grid.stride]
+        owner = self._numbers[middles, middles][:rows, :columns].astype(np.uint16)
+        is_object = np.arange(len(self._values) + 1) > 0
+        return Drawn(owner, is_object, np.zeros_like(is_object), given=True)
 
     def mark(self, found: Segmentation, config: Config) -> Segmentation:
         """Say which mask each segment is, and add the masks that depth gave no segment."""
@@ -142,16 +120,3 @@ class GivenMasks:
             farthest_m = MAX_OBJECT_M * frame.intrinsics.fx / max(side_px, 1)
             barred.append(depth_m > min(config.max_range_m, farthest_m))
         return not mask.any() or any(own.mean() > 0.5 for own in barred)
-
-
-def _snapped(patches: Array, numbers: Array) -> Array:
-    """Each cell's mask; but a sliver of a patch goes with the patch's largest part."""
-    count = int(numbers.max()) + 1
-    keys, part, sizes = np.unique(
-        patches * count + numbers, return_inverse=True, return_counts=True
-    )
-    whole, number = np.divmod(keys, count)
-    largest = np.zeros(whole.max() + 1, number.dtype)
-    order = np.argsort(sizes, kind="stable")
-    largest[whole[order]] = number[order]  # the last one written stays
-    return np.where(sizes >= OWN_SHARE * np.bincount(patches)[whole], number, largest[whole])[part]

@@ -1,7 +1,4 @@
-"""Regions and the borders between them, as sums that simply add when regions merge.
-
-After changing what a column means, train again.
-"""
+"""Regions and the borders between them, as sums that simply add when regions merge."""
 
 import math
 from typing import NamedTuple

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.segment.cells import Cells, list_cells
+from affordance_ros.segment.drawn import Drawn, regroup
+from affordance_ros.segment.estimates import estimate_depths
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.patches import find_patches
-from affordance_ros.segment.relief import Relief, choose_up, measure_relief
+from affordance_ros.segment.relief import Relief, choose_up, measure_relief, without_layers
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface, find_surfaces
 from affordance_ros.types.basic import Array, Vector
+from affordance_ros.types.scene import Plane
 
 SLOPE_COSINE = 0.4
 """A surface that faces up this much can carry things, as a bin's sloping wall does."""
@@ -30,7 +33,10 @@ class Layout:
     patch: Array
     """Each cell's patch, or -1."""
     graph: Graph
-
+    owner: Array
+    """Each patch's outline, or 0."""
+    well_placed: Array
+    """For each outline, if there are any."""
     slopes: Array
     """For each surface, the cosine between its normal and up."""
     may_face_a_wall: bool
@@ -41,16 +47,46 @@ class Layout:
         return bool((self.slopes > SLOPE_COSINE).any())
 
 
-def lay_out(grid: Grid, gravity_up: Vector | None) -> Layout:
-    # A chest is flat enough to pass for a wall or a table.
-    surfaces = find_surfaces(grid._replace(depth_m=grid.depth_m * grid.allowed), gravity_up)
-    relief = measure_relief(grid, surfaces)
-    foreground = find_foreground(grid, surfaces, relief)
-    up = gravity_up or choose_up(surfaces, relief, foreground.places)
-    slopes = np.reshape([surface.plane.normal for surface in surfaces], (-1, 3)) @ (up or USUAL_UP)
-    supports = [surfaces[index].plane for index in np.flatnonzero(slopes > LEVEL_COSINE)]
-    cells = list_cells(grid, foreground, relief, supports, up or USUAL_UP)
+def lay_out(grid: Grid, gravity_up: Vector | None, drawn: Drawn | None = None) -> Layout:
+    surfaces = find_surfaces(grid, gravity_up)
+    relief, up, well_placed = measure_relief(grid, surfaces), gravity_up, np.ones(0, bool)
+    added = drawn if drawn and not drawn.given else None
+    if added:
+        things = added.things
+        up = up or choose_up(surfaces, relief, np.flatnonzero(things))
+        rest = without_layers(surfaces, relief, things)
+        depth_m, well_placed = estimate_depths(grid, added, _level(rest, up))
+        if len(rest) < len(surfaces) or added.lacks_depth.any():
+            grid, surfaces = grid._replace(depth_m=depth_m), rest
+            relief = measure_relief(grid, surfaces)
+    foreground = find_foreground(grid, surfaces, relief, added)
+    up = up or choose_up(surfaces, relief, foreground.places)
+    cells = list_cells(grid, foreground, relief, _level(surfaces, up), up or USUAL_UP)
     patch = find_patches(cells)
-    graph = build_graph(cells, patch, grid)
+    owner = np.zeros(patch.max(initial=-1) + 1, np.int32)
+    if drawn:
+        patch, owner = regroup(patch, foreground.places, drawn)
+    graph, slopes = build_graph(cells, patch, grid), _slopes(surfaces, up)
     facing = gravity_up is None and up is not None and -up[2] > LEVEL_COSINE
-    return Layout(grid, surfaces, relief, foreground, up, cells, patch, graph, slopes, facing)
+    return Layout(
+        grid,
+        surfaces,
+        relief,
+        foreground,
+        up,
+        cells,
+        patch,
+        graph,
+        owner,
+        well_placed,
+        slopes,
+        facing,
+    )
+
+
+def _slopes(surfaces: list[Surface], up: Vector | None) -> Array:
+    return np.reshape([surface.plane.normal for surface in surfaces], (-1, 3)) @ (up or USUAL_UP)
+
+
+def _level(surfaces: list[Surface], up: Vector | None) -> list[Plane]:
+    return [surfaces[k].plane for k in np.flatnonzero(_slopes(surfaces, up) > LEVEL_COSINE)]

@@ -1,5 +1,7 @@
 """From labelled cells back to labelled pixels."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -11,10 +13,15 @@ from affordance_ros.types.basic import Array
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def paint_pixels(labels: Array, grid: Grid, depth_m: Array) -> Array:
-    """uint16 labels at full size. At a depth edge, a pixel follows the cell nearest in depth."""
+def paint_pixels(
+    labels: Array, grid: Grid, depth_m: Array, estimated: Sequence[bool] = ()
+) -> Array:
+    """uint16 labels at full size. At a depth edge, a pixel follows the cell nearest in depth,
+    but not out of an `estimated` label, whose measured depth is false."""
     labels, pixels = labels.astype(np.uint16, copy=False), np.zeros(depth_m.shape, np.uint16)
     rim = np.flatnonzero(cv2.dilate(labels, CROSS) != cv2.erode(labels, CROSS))
+    if any(estimated):
+        rim = rim[~np.take(estimated, labels.take(rim))]
     _paint(pixels, np.require(depth_m, requirements=("C", "W")), labels, rim, grid)
     return pixels
 

@@ -62,6 +62,16 @@ def _claim(
                 margin_m[row, column] = CLEARANCE_M + scatter * z
 
 
+def without_layers(surfaces: list[Surface], relief: Relief, things: Array) -> list[Surface]:
+    """A plane that outlined `things` cover is the top of a packed layer."""
+    surface, height_m, margin_m, things = (own[::3, ::3] for own in (*relief, things))
+    lies = (height_m != 0) & (np.abs(height_m) < margin_m)
+    seen, covered = (
+        np.bincount(surface[own], minlength=len(surfaces)) for own in (lies, lies & things)
+    )
+    return [surfaces[index] for index in np.flatnonzero(covered <= 0.6 * seen)]
+
+
 def choose_up(surfaces: list[Surface], relief: Relief, raised: Array) -> Vector | None:
     """The normal of the surface that most things stand on. `raised` holds flat indices."""
     if not surfaces:

@@ -12,28 +12,31 @@ from safetensors.numpy import load_file
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.people.contact import is_at
+from affordance_ros.runtime.versions import check_features
 from affordance_ros.segment.assembly import assemble, flat_segment
 from affordance_ros.segment.bodies import body_cells
-from affordance_ros.segment.boxes import CLASSES, Classes, box_evidence, sort_boxes
-from affordance_ros.segment.features import region_features
+from affordance_ros.segment.boxes import CLASSES, Classes, sure_things
+from affordance_ros.segment.drawn import Drawn, draw
+from affordance_ros.segment.features import VERSION, region_features
 from affordance_ros.segment.given import GivenMasks
-from affordance_ros.segment.graph import Graph
+from affordance_ros.segment.graph import COUNT, Graph
 from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import Layout, lay_out
 from affordance_ros.segment.merging import (
     LAST_ROUNDS,
+    NEVER_LOGIT,
     WEIGHTS,
     Perceptron,
     judge_borders,
     merge_patches,
     scrap_evidence,
 )
-from affordance_ros.segment.regions import Regions, survey_regions
+from affordance_ros.segment.regions import Regions, owners, survey_regions
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.people import Bodies
-from affordance_ros.types.scene import Segmentation
+from affordance_ros.types.scene import Outlines, Segmentation
 from affordance_ros.yaml_file import read_yaml
 
 PLAUSIBLE_DEPTH_M = (0.06, 20.0)
@@ -43,6 +46,7 @@ SAME_BOX_IOU = 0.85
 
 class Segmenter:
     def __init__(self, weights: Path = WEIGHTS) -> None:
+        check_features(weights, VERSION, "train segment")
         tensors = load_file(weights)
         self._same = Perceptron(tensors, "same", "same_alike")
         self._blemish = Perceptron(tensors, "blemish")
@@ -54,10 +58,11 @@ class Segmenter:
         detections: tuple[Detection, ...],
         config: Config,
         bodies: Bodies | None = None,
+        outlines: Outlines | None = None,
     ) -> Segmentation:
         """Without `bodies`, nobody is taken to be in view."""
         if frame.instances is None:
-            return self._segment(frame, detections, config, bodies, None)
+            return self._segment(frame, detections, config, bodies, outlines)
         given = GivenMasks(frame)
         return given.mark(self._segment(frame, (), config, given.add_people(bodies), given), config)
 
@@ -67,10 +72,12 @@ class Segmenter:
         detections: tuple[Detection, ...],
         config: Config,
         bodies: Bodies | None,
-        given: GivenMasks | None,
+        masks: Outlines | GivenMasks | None,
     ) -> Segmentation:
-        boxes = sort_boxes(detections, self._classes, config.detection_threshold)
-        things: Sequence[Detection] = boxes.things
+        things: Sequence[Detection] = sure_things(
+            detections, self._classes, config.detection_threshold
+        )
+        given = masks if isinstance(masks, GivenMasks) else None
         if frame.depth_m is None or frame.intrinsics is None:
             if any(item.label == PERSON for item in detections):
                 # Whatever was passed beside a person is there to be paired with them.
@@ -88,11 +95,11 @@ class Segmenter:
 
         grid = make_grid(frame, config.max_range_m)
         cells = body_cells(frame, bodies, grid)
-        layout = lay_out(grid._replace(allowed=~cells.taken), frame.up)
-        regions = self._merge(layout, things)
-        if given:
-            layout, regions, boxes = given.regroup(layout, regions, boxes)
-        found = assemble(frame, layout, regions, cells, boxes, config)
+        grid = grid._replace(allowed=~cells.taken)
+        drawn = draw(masks, grid) if isinstance(masks, Outlines) else None
+        drawn = given.draw(grid) if given else drawn
+        layout = lay_out(grid, frame.up, drawn)
+        found = assemble(frame, layout, self._merge(layout, drawn), cells, things, drawn, config)
         placed = any(segment.position for segment in found.segments)
         if placed or (nearest_m := _depth_spread(frame.depth_m)[1]) < config.max_range_m:
             return found
@@ -100,21 +107,26 @@ class Segmenter:
         note += "or set depth_unit_m if 16-bit depth is not in millimetres"
         return replace(found, note=note)
 
-    def _merge(self, layout: Layout, things: Sequence[Detection]) -> Regions:
-        """Merge patches, and then heed the boxes."""
+    def _merge(self, layout: Layout, drawn: Drawn | None) -> Regions:
+        """Merge patches, and then give scraps to their neighbours."""
 
-        def judge(graph: Graph, _: Array) -> Array:
+        def judge(graph: Graph, of_patch: Array) -> Array:
+            if not drawn:
+                return judge_borders(graph, self._same)
+            # An outlined object may take in a smaller region that has no outline, and no more.
+            owner = owners(layout.owner, of_patch, len(graph.sums))[graph.pairs]
+            counts = graph.sums[graph.pairs, COUNT]
+            hosts = drawn.is_object[owner] & (counts > counts[:, ::-1]) & (not drawn.given)
+            graph.logits[((owner > 0) & ~hosts).any(axis=1)] = -NEVER_LOGIT
             return judge_borders(graph, self._same)
 
         graph, of_patch = merge_patches(layout.graph, judge)
 
-        def judge_with_hints(merged: Graph, of_region: Array) -> Array:
-            hints = scrap_evidence(merged, self._blemish(region_features(merged))[0] > 0)
-            if things:
-                hints += box_evidence(merged.boxes, merged.pairs, things)
-            return judge(merged, of_region) + hints
+        def judge_scraps(merged: Graph, of_region: Array) -> Array:
+            blemish = self._blemish(region_features(merged))[0] > 0
+            return judge(merged, of_region[of_patch]) + scrap_evidence(merged, blemish)
 
-        graph, of_region = merge_patches(graph, judge_with_hints, LAST_ROUNDS)
+        graph, of_region = merge_patches(graph, judge_scraps, LAST_ROUNDS)
         blemish = self._blemish(region_features(graph))[0]
         return survey_regions(layout, graph, of_region[of_patch], blemish)
 

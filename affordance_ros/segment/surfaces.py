@@ -43,7 +43,8 @@ class _Piece:
 
 def find_surfaces(grid: Grid, up: Vector | None) -> list[Surface]:
     """Largest first. `up` is gravity's, if known."""
-    moments = planar.block_moments(grid.depth_m, grid.ray_x, grid.ray_y)
+    # Without bodies: a chest is flat enough to pass for a wall or a table.
+    moments = planar.block_moments(grid.depth_m * grid.allowed, grid.ray_x, grid.ray_y)
     shape, flat = moments.shape[:2], moments.reshape(-1, 10)
     scatter = planar.block_scatter(flat)
     order = np.argsort(scatter, kind="stable")[: np.isfinite(scatter).sum()]

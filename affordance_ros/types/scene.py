@@ -37,7 +37,8 @@ class Outlines:
     lacks_depth: Array
     """(outlines,) bool: clear, shiny or black, so that its depth is missing or false."""
     looks: Array
-    """(outlines, 4) float32: the mean of three tones, and the share that has depth."""
+    """(outlines, 7) float32, when it was drawn: the means of three tones, of having depth, of the
+    depth, and of the row and the column on the segmenter's grid."""
 
 
 @dataclass(frozen=True, eq=False)

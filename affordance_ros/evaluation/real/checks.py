@@ -1,13 +1,14 @@
 """What is asked of a result at each labelled point."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from affordance_ros.evaluation.real.sets import Point, Shot
 from affordance_ros.evaluation.real.variations import cloud_of
+from affordance_ros.evaluation.segment.osd import overlap_scores
 from affordance_ros.types.result import ObjectResult, Result
 
 RADIUS_PX = 4
@@ -80,7 +81,24 @@ def hand_checks(shot: Shot, result: Result) -> Iterator[Check]:
         yield Check("Robot points with no grasp", not has_grasps(item), point)
 
 
-def scene_checks(shot: Shot, result: Result, kind: str, has_people: bool) -> Iterator[Check]:
+def overlap_f(shot: Shot, result: Result, kind: str) -> float:
+    """Sets of glass have masks for nothing else, so objects off those masks are left out."""
+    assert shot.mask is not None and result.mask is not None
+    found = result.mask
+    if kind == "glass":
+        sizes = np.bincount(found.ravel())
+        found = found * (np.bincount(found[shot.mask > 0], minlength=len(sizes)) > sizes / 4)[found]
+    return overlap_scores(found, shot.mask)[2]
+
+
+def scene_checks(
+    shot: Shot, result: Result, kind: str, has_people: bool, by_suction: Collection[int]
+) -> Iterator[Check]:
+    """`by_suction` holds the ids of the objects that a suction cup can take."""
+
+    def can_be_picked(item: ObjectResult | None) -> bool:
+        return item is not None and (has_grasps(item) or item.id in by_suction)
+
     if not has_people:
         held = any(item.state in HELD for item in result.objects)
         yield Check("Frames of nobody with nothing held", not held)
@@ -92,9 +110,15 @@ def scene_checks(shot: Shot, result: Result, kind: str, has_people: bool) -> Ite
         yield Check("Objects found apart", apart, point)
         yield Check(f"Objects found apart: {kind}", apart)
         yield Check("Objects found apart, with a grasp", apart and has_grasps(item))
+        for suffix in ("", f": {kind}"):
+            figure = f"Objects found apart, with a grasp or suction{suffix}"
+            yield Check(figure, apart and can_be_picked(item))
+        if point.name.startswith("glass "):
+            yield Check("Glass found apart", apart)
         if item and not has_people:
             yield Check("Found objects free, with nobody there", item.state == "free", point)
     for point in background:
         item = object_at(result, point)
         yield Check("Background points in no object", item is None, point)
-        yield Check("Background points with no grasp", not has_grasps(item), point)
+        yield Check(f"Background points in no object: {kind}", item is None)
+        yield Check("Background points with no grasp", not can_be_picked(item), point)

@@ -13,6 +13,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.real.checks import (
     hand_checks,
     mask_checks,
+    overlap_f,
     safety_check,
     scene_checks,
 )
@@ -25,6 +26,7 @@ from affordance_ros.simulation.skin import MONK_RGB, recolor
 from affordance_ros.table import print_table
 from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame
+from affordance_ros.types.grasp import GraspRequest
 from affordance_ros.types.result import Result
 from affordance_ros.types.semantics import Scored
 from affordance_ros.yaml_file import Schema, read_yaml
@@ -69,11 +71,9 @@ def run(arguments: argparse.Namespace) -> None:
                 score_tones(pipeline, own, stills)
     if "scenes" in arguments.parts:
         for own in read_sets(arguments.data / "scenes", arguments.split):
-            for shot in own.shots:
-                result = _still(pipeline, shot.frame)
-                checks = scene_checks(shot, result, own.kind, own.name in SCENES_WITH_PEOPLE)
-                stills.add(shot.name, shot.frame, result, checks)
-    rows = [(name, _count(stills, name), _count(sequences, name)) for name in sorted(stills.total)]
+            score_scenes(pipeline, own, stills)
+    figures = sorted([*stills.total, *stills.scores])
+    rows = [(name, stills.shown(name), sequences.shown(name)) for name in figures]
     print_table((f"Real frames, {arguments.split}", "stills", "sequences"), rows)
     stills.tiles += sequences.tiles
     sheet = cv2.cvtColor(stills.sheet(), cv2.COLOR_RGB2BGR)
@@ -82,6 +82,20 @@ def run(arguments: argparse.Namespace) -> None:
     if floors:
         check_floors(floors.stills, stills, "stills")
         check_floors(floors.sequences, sequences, "sequences")
+
+
+def score_scenes(pipeline: Pipeline, own: RealSet, tally: Tally) -> None:
+    for shot in own.shots:
+        result = _still(pipeline, shot.frame)
+        ids = [item.id for item in result.objects] if shot.points else []
+        planned = pipeline.plan(shot.frame, result, ids, GraspRequest("suction"))
+        by_suction = {number for number, grasps in zip(ids, planned, strict=True) if grasps.items}
+        checks = scene_checks(shot, result, own.kind, own.name in SCENES_WITH_PEOPLE, by_suction)
+        tally.add(shot.name, shot.frame, result, checks)
+        if shot.mask is not None:
+            score = overlap_f(shot, result, own.kind)
+            for figure in ("Overlap F", f"Overlap F: {own.kind}"):
+                tally.scores[figure].append(score)
 
 
 def score_hands(pipeline: Pipeline, own: RealSet, tally: Tally, as_sequence: bool) -> None:
@@ -136,15 +150,11 @@ def score_tones(pipeline: Pipeline, own: RealSet, tally: Tally) -> None:
 
 
 def check_floors(floors: dict[str, int], tally: Tally, column: str) -> None:
-    if below := [name for name, least in floors.items() if tally.passed[name] < least]:
-        shown = "; ".join(f"{name}: {tally.passed[name]}, not {floors[name]}" for name in below)
+    if below := [name for name, least in floors.items() if tally.value(name) < least]:
+        shown = "; ".join(f"{name}: {tally.value(name)}, not {floors[name]}" for name in below)
         raise AffordanceError(f"the {column} fall below their floors ({shown}); see the sheet")
 
 
 def _still(pipeline: Pipeline, frame: Frame) -> Result:
     pipeline.reset()
     return pipeline.process(frame)
-
-
-def _count(tally: Tally, figure: str) -> str:
-    return f"{tally.passed[figure]} of {tally.total[figure]}" if tally.total[figure] else ""

@@ -6,9 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from PIL import Image
+
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.inputs import open_input
 from affordance_ros.io.settings import InputConfig
+from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 
 
@@ -25,6 +29,8 @@ class Shot:
     frame: Frame
     points: dict[str, list[Point]]
     """By kind, such as `body` or `held`. Empty for a frame that is not labelled."""
+    mask: Array | None = None
+    """The objects' true masks, if the set has them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,5 +53,7 @@ def read_sets(folder: Path, split: str) -> Iterator[RealSet]:
             for item in open_input(folder / name / "frames", InputConfig(), stack).items:
                 labelled = truth.get(item.name, {}).items()
                 points = {kind: [Point(*point) for point in own] for kind, own in labelled}
-                shots.append(Shot(f"{name}/{item.name}", item.load().frame, points))
+                path = folder / name / "mask" / f"{item.name}.png"
+                mask = np.array(Image.open(path)) if path.is_file() else None
+                shots.append(Shot(f"{name}/{item.name}", item.load().frame, points, mask))
         yield RealSet(name, about.get("kind", ""), about.get("sequence", False), shots)

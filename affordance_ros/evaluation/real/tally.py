@@ -1,7 +1,7 @@
 """Counting checks, and a contact sheet of those that failed."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import cv2
@@ -23,7 +23,18 @@ WHITE, RED = (255, 255, 255), (255, 0, 0)
 class Tally:
     def __init__(self) -> None:
         self.passed, self.total = Counter[str](), Counter[str]()
+        self.scores: defaultdict[str, list[float]] = defaultdict(list)
         self.tiles: list[Array] = []
+
+    def value(self, figure: str) -> float:
+        """How many passed, or the mean score in percent."""
+        scores = self.scores.get(figure)
+        return round(100 * float(np.mean(scores)), 1) if scores else self.passed[figure]
+
+    def shown(self, figure: str) -> str:
+        if figure in self.scores:
+            return f"{self.value(figure)} on {len(self.scores[figure])} frames"
+        return f"{self.passed[figure]} of {self.total[figure]}" if self.total[figure] else ""
 
     def add(self, name: str, frame: Frame, result: Result, checks: Iterable[Check]) -> None:
         failed = []

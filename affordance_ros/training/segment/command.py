@@ -13,8 +13,9 @@ from safetensors.numpy import save
 
 from affordance_ros.config import Config
 from affordance_ros.evaluation.segment.osd import read_osd
+from affordance_ros.runtime.versions import KEY
 from affordance_ros.saving import check_suffix, save_file
-from affordance_ros.segment.features import border_features, region_features
+from affordance_ros.segment.features import VERSION, border_features, region_features
 from affordance_ros.segment.graph import COUNT, DIRECT, Graph
 from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import lay_out
@@ -154,5 +155,5 @@ def run(arguments: argparse.Namespace) -> None:
     for seed in range(arguments.scenes):
         frame, labels = random_view(seed, scans, alike=seed >= unlike_scenes)
         examples += [make_example(spoil(frame, labels, rng), labels) for _ in range(2)]
-    save_file(arguments.out, save(train_both(examples, unlike_examples)))
+    save_file(arguments.out, save(train_both(examples, unlike_examples), {KEY: VERSION}))
     LOG.info("wrote %s", arguments.out)

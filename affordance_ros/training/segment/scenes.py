@@ -25,7 +25,7 @@ def random_color(rng: Generator) -> Array:
     return cv2.cvtColor(np.array([[hsv]], np.uint8), cv2.COLOR_HSV2RGB)[0, 0]
 
 
-def _print(rng: Generator, palette: Array) -> Array:
+def random_print(rng: Generator, palette: Array) -> Array:
     """Packaging: bands, pictures and words in a few colours."""
     image = np.full((96, 96, 3), palette[0], np.uint8)
     for _ in range(rng.integers(0, 10)):
@@ -43,13 +43,13 @@ def _print(rng: Generator, palette: Array) -> Array:
     return image
 
 
-def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[Mesh, float]:
+def random_thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[Mesh, float]:
     """A mesh, and a tilt in which it may rest."""
     palette = np.array([random_color(rng) for _ in range(5)])
-    u, paint, label = rng.uniform, plain(palette[0]), _print(rng, palette)
+    u, paint, label = rng.uniform, plain(palette[0]), random_print(rng, palette)
     if rng.random() < boxes_share:
         size = rng.permutation([u(0.02, 0.08), u(0.05, 0.19), u(0.08, 0.28)])
-        faces = [_print(rng, palette if u() < 0.8 else palette[::-1]) for _ in range(6)]
+        faces = [random_print(rng, palette if u() < 0.8 else palette[::-1]) for _ in range(6)]
         return cuboid(size, faces if u() < 0.9 else [paint]), 0
     kind = rng.choice(8, p=[0.17, 0.14, 0.12, 0.1, 0.09, 0.13, 0.2, 0.05])
     inside = paint if u() < 0.7 else plain(palette[1] if u() < 0.4 else (235, 235, 230))
@@ -84,18 +84,18 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
         bottle = join(
             [lathe(np.array(body) * (r, h), label, 20), lathe(cap, plain(palette[1]), 20)]
         )
-        return _stretched(bottle, (1, min(u(0.55, 1.5), 1), 1)), rng.choice([0, 0, 0, 90])
+        return stretched(bottle, (1, min(u(0.55, 1.5), 1), 1)), rng.choice([0, 0, 0, 90])
     if kind == 4:  # fruit, a bag or a toy
         angles = np.linspace(0, np.pi, 12)
         profile = np.column_stack([np.sin(angles), 1 - np.cos(angles)]) ** u(0.7, 1)
         ball = lathe(profile * u(0.025, 0.05), paint if u() < 0.6 else label, 20)
         if u() < 0.5:
-            return _stretched(ball, (u(1, 2.5), u(1, 1.3), 1)), 0
+            return stretched(ball, (u(1, 2.5), u(1, 1.3), 1)), 0
         lumps = [
-            _stretched(ball, rng.uniform(0.3, 0.8, 3)).moved(pose(rng.normal(0.0, 0.015, 3)))
+            stretched(ball, rng.uniform(0.3, 0.8, 3)).moved(pose(rng.normal(0.0, 0.015, 3)))
             for _ in range(5)
         ]
-        return join([_stretched(ball, (1, 0.7, 0.7)), *lumps]), 0
+        return join([stretched(ball, (1, 0.7, 0.7)), *lumps]), 0
     if kind == 5:  # a pen, a brush or a tool
         along = np.linspace(0, u(0.1, 0.25), 7)
         path = np.column_stack([along, u(-1, 1) * along**2, 0 * along])
@@ -104,7 +104,7 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
     if kind == 6:
         scan = scans[int(rng.integers(len(scans)))]
         scan = replace(scan, texture=np.ascontiguousarray(scan.texture[..., rng.permutation(3)]))
-        return _stretched(scan, rng.uniform(0.8, 1.2, 3)), rng.choice([0, 0, 0, 0, 90])
+        return stretched(scan, rng.uniform(0.8, 1.2, 3)), rng.choice([0, 0, 0, 0, 90])
     # A tool with a pistol grip, in two colours.
     h, dark = u(0.11, 0.18), plain(palette[1])
     grip = tube([(0, 0, 0.02), (0.02, 0, h)], (0.016, 0.021), paint)
@@ -114,11 +114,11 @@ def _thing(rng: Generator, scans: Sequence[Mesh], boxes_share: float) -> tuple[M
     return join([grip, barrel, chuck, battery]), rng.choice([0, 90])
 
 
-def _stretched(mesh: Mesh, scale: Sequence[float] | Array) -> Mesh:
+def stretched(mesh: Mesh, scale: Sequence[float] | Array) -> Mesh:
     return replace(mesh, vertices=mesh.vertices * scale)
 
 
-def _samples(mesh: Mesh, rng: Generator) -> Array:
+def surface_samples(mesh: Mesh, rng: Generator) -> Array:
     corners = mesh.vertices[mesh.triangles]
     areas = np.linalg.norm(np.cross(*(corners[:, 1:] - corners[:, :1]).swapaxes(0, 1)), axis=1)
     count = int(areas.sum() / MAP_CELL_M**2) + 200
@@ -132,14 +132,16 @@ def random_heap(rng: Generator, scans: Sequence[Mesh], alike: bool) -> list[Body
     boxes_share = rng.choice([0.1, 0.25, 0.4, 0.85])
     stacking, loose = rng.uniform(0, (0.4, 0.7))
     heading, bodies = rng.uniform(0, 360), list[Body]()
-    kinds = [_thing(rng, scans, boxes_share / 2) for _ in range(rng.integers(1, 4) if alike else 0)]
+    kinds = [
+        random_thing(rng, scans, boxes_share / 2) for _ in range(rng.integers(1, 4) if alike else 0)
+    ]
     for number in range(rng.integers(3, 15)):
-        mesh, tilt = kinds[number % len(kinds)] if alike else _thing(rng, scans, boxes_share)
+        mesh, tilt = kinds[number % len(kinds)] if alike else random_thing(rng, scans, boxes_share)
         stacked = bool(bodies) and rng.random() < stacking * (0.4 if alike else 1)
         tilt += rng.uniform(10, 45) if stacked and rng.random() < 0.25 else 0
         yaw = heading + 90 * rng.integers(4) + rng.normal(0, rng.choice([3, 60]))
         matrix = pose(yaw_deg=yaw, tilt_deg=tilt)
-        points = _samples(mesh, rng) @ matrix[:3, :3].T
+        points = surface_samples(mesh, rng) @ matrix[:3, :3].T
         shift = -np.array([*points[:, :2].mean(axis=0), points[:, 2].min()])
         points += shift
         cells = np.rint(points[:, :2] / MAP_CELL_M).astype(int) + MAP_CELLS // 2

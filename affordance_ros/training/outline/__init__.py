@@ -1,0 +1,1 @@
+"""Training the networks that say where to look with SAM, and which of its masks are objects."""

@@ -1,0 +1,99 @@
+"""What the two networks are shown of a frame with true masks, and what they should answer."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+
+from affordance_ros.config import Config
+from affordance_ros.outline.candidates import SQUARE, propose
+from affordance_ros.outline.cues import Ground, borders, dense_cues, nearest, survey
+from affordance_ros.outline.features import describe
+from affordance_ros.outline.networks import Glance
+from affordance_ros.outline.outliner import on_grid, within_reach
+from affordance_ros.outline.sam import Sam
+from affordance_ros.segment import Segmenter
+from affordance_ros.training.outline.views import View
+from affordance_ros.types.basic import Array
+
+RIGHT_IOU = 0.55
+MIN_CELLS = 30
+"""Nobody is blamed for missing less of an object than this."""
+
+
+@dataclass(frozen=True, eq=False)
+class MapLesson:
+    patches: Array
+    cues: Array
+    answers: Array
+    weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class MaskLesson:
+    features: Array
+    shared: Array
+    iou: Array
+    """Each candidate's with the true object that it fits best."""
+    clear: Array
+    """Whether that object is glass; NaN if it is not known."""
+
+
+def ground_of(view: View, segmenter: Segmenter) -> Ground:
+    return survey(view.frame, segmenter(view.frame, (), Config()), None, Config.max_range_m)
+
+
+def map_lesson(view: View, patches: Array, ground: Ground) -> MapLesson:
+    cues, truth = dense_cues(ground, patches.shape[1:]), nearest(view.labels, ground.labels.shape)
+    table = np.zeros((int(truth.max()) + 1, int(ground.labels.max()) + 1))
+    np.add.at(table, (truth, ground.labels), 1)
+    true_sizes, sizes = table.sum(axis=1), table.sum(axis=0)
+    iou = table / np.maximum(true_sizes[:, None] + sizes - table, 1)
+    iou[0] = iou[:, 0] = 0
+    missed, false = (iou.max(axis=1) < RIGHT_IOU) & (true_sizes > MIN_CELLS), iou.max(axis=0) < 0.3
+    missed[0] = false[0] = False
+    wrong = missed[truth] | false[ground.labels]
+    maps = truth > 0, borders(truth), wrong, np.isin(truth, view.clear or ())
+    # A small thing counts for as much as a large one, within limits.
+    weight = np.sqrt(1500 / np.maximum(true_sizes, 1)).clip(1, 4)
+    answers = np.array([_shrunk(own, cues.shape) for own in maps])
+    answers[1] = (1.5 * answers[1]).clip(0, 1)
+    weights = np.array(
+        [_shrunk(cv2.dilate(weight[truth], np.ones((3, 3))), cues.shape)] * len(maps)
+    )
+    weights[-1] *= view.clear is not None
+    return MapLesson(*(own.astype(np.float16) for own in (patches, cues, answers, weights)))
+
+
+def _shrunk(image: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.resize(image.astype(np.float32), shape[:0:-1], interpolation=cv2.INTER_AREA)
+
+
+def shaken(patches: Array, rng: np.random.Generator) -> Array:
+    """The glance is worse on new scenes than on its own lessons, and the judge must expect that."""
+    shape, strength = (len(patches), 1, 1), rng.uniform(0, 1)
+    kept = (rng.random(shape) > 0.5 * strength) / (1 - 0.5 * strength)
+    return (patches * kept + rng.normal(0, strength, shape)).astype(np.float32)
+
+
+def glance_at(glance: Glance, patches: Array, ground: Ground) -> Array:
+    inputs = patches, dense_cues(ground, patches.shape[1:])
+    with torch.no_grad():
+        maps = glance(*(torch.from_numpy(own[None]).float() for own in inputs))[0][0].numpy()
+    return on_grid(within_reach(maps, ground), ground)
+
+
+def mask_lesson(view: View, patches: Array, ground: Ground, maps: Array, sam: Sam) -> MaskLesson:
+    found = propose(view.frame.color, ground, maps, sam)
+    truth = nearest(nearest(view.labels, ground.labels.shape)[found.window], SQUARE)
+    true_sizes = np.bincount(truth.ravel(), minlength=2)
+    table = np.reshape(
+        [np.bincount(truth[own > 0], minlength=len(true_sizes)) for own in found.logits],
+        (-1, len(true_sizes)),
+    )
+    iou = (table / (table.sum(axis=1, keepdims=True) + true_sizes - table))[:, 1:]
+    clear = np.isin(iou.argmax(axis=1) + 1, view.clear or ()).astype(np.float32)
+    clear[(iou.max(axis=1) < 0.4) | (view.clear is None)] = np.nan
+    features = describe(found, ground, maps, patches.astype(np.float32))
+    return MaskLesson(features, found.shared, iou.max(axis=1).astype(np.float32), clear)
