@@ -1,11 +1,12 @@
 """An object that leans or lies on a heap, reconstructed square to its own largest face."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from affordance_ros.geometry.planes import heading_axes
-from affordance_ros.geometry.vectors import unit
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.contacts import opposed_contacts
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.view import View
@@ -36,18 +37,17 @@ class Leaning:
 def leaning(view: View, max_opening_m: float) -> Leaning | None:
     """None if the object has no large face, or that face is level or upright."""
     points = view.points[:: len(view.points) // MAX_POINTS + 1]
-    a, b, c = points[(TRIPLES.T * len(points)).astype(int)]
-    normals = unit(np.cross(b - a, c - a))
-    near = np.abs(normals @ points.T - (normals * a).sum(1)[:, None]) < ON_FACE_M
-    face = points[near[(near.sum(1) * normals.any(1)).argmax()]]
-    if len(face) < max(MIN_FACE_SHARE * len(points), 4):
+    near, rise = _largest_plane(np.ascontiguousarray(points))
+    face = points.compress(near, 0)
+    if (
+        len(face) < max(MIN_FACE_SHARE * len(points), 4)
+        or not LEAN_COSINES[0] < rise < LEAN_COSINES[1]
+    ):
         return None
     camera = np.array([0, 0, view.camera_height_m])
     ahead = face.mean(0) - camera
     normal = np.linalg.eigh(np.cov(face.T))[1][:, 0]
     normal = -normal if normal @ ahead > 0 else normal
-    if not LEAN_COSINES[0] < normal[2] < LEAN_COSINES[1]:
-        return None
     face_from_level = heading_axes(normal, ahead)
     turned = (view.points - camera) @ face_from_level.T
     height_m = -float(turned[:, 2].min())
@@ -66,3 +66,24 @@ def leaning(view: View, max_opening_m: float) -> Leaning | None:
     solid = reconstruct(own, Prior(resting=False))
     contacts, _ = opposed_contacts(own, solid, max_opening_m)
     return Leaning(solid, contacts, face_from_level.T, camera - height_m * normal)
+
+
+@kernel
+def _largest_plane(points: Array) -> tuple[Array, float]:
+    """Which points lie on it, and how far its normal rises."""
+    near, best = np.empty(len(points), np.bool_), np.zeros(len(points), np.bool_)
+    most, rise = 0, 0.0
+    for triple in TRIPLES:
+        a, b, c = int(triple[0] * len(near)), int(triple[1] * len(near)), int(triple[2] * len(near))
+        ax, ay, az = points[a, 0], points[a, 1], points[a, 2]
+        bx, by, bz = points[b, 0] - ax, points[b, 1] - ay, points[b, 2] - az
+        cx, cy, cz = points[c, 0] - ax, points[c, 1] - ay, points[c, 2] - az
+        x, y, z = by * cz - bz * cy, bz * cx - bx * cz, bx * cy - by * cx
+        length, count = math.sqrt(x * x + y * y + z * z), 0
+        for n in range(len(near)):
+            off = x * (points[n, 0] - ax) + y * (points[n, 1] - ay) + z * (points[n, 2] - az)
+            near[n] = abs(off) < ON_FACE_M * length
+            count += near[n]
+        if count > most:
+            most, rise, near, best = count, abs(z) / length, best, near
+    return best, rise

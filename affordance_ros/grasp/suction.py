@@ -62,6 +62,7 @@ def off_contents(view: View, solid: Solid, sites: Array) -> Array:
 def _seeds(points: Array, solid: Solid, spacing_m: float) -> Array:
     """One point in each cell of a grid that has a cell round the centre of mass."""
     cell_m = max(spacing_m, math.sqrt(np.sort(solid.box_size_m)[1:].prod() / MAX_SITES))
+    points = points[:: len(points) // (8 * MAX_SITES) + 1]
     places = (points - solid.centroid) / cell_m
     cells = np.rint(places)
     order = np.argsort(((places - cells) ** 2).sum(1).astype(np.float32), kind="stable")
