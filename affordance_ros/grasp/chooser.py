@@ -36,14 +36,14 @@ FILTER_ORDER = (
     *("too_wide", "no_seal", "part", "slice", "open_container", "handle_covered", "approach_cone"),
     *("support", "no_room", "collision", "near_person", "unsteady"),
 )
-GOOD = 0.65
+GOOD = 0.8
 """A grasp that scores this ends the search."""
 WEAK = 0.3
 """A rule that leaves less gives way to a later one that scores twice as much."""
 HOPELESS = 0.05
 """A grasp that scores less is not offered."""
 KEPT_PROMISE = 0.8
-WORST_SHARE = 0.4
+WORST_SHARE = 0.6
 """A grasp with less than this share of the best one's score is not offered."""
 FIRST, LATER = 1200, 3000
 """How many candidates the first search and the second have."""

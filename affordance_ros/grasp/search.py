@@ -11,9 +11,10 @@ from affordance_ros.types.basic import Array
 MAX_GRASPS = 5
 MAX_CLEAR = 14
 MAX_FITS = 300
-ENOUGH_FITS = 60
+ENOUGH_FITS = 30
 """Once there is a grasp, the search for better and different ones ends after this many more."""
 BACK_OFF_M = 0.005
+REPEAT = -2
 ALIKE = (0.02, 0.87)
 """Grasps within this distance, and this cosine in both axes, are offered only once."""
 SAME = (0.012, 0.93)
@@ -97,13 +98,16 @@ def fit_fingers(
             if fitted != CLEAR:
                 verdict = verdict if attempt else fitted
                 break
+            if _repeats(pose, kept, count, SAME):
+                verdict = REPEAT
+                break
             verdict, opening = clearance.clear_opening(pose, span, room, hand, exact, around)
             if verdict != clearance.COLLISION:
                 break
+        if verdict == REPEAT:
+            continue
         if verdict != CLEAR:
             removed[verdict] += 1
-            continue
-        if _repeats(pose, kept, count, SAME):
             continue
         sx, sy = features.describe_pose(told, count, pose, span, found[n, QUALITY], where, hand)
         features.describe_pads(told, count, pose, span, sx, sy, shell, hand)
