@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.jit import kernel
+from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.grasp.contacts import opposed_contacts
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.view import View
