@@ -10,7 +10,7 @@ from affordance_ros.benchmark.stock import StockDetector
 from affordance_ros.detect import DEFAULT_MODEL, Detector
 from affordance_ros.detect.detector import detector_spec, network_input
 from affordance_ros.encode import ENCODER_MODEL, square_crop
-from affordance_ros.encode.encoder import encoder_spec
+from affordance_ros.encode.encoder import encoder_spec, token_slots
 from affordance_ros.encode.network import EncoderNetwork, load_tower
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.detect import average_precision
@@ -24,8 +24,9 @@ def cosines(a, b):
     return (a * b).sum(-1) / np.linalg.norm(a, axis=-1) / np.linalg.norm(b, axis=-1)
 
 
-def whole(crops):
-    return np.ones((len(crops), 10, 10), np.float32)
+def whole(crops, merge=True):
+    """The inputs for crops without masks."""
+    return crops, np.ones((len(crops), 10, 10), np.float32), *token_slots(merge)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +36,7 @@ def crops(builtin):
 
 def test_the_fast_encoder_agrees_with_fp32(stages, crops):
     reference = TorchNetwork(encoder_spec(model_folder(ENCODER_MODEL)), "cpu", fast=False)
-    exact, fast = reference(crops, whole(crops))[0], stages.encode.embed(list(crops))[0]
+    exact, fast = reference(*whole(crops))[0], stages.encode.embed(list(crops))[0]
     assert np.median(cosines(exact, fast)) > 0.98
     assert cosines(exact, fast).min() > 0.9  # rounding may merge other tokens
     assert np.array_equal((exact @ fast.T).argmax(1), range(len(crops)))
@@ -46,9 +47,11 @@ def test_the_encoder_stays_in_the_space_of_stock_siglip(stages, crops):
     tower, pixels = load_tower(model_folder(ENCODER_MODEL)), torch.from_numpy(crops[:3])
     stock = tower(pixels.permute(0, 3, 1, 2) / 127.5 - 1, interpolate_pos_encoding=True)
     stock = stock.pooler_output.numpy()
-    unmerged = EncoderNetwork(tower, {})(pixels, torch.from_numpy(whole(pixels)))[0].numpy()
+    unmerged = EncoderNetwork(tower)(*map(torch.from_numpy, whole(crops[:3], False)))[0].numpy()
     assert cosines(stock, unmerged).min() > 0.9999
     assert cosines(stock, stages.encode.embed(list(crops[:3]))[0]).min() > 0.92
+    people = [stages.encode(crop, [(0, 0, 160, 160)], (), False).objects[0] for crop in crops[:3]]
+    assert cosines(stock, np.array(people)).min() > 0.97
 
 
 def test_a_mask_picks_one_of_two_things_in_a_box(stages, crops):
@@ -105,7 +108,7 @@ def test_no_activation_comes_near_the_limit_of_half_precision(builtin, crops):
 
     for spec, *inputs in (
         (detector_spec(model_folder(DEFAULT_MODEL), False), network_input(builtin.frame.color)),
-        (encoder_spec(model_folder(ENCODER_MODEL)), crops[:2], whole(crops[:2])),
+        (encoder_spec(model_folder(ENCODER_MODEL)), *whole(crops[:2])),
     ):
         network = spec.build()
         for module in network.modules():
@@ -122,7 +125,7 @@ def test_the_real_weights_in_half_precision_agree_with_fp32(builtin, crops):
         exact = [output.numpy() for output in network(*inputs)]
         return exact, [output.float().numpy() for output in network.half()(*inputs)]
 
-    exact, half = in_both(encoder_spec(model_folder(ENCODER_MODEL)), crops[:1], whole(crops[:1]))
+    exact, half = in_both(encoder_spec(model_folder(ENCODER_MODEL)), *whole(crops[:1]))
     assert cosines(exact[0], half[0]).min() > 0.99  # a near tie may merge other tokens
     assert cosines(exact[1], half[1]).mean() > 0.99
     small = np.ascontiguousarray(builtin.frame.color[None, ::3, ::3])  # a CPU is slow in fp16

@@ -60,8 +60,8 @@ class Pooling(nn.Module):
         return pooled + self.mlp(self.norm(pooled))
 
 
-def merge_plan(tokens: Tensor, sizes: Tensor, attention: Tensor, count: int) -> Tensor:
-    """(crops, tokens, count), one-hot: which of the `count` new tokens each one goes into.
+def merge_plan(tokens: Tensor, sizes: Tensor, attention: Tensor, slots: Tensor) -> Tensor:
+    """(crops, tokens, slots), one-hot: which new token each goes into. `slots` counts from 0.
 
     A token stays if it gets much attention and no token that gets more is like it. The others join
     the likest that stays. After Bolya et al. 2023, Token Merging.
@@ -71,8 +71,6 @@ def merge_plan(tokens: Tensor, sizes: Tensor, attention: Tensor, count: int) -> 
     looks = functional.normalize(looks - looks.mean(1, keepdim=True), dim=-1)
     likeness = looks @ looks.transpose(1, 2)
     nearest = likeness.masked_fill(heed[:, None] <= heed[..., None], -1).amax(2)
-    kept = ((1 - nearest) * heed).topk(count, 1).indices
+    kept = ((1 - nearest) * heed).topk(slots.shape[0], 1).indices
     to_kept = likeness.gather(2, kept[:, None].expand(-1, likeness.shape[1], -1))
-    return (to_kept.argmax(2, keepdim=True) == torch.arange(count, device=tokens.device)).to(
-        tokens.dtype
-    )
+    return (to_kept.argmax(2, keepdim=True) == slots).to(tokens.dtype)

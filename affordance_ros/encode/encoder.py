@@ -44,12 +44,21 @@ class Encoder:
         """In `labels`, the pixels of each of the objects hold its index plus one."""
         crops = [square_crop(color, box) for box in (*object_boxes, *pair_boxes)]
         masks = [] if labels is None else _patch_masks(labels, object_boxes)
-        vectors, grids = self.embed([*crops, color] if with_scene else crops, masks)
+        masked, scenes = len(masks), [color] * with_scene
+        merged = self.embed([*crops[:masked], *scenes], masks)
+        # A person, or a hand on a thing, is told by small details that merging would lose.
+        whole = self.embed(crops[masked:], merge=False)
+        vectors, grids = (
+            np.concatenate([ours[:masked], others, ours[masked:]])
+            for ours, others in zip(merged, whole, strict=True)
+        )
         count = len(object_boxes)
         scene = vectors[-1] if with_scene else None
         return Embeddings(vectors[:count], grids[:count], vectors[count : len(crops)], scene)
 
-    def embed(self, images: Sequence[Array], masks: Sequence[Array] = ()) -> tuple[Array, Array]:
+    def embed(
+        self, images: Sequence[Array], masks: Sequence[Array] = (), merge: bool = True
+    ) -> tuple[Array, Array]:
         """Unit vectors and patch grids for RGB images of any size. The first may have masks."""
         on_object = np.ones((len(images), GRID_SIDE, GRID_SIDE), np.float32)
         on_object[: len(masks)] = np.reshape(masks, (-1, GRID_SIDE, GRID_SIDE))
@@ -58,8 +67,13 @@ class Encoder:
         for start in range(0, len(images), BATCH):
             part = slice(start, start + BATCH)
             pixels = np.stack([fit(image) for image in images[part]])
-            vectors[part], grids[part] = self._network(pixels, on_object[part])
+            vectors[part], grids[part] = self._network(pixels, on_object[part], *token_slots(merge))
         return vectors, grids
+
+
+def token_slots(merge: bool = True) -> list[Array]:
+    """The network's last inputs. Their lengths say how many tokens it keeps."""
+    return [np.arange(count if merge else GRID_SIDE**2) for count in TOKENS_FROM.values()]
 
 
 def _patch_masks(labels: Array, boxes: Sequence[BoxXyxy]) -> list[Array]:
@@ -79,7 +93,7 @@ def encoder_spec(folder: Path) -> NetworkSpec:
 
         return EncoderNetwork(load_tower(folder))
 
-    design = CROP_PX, GRID_DEPTH, TOKENS_FROM, OUTSIDE_LOGIT
+    design = CROP_PX, GRID_DEPTH, [*TOKENS_FROM], OUTSIDE_LOGIT
     return NetworkSpec(
         name="encoder",
         source=f"{weights_identity(folder / 'model.safetensors')} {design}",
@@ -87,7 +101,8 @@ def encoder_spec(folder: Path) -> NetworkSpec:
         example=(
             np.zeros((2, CROP_PX, CROP_PX, 3), np.uint8),
             np.ones((2, GRID_SIDE, GRID_SIDE), np.float32),
+            *token_slots(),
         ),
-        dynamic_axes=((0,), (0,)),
+        dynamic_axes=((0,),) * (2 + len(TOKENS_FROM)),
         int8_ranges=INT8_RANGES,
     )

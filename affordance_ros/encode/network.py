@@ -24,7 +24,7 @@ def _quieten() -> None:
 
 
 class EncoderNetwork(nn.Module):
-    def __init__(self, tower: SiglipVisionModel, tokens_from: dict[int, int] = TOKENS_FROM) -> None:
+    def __init__(self, tower: SiglipVisionModel) -> None:
         super().__init__()
         no_patches = torch.empty(1, GRID_SIDE**2, tower.config.hidden_size)
         places = tower.embeddings.interpolate_pos_encoding(no_patches, CROP_PX, CROP_PX)
@@ -32,12 +32,12 @@ class EncoderNetwork(nn.Module):
         self.patches = tower.embeddings.patch_embedding
         self.blocks = nn.ModuleList(map(Block, tower.encoder.layers))
         self.norm, self.pooling = tower.post_layernorm, Pooling(tower.head)
-        self._tokens_from = tokens_from
 
-    def forward(self, rgb_nhwc: Tensor, on_object: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, rgb_nhwc: Tensor, on_object: Tensor, *slots: Tensor) -> tuple[Tensor, ...]:
         """Unit embeddings, and patch tokens as (crops, rows, columns, channels).
 
         `on_object` (crops, rows, columns) is 1 for the object's patches and 0 for the others.
+        For each block that merges, `slots` numbers the tokens that go on.
         """
         pixels = rgb_nhwc.permute(0, 3, 1, 2).to(self.places.dtype) / 127.5 - 1
         tokens = self.patches(pixels).flatten(2).transpose(1, 2) + self.places
@@ -46,8 +46,8 @@ class EncoderNetwork(nn.Module):
         for depth, block in enumerate(self.blocks, 1):
             assert isinstance(block, Block)
             tokens, attention = block.attend(tokens, sizes if merges else None)
-            if depth in self._tokens_from:
-                plan = merge_plan(tokens, sizes, attention, self._tokens_from[depth])
+            if depth in TOKENS_FROM:
+                plan = merge_plan(tokens, sizes, attention, slots[len(merges)])
                 shares = (plan * sizes[..., None]).transpose(1, 2)
                 sizes = shares.sum(2).clamp(min=0.01)  # of two equal tokens, one ends up empty
                 shares = shares / sizes[..., None]

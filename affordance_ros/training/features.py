@@ -61,13 +61,15 @@ def embed_photos(paths: Sequence[Path], view: int = 0, change: Change = distort)
     return embed_images(change(image, random) if view else image for image in images)
 
 
-def embed_images(images: Iterable[Array]) -> Array:
+def embed_images(images: Iterable[Array], merge: bool = True) -> Array:
     """(images, 768) unit vectors."""
     encoder, probed = _encoder()
 
     def embed(crops: list[Array]) -> Array:
-        key = _digest(probed, *crops)
-        return _cached(f"crops-{key}", lambda: {"vectors": encoder.embed(crops)[0]})["vectors"]
+        key = _digest(probed, np.array(merge), *crops)
+        return _cached(f"crops-{key}", lambda: {"vectors": encoder.embed(crops, (), merge)[0]})[
+            "vectors"
+        ]
 
     parts, crops = [np.empty((0, CHANNELS), np.float32)], map(fit, images)
     while chunk := list(islice(crops, IMAGES_AN_ENTRY)):

@@ -47,7 +47,8 @@ def run(arguments: argparse.Namespace) -> None:
     _save(network, DETECTOR_LAYERS, batches, arguments.out / detector.INT8_RANGES.name)
     network = encoder.encoder_spec(model_folder(encoder.ENCODER_MODEL)).build()
     whole = np.ones((len(crops), encoder.GRID_SIDE, encoder.GRID_SIDE), np.float32)
-    batches = [(part, whole[: len(part)]) for part in np.array_split(np.stack(crops)[order], 12)]
+    parts = np.array_split(np.stack(crops)[order], 12)
+    batches = [(part, whole[: len(part)], *encoder.token_slots()) for part in parts]
     _save(network, ENCODER_LAYERS, batches, arguments.out / encoder.INT8_RANGES.name)
 
 

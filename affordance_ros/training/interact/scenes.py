@@ -44,7 +44,7 @@ def scenes_of(photo: Photo) -> tuple[Scene, Scene]:
     detections = detect(color)
 
     def embed(boxes: Sequence[BoxXyxy]) -> Array:
-        return embed_images(square_crop(color, box) for box in boxes)
+        return embed_images((square_crop(color, box) for box in boxes), merge=False)
 
     return detected_scene(photo, detections, embed), true_scene(photo, detections, embed)
 
