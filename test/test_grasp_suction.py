@@ -109,3 +109,12 @@ def test_a_grasp_stays_clear_through_noise_but_not_of_a_newcomer(hand):
     x, y, z, _ = first.in_world(best) @ (0.045 if hand == "suction" else 0.066, 0, -0.1, 1)
     beside = replace(block, world_from_object=pose((x, y, z - 0.015)))
     assert not clear(Seen(builtin_scene().add(replace(beside, name="arm"))), "box", best)
+
+
+def test_the_tube_may_leave_the_image_but_the_object_must_be_mostly_in_it():
+    card = cuboid((0.05, 0.05, 0.01), [GREY])
+    board = cuboid((0.2, 0.3, 0.02), [GREY])
+    scene = empty_table().add(rest("card", card, (0, 0.22)), rest("board", board, (0, -0.35)))
+    seen = Seen(scene, look_at((0.02, 0, 0.6), (0, 0, 0), 400, 300, 50))
+    assert seen.plan("card", hand="suction").items
+    assert seen.plan("board", hand="suction").reason == "out_of_view"

@@ -33,7 +33,16 @@ from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, OrientedBox
 # Without a grasp, the reason is the last of these filters that any candidate reached, unless
 # nearly all of the object was too wide.
 FILTER_ORDER = (
-    *("too_wide", "no_seal", "part", "slice", "open_container", "handle_covered", "approach_cone"),
+    *(
+        "too_wide",
+        "no_seal",
+        "out_of_view",
+        "part",
+        "slice",
+        "open_container",
+        "handle_covered",
+        "approach_cone",
+    ),
     *("support", "no_room", "collision", "near_person", "unsteady"),
 )
 GOOD = 0.8
@@ -299,7 +308,9 @@ class Chooser:
     def _sites(self) -> Array:
         assert isinstance(self.hand, Suction)
         sites, self.removed["no_seal"] = suction.seal_sites(self.view, self.solid, self.hand)
-        return sites
+        return self._passing(
+            "out_of_view", sites, np.full(len(sites), not suction.is_cut_off(self.view))
+        )
 
     @cached_property
     def _leaning(self) -> Leaning | None:

@@ -30,6 +30,7 @@ OBSTACLE_GAP_M = 0.003
 EDGE_GAP_M = 0.002
 """An outline ends somewhere in its last pixel, which is about this wide."""
 PERSON_GAP_M = 0.03
+CUP_M = 0.02
 LIP_M = 0.006
 """This much of a suction cup is soft, and may touch what lies beside its place."""
 MAX_RETREAT_M = 0.012
@@ -155,6 +156,8 @@ def surface_samples(shape: HandShape, inset_m: float = 0.0) -> Array:
         (PATH, box(shape.palm_x, across, (back - shape.approach, back), 0.024)),
     )
     rows = np.concatenate([np.insert(points, 3, part, axis=1) for part, points in parts])
+    if not shape.opening:  # A cup's long tube may leave the image, as a palm may.
+        rows[(rows[:, 3] == FINGER) & (rows[:, 2] < -CUP_M), 3] = PALM
     # In a scattered order, a collision shows within the first few samples.
     return rows[np.argsort(np.arange(len(rows)) * 0.618034 % 1)]
 

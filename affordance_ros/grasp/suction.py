@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
@@ -17,6 +18,7 @@ MAX_LOST = 3
 """Samples under the cup that may be without depth."""
 NOISE_M = 0.004
 """How uneven a flat surface looks from 1 m. It grows with the square of the range."""
+MAX_CUT_SHARE = 0.25
 DISH_M = 0.035
 DISH_FLOOR_M = 0.012
 RIM_GAP_M = 0.005
@@ -46,6 +48,16 @@ def seal_sites(view: View, solid: Solid, hand: Suction) -> tuple[Array, int]:
     )
     sites = sites[sites[:, UNEVEN] < hand.cup.flex_m + NOISE_M * sites[:, RANGE] ** 2]
     return sites, len(seeds) - len(sites)
+
+
+def is_cut_off(view: View) -> bool:
+    """So much of its outline is the image's border that its centre of mass could be anywhere."""
+    labels = view.image.labels
+    borders = labels[0], labels[-1], labels[:, 0], labels[:, -1]
+    if not (cut_px := sum(np.count_nonzero(border == view.label) for border in borders)):
+        return False
+    _, _, width, height = cv2.boundingRect((labels == view.label).view(np.uint8))
+    return bool(cut_px > MAX_CUT_SHARE * 2 * (width + height))
 
 
 def off_contents(view: View, solid: Solid, sites: Array) -> Array:
