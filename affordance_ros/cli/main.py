@@ -44,6 +44,7 @@ COMMANDS = {
     "eval segment": ("evaluation.segment.command", "object masks on OSD"),
     "eval detect": ("evaluation.detect", "the fast detector against stock DETR"),
     "eval lift": ("evaluation.lift.command", "lift trials in MuJoCo"),
+    "eval clear": ("evaluation.clear.command", "a simulated arm clears tables into a tray"),
     "eval interact": ("evaluation.interact.command", "Gibsonian and telic pairs"),
     "eval orient": ("evaluation.orient.command", "orientation and habitats"),
     "eval gazebo": ("evaluation.gazebo", "the built-in scene in Gazebo, through the nodes"),

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -28,22 +28,14 @@ from affordance_ros.grasp.rules import Rule
 from affordance_ros.grasp.scorer import Scorer, load_scorer
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
-from affordance_ros.types.grasp import Grasp, GraspRequest, Grasps, OrientedBox
+from affordance_ros.types.grasp import USUAL_COUNT, Grasp, GraspRequest, Grasps, OrientedBox
 
 # Without a grasp, the reason is the last of these filters that any candidate reached, unless
 # nearly all of the object was too wide.
 FILTER_ORDER = (
-    *(
-        "too_wide",
-        "no_seal",
-        "out_of_view",
-        "part",
-        "slice",
-        "open_container",
-        "handle_covered",
-        "approach_cone",
-    ),
-    *("support", "no_room", "collision", "near_person", "unsteady"),
+    *("too_wide", "no_seal", "out_of_view", "part", "slice", "open_container", "handle_covered"),
+    *("approach_cone", "support", "no_room", "collision", "near_person", "unsteady", "low_score"),
+    *("outside_workspace", "out_of_reach", "no_way_out", "arm_collision", "arm_near_person"),
 )
 GOOD = 0.8
 """A grasp that scores this ends the search."""
@@ -58,6 +50,8 @@ FIRST, LATER = 1200, 3000
 """How many candidates the first search and the second have."""
 SPARSE_SHELL = 192
 BACK_OFFS = 2
+MAX_ROUNDS = 8
+"""How often a search is taken up again, to fill a reply."""
 ROOMY_M = 0.005
 
 
@@ -89,6 +83,7 @@ class Chooser:
     scorer: Scorer = field(default_factory=load_scorer)
     removed: Counter[str] = field(default_factory=Counter)
     _mostly_too_wide: bool = False
+    _screened_out: bool = False
     _tried: dict[Hashable, Array] = field(default_factory=dict)
 
     def choose(self, rules: Iterable[tuple[str, Rule]], bounds: OrientedBox) -> Grasps:
@@ -100,7 +95,7 @@ class Chooser:
             found: list[Clear] = []
             for clear in self.searches(rule):
                 found.append(clear)
-                if clear.scores.max() >= GOOD:
+                if clear.scores.max() >= GOOD and not self._wants_more(found):
                     break
             own = self._grasps(name, rule, found) if found else ()
             if own and (not items or own[0].score > 2 * items[0].score):
@@ -112,10 +107,12 @@ class Chooser:
             center = None if center is None else self.view.to_camera(center)
             items = presented(items, center, self.view.level_from_camera[2], receiver)
         removed = self.removed
-        counts = tuple((name, removed[name]) for name in FILTER_ORDER if removed.get(name))
+        names = dict.fromkeys((*FILTER_ORDER, *removed))
+        counts = tuple((name, removed[name]) for name in names if removed.get(name))
         if items:
             return Grasps(items, None, counts, bounds)
-        if self.solid.rim is None and self._mostly_too_wide:
+        was_clear = self._screened_out or removed["low_score"]
+        if self.solid.rim is None and self._mostly_too_wide and not was_clear:
             return Grasps((), "too_wide", counts, bounds)
         return Grasps((), counts[-1][0] if counts else "no_contacts", counts, bounds)
 
@@ -193,16 +190,61 @@ class Chooser:
         promise, counts = features.of_candidates(found, where, shape), self._no_counts()
         wanted = found[:, WEIGHT] * candidates.preference(found[:, APPROACH])
         hopes = self.scorer.promise(promise, shared) * wanted
-        poses, rows, sizes_m, own = search.fit_fingers(
-            *(found, search.best_first(hopes), back_offs),
-            *((_columns(shell), _columns(shell[:: len(shell) // SPARSE_SHELL | 1])), where, shape),
-            (clearance.surface_samples(shape), clearance.surface_samples(shape, -ROOMY_M)),
-            *(self.around, counts),
-        )
+        shells = _columns(shell), _columns(shell[:: len(shell) // SPARSE_SHELL | 1])
+        samples = clearance.surface_samples(shape), clearance.surface_samples(shape, -ROOMY_M)
+
+        def fit(order: Array) -> tuple[Clear, Array]:
+            poses, rows, sizes_m, own = search.fit_fingers(
+                found, order, back_offs, shells, where, shape, samples, self.around, counts
+            )
+            scores = self.scorer.fingers(own, shared) * wanted[rows]
+            return Clear(poses, sizes_m, scores, own, shared, promise[rows]), rows
+
+        clear = self._filled(fit, found, search.best_first(hopes))
         self.removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
-        scores = self.scorer.fingers(own, shared) * wanted[rows]
-        hindered = scores.max(initial=0) <= KEPT_PROMISE * hopes.max(initial=0)
-        return Clear(poses, sizes_m, scores, own, shared, promise[rows], bool(hindered))
+        hindered = clear.scores.max(initial=0) <= KEPT_PROMISE * hopes.max(initial=0)
+        return replace(clear, hindered=bool(hindered) or self._wants_more([clear]))
+
+    def _filled(
+        self, fit: Callable[[Array], tuple[Clear, Array]], found: Array, order: Array
+    ) -> Clear:
+        """Where the request removes poses or asks for many, go on with the next candidates."""
+        batches: list[Clear] = []
+        for _ in range(MAX_ROUNDS):
+            clear, rows = fit(order)
+            batches.append(self._screened(clear))
+            if not len(rows) or not self._wants_more(batches):
+                break
+            order = order[np.flatnonzero(order == rows[-1])[0] + 1 :]
+            order = order[~_alike(found[order], found[rows])]
+        return _joined(batches)
+
+    def _screened(self, clear: Clear) -> Clear:
+        """The best that differ and pass, as many as are wanted."""
+        request, kept = self.request, list[int]()
+        if request.screen is None and not request.min_score:
+            return clear
+        for n in search.distinct(clear.poses, search.best_first(clear.scores), len(clear.poses)):
+            if len(kept) == request.count or (kept and clear.scores[n] < HOPELESS):
+                break
+            cause = "low_score" if clear.scores[n].round(4) < request.min_score else ""
+            if request.screen and not cause:
+                pose = np.eye(4)
+                pose[:3, :3] = (clear.poses[n, :3] @ self.view.level_from_camera).T
+                pose[:3, 3] = self.view.to_camera(clear.poses[n, 3])
+                cause = request.screen(pose, float(clear.sizes_m[n, 1]))
+                self._screened_out |= bool(cause)
+            if cause:
+                self.removed[cause] += 1
+            else:
+                kept.append(n)
+        return _joined([clear], kept)
+
+    def _wants_more(self, found: list[Clear]) -> bool:
+        if not (self._screened_out or self.request.count > USUAL_COUNT):
+            return False
+        clear, count = _joined(found), self.request.count
+        return len(search.distinct(clear.poses, search.best_first(clear.scores), count)) < count
 
     def _by_cup(self, rule: Rule, hand: Suction) -> Iterator[Clear]:
         """Slices are for fingers, so a cup heeds only the part and the side."""
@@ -228,19 +270,22 @@ class Chooser:
         )
         scores = self.scorer.cup(told, shared) * found[:, WEIGHT]
         scores *= candidates.preference(found[:, APPROACH])
-        poses, rows = search.fit_cups(
-            *(found, search.best_first(scores), _columns(solid.shell)),
-            *(shape, clearance.surface_samples(shape), self.around, counts),
-        )
+        shell, samples = _columns(solid.shell), clearance.surface_samples(shape)
+
+        def fit(order: Array) -> tuple[Clear, Array]:
+            poses, rows = search.fit_cups(found, order, shell, shape, samples, self.around, counts)
+            sizes_m = found[rows, WIDTH, None] * (1, 0)
+            return Clear(poses, sizes_m, scores[rows], told[rows], shared, told[rows]), rows
+
+        clear = self._filled(fit, found, search.best_first(scores))
         self.removed.update(dict(zip(clearance.FILTERS, counts.tolist(), strict=True)))
-        sizes_m = found[rows, WIDTH, None] * (1, 0)
-        yield Clear(poses, sizes_m, scores[rows], told[rows], shared, told[rows])
+        yield clear
 
     def _grasps(self, name: str, rule: Rule, found: list[Clear]) -> tuple[Grasp, ...]:
         poses = np.concatenate([clear.poses for clear in found])
         scores = np.concatenate([clear.scores for clear in found]).round(4)
         sizes_m = np.concatenate([clear.sizes_m for clear in found]).tolist()
-        rows = search.distinct(poses, search.best_first(scores))
+        rows = search.distinct(poses, search.best_first(scores), self.request.count)
         rows = self._passing(
             "unsteady", rows, scores[rows] >= max(WORST_SHARE * scores.max(), HOPELESS)
         )
@@ -324,3 +369,19 @@ class Chooser:
 
 def _columns(points: Array) -> Array:
     return np.ascontiguousarray(points.T, np.float32)
+
+
+def _joined(parts: list[Clear], rows: list[int] | slice = slice(None)) -> Clear:
+    poses, sizes_m, scores, own, promise = (
+        np.concatenate([getattr(part, name) for part in parts])[rows]
+        for name in ("poses", "sizes_m", "scores", "own", "promise")
+    )
+    return Clear(poses, sizes_m, scores, own, parts[0].shared, promise)
+
+
+def _alike(found: Array, tried: Array) -> Array:
+    """For each candidate: whether it is like one of those."""
+    apart_m, cosine = search.ALIKE
+    near = ((found[:, None, POSITION] - tried[:, POSITION]) ** 2).sum(2) < apart_m**2
+    near &= np.abs(found[:, CLOSING] @ tried[:, CLOSING].T) > cosine
+    return (near & (found[:, APPROACH] @ tried[:, APPROACH].T > cosine)).any(1)

@@ -8,7 +8,7 @@ from affordance_ros.grasp.clearance import CLEAR, FINGER_GAPS_M, HandShape, Surr
 from affordance_ros.grasp.contacts import QUALITY, WIDTH
 from affordance_ros.types.basic import Array
 
-MAX_GRASPS = 5
+MAX_CUPS = 5
 MAX_CLEAR = 14
 MAX_FITS = 300
 ENOUGH_FITS = 30
@@ -41,11 +41,11 @@ def _repeats(pose: Array, kept: Array, count: int, limits: tuple[float, float]) 
 
 
 @kernel
-def distinct(poses: Array, order: Array) -> Array:
+def distinct(poses: Array, order: Array, most: int) -> Array:
     """The first few of `order` that differ."""
-    kept, rows, count = np.empty((MAX_GRASPS, 4, 3)), np.empty(MAX_GRASPS, np.int64), 0
+    kept, rows, count = np.empty((most, 4, 3)), np.empty(most, np.int64), 0
     for n in order:
-        if count < MAX_GRASPS and not _repeats(poses[n], kept, count, ALIKE):
+        if count < most and not _repeats(poses[n], kept, count, ALIKE):
             for row in range(4):
                 for axis in range(3):
                     kept[count, row, axis] = poses[n, row, axis]
@@ -135,9 +135,9 @@ def fit_cups(
     removed: Array,
 ) -> tuple[Array, Array]:
     """The first clear poses that differ, and their rows in `found`."""
-    kept, rows, count = np.empty((MAX_GRASPS, 4, 3)), np.empty(MAX_GRASPS, np.int64), 0
+    kept, rows, count = np.empty((MAX_CUPS, 4, 3)), np.empty(MAX_CUPS, np.int64), 0
     for n in order:
-        if count == MAX_GRASPS:
+        if count == MAX_CUPS:
             break
         features.place(kept[count], found, n)
         if _repeats(kept[count], kept, count, ALIKE):

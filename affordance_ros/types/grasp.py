@@ -1,5 +1,6 @@
 """Where a hand should go."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from affordance_ros.types.basic import Array, QuaternionXyzw, Vector
@@ -7,6 +8,8 @@ from affordance_ros.types.people import State
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity, Parts
 from affordance_ros.types.world import Space
+
+USUAL_COUNT = 5
 
 
 @dataclass(frozen=True)
@@ -87,3 +90,9 @@ class GraspRequest:
     approach_tolerance_rad: float = 0.5
     receiver: Vector | None = None
     """For `handover`: where the person is, in the same frame as `approach`."""
+    count: int = USUAL_COUNT
+    """At most so many grasps."""
+    min_score: float = 0.0
+    screen: Callable[[Array, float], str] | None = None
+    """From a clear grasp's 4x4 pose in the camera's frame and its opening, to the name of the
+    filter that removes it, or to an empty string. The search goes on until the reply is full."""

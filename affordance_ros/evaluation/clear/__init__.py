@@ -1,0 +1,1 @@
+"""A simulated arm clears tables into a tray."""

@@ -1,0 +1,68 @@
+"""A person's arm that reaches for the robot's target."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from affordance_ros.evaluation.reaches import _dense
+from affordance_ros.geometry.rigid import pose_from_rpy, transform_points
+from affordance_ros.simulation import shapes, skin
+from affordance_ros.simulation.arm import Workcell
+from affordance_ros.simulation.mesh import join, plain, tube
+from affordance_ros.simulation.scene import Body, pose
+from affordance_ros.types.basic import Array
+
+TOUCH_M = 0.008
+STEP_M = 0.1
+"""How far the hand moves from one frame to the next."""
+
+
+class Visitor:
+    """It has its hand on the object at the first or the second frame of the approach."""
+
+    def __init__(self, cell: Workcell, name: str, rng: np.random.Generator) -> None:
+        self._cell, self._name, self._rng = cell, name, rng
+        parts = [shapes.arm(rng.uniform(0.1, 0.6), skin.MONK_RGB[rng.integers(len(skin.MONK_RGB))])]
+        if rng.random() < 0.5:
+            ends = [(-0.7, 0, 0), (-rng.uniform(0.07, 0.25), 0, 0)]
+            parts.append(tube(ends, 0.051, plain(rng.uniform(0, 255, 3))))
+        self._mesh, self._arrives = join(parts), int(rng.integers(2))
+        self._points = _dense(Body("person", self._mesh, pose()))[::4]
+        self._pose: Array | None = None
+        self.came = False
+
+    def reach(self, frame: int) -> None:
+        if self._pose is None:
+            self._pose = self._at_object()
+        if self._pose is not None:
+            short = pose((-STEP_M * max(self._arrives - frame, 0), 0, 0))
+            self._cell.visitors = (Body("person", self._mesh, self._pose @ short),)
+            self.came = True
+
+    @property
+    def touched(self) -> bool:
+        """By the robot, where it stands now."""
+        (person,) = self._cell.visitors
+        return self._gap_m(self._tree(self._cell.robot()), person.world_from_object) < TOUCH_M / 2
+
+    def _at_object(self) -> Array | None:
+        """From across the table or from its side, clear of the robot. None if there is no room."""
+        rng, (target,) = self._rng, (own for own in self._cell.objects if own.name == self._name)
+        robot, goal = self._tree(self._cell.robot()[6:]), self._tree((target,))
+        aim = *goal.data[:, :2].mean(0), max(0.7 * goal.maxes[2], 0.04)
+        for _ in range(20):
+            turn = rng.uniform((-60, 5, 70), (60, 40, 250))
+            matrix = pose_from_rpy(aim, np.radians(turn).tolist())
+            for back_m in np.arange(0.3, 0, -0.01):
+                if self._gap_m(goal, there := matrix @ pose((-back_m, 0, 0))) < TOUCH_M:
+                    if self._gap_m(robot, there) > 0.05:
+                        return there
+                    break
+        return None
+
+    def _gap_m(self, tree: KDTree, matrix: Array) -> float:
+        points = transform_points(matrix, self._points)
+        return float(tree.query(points, distance_upper_bound=0.06)[0].min())
+
+    @staticmethod
+    def _tree(bodies: tuple[Body, ...]) -> KDTree:
+        return KDTree(np.concatenate([_dense(body)[::2] for body in bodies]))

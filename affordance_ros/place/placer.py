@@ -1,0 +1,129 @@
+"""Poses at which a load stands as it stood, and the hand can let go and leave."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.planes import height_above
+from affordance_ros.geometry.reframe import transform_box
+from affordance_ros.geometry.rigid import invert, pose_matrix
+from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.view import DepthMap
+from affordance_ros.place.floors import CELL_M, Floor, FloorMap, floors_for
+from affordance_ros.place.stands import FLAT_M, ROOMY_M, stands
+from affordance_ros.reach import cloud, hulls
+from affordance_ros.reach.arm import Arm
+from affordance_ros.reach.checks import check_box, check_count, check_load
+from affordance_ros.reach.cloud import Points
+from affordance_ros.reach.hulls import IGNORED
+from affordance_ros.reach.passage import (
+    CAUSES,
+    HAND_STEP_M,
+    HERE,
+    Passage,
+    shifted,
+    steps_along,
+    ways_out,
+)
+from affordance_ros.types.place import Placement, Placements, PlaceRequest
+from affordance_ros.types.reach import ArmState
+from affordance_ros.types.result import Result
+
+MAX_ARM_FAILURES = 80
+FLOOR_POINTS = 150
+# From an obstacle, a person, the support, the target, a guessed side and what is nestled.
+HAND_GAPS_M = (0.008, 0.1, IGNORED, IGNORED, 0.0, IGNORED)
+LOAD_GAPS_M = (0.0, 0.1, IGNORED, IGNORED, -0.005, IGNORED)
+FILTERS = ("no_room", "not_seen", "near_person", "hand_collision", *CAUSES)
+MESSAGES = {
+    "no_surface": "nothing to stand on is seen there",
+    "no_room": "no level and bare place there is large enough",
+    "not_seen": "the places that may be large enough are hidden; look from above",
+    "near_person": "a person is too near",
+    "hand_collision": "the hand could not get there, let go and leave",
+    "out_of_reach": "the arm cannot get there",
+    "arm_collision": "the arm would hit something",
+    "arm_near_person": "the arm would come near a person",
+}
+
+
+def check_place(request: PlaceRequest) -> None:
+    check_load(request.load)
+    check_count(request.count)
+    if request.region is not None:
+        check_box(request.region, "region")
+    if sum(map(bool, (request.surface_id, request.inside_id, request.beside_id))) > 1:
+        raise AffordanceError("give only one of surface_id, inside_id and beside_id")
+    if (own := request.load.object_id) and own in (request.inside_id, request.beside_id):
+        raise AffordanceError(f"object {own} is the load itself; name another")
+
+
+def find_placements(
+    request: PlaceRequest,
+    result: Result,
+    known: Points,
+    image: DepthMap,
+    hand: Hand,
+    arm: Arm | None,
+    state: ArmState | None,
+) -> Placements:
+    removed, items = Counter[str](), list[Placement]()
+    for floor in floors_for(request, result, known):
+        own = _for_floor(known, floor, image, request.inside_id)
+        ceiling_m = request.load.box.size_m[2] + ROOMY_M
+        ceiling_m += floor.container.size_m[2] if floor.container else 0
+        area = FloorMap(floor, own, result, request.region, ceiling_m)
+        passage = Passage(cloud.in_blocks(own), hand, arm, state)
+        items += islice(_placements(area, request, passage, removed), request.count)
+    counts = tuple((name, removed[name]) for name in FILTERS if removed[name])
+    if items:
+        best = tuple(sorted(items, key=lambda item: -item.score)[: request.count])
+        return Placements(best, None, f"{len(best)} placements", counts)
+    reason = counts[-1][0] if counts else "no_surface"
+    return Placements((), reason, f"no placement: {MESSAGES[reason]}", counts)
+
+
+def _for_floor(known: Points, floor: Floor, image: DepthMap, container_id: int) -> Points:
+    """What the floor belongs to, such as a tray, does not fill its box."""
+    level = np.abs(height_above(floor.plane, known.points[: known.measured])) < FLAT_M
+    owners, counts = np.unique(known.owners[: known.measured][level], return_counts=True)
+    hollow = [container_id, *owners[counts > FLOOR_POINTS]]
+    known = cloud.without(known, (known.kinds == cloud.GUESSED) & np.isin(known.owners, hollow))
+    if floor.container:
+        low = np.abs(height_above(floor.plane, known.points)) < CELL_M / 2
+        return known._replace(kinds=np.where(low, cloud.SUPPORT, known.kinds))
+    return cloud.on_support(known, image, floor.plane, floor.outline.mean(0))
+
+
+def _placements(
+    area: FloorMap, request: PlaceRequest, passage: Passage, removed: Counter[str]
+) -> Iterator[Placement]:
+    load, arm_failures = request.load, 0
+    hand = hulls.pack_alike(passage.hand_hulls(load.opening_m), HAND_GAPS_M)
+    box = hulls.pack_alike([hulls.box_hull(load.box)], LOAD_GAPS_M)
+    box_from_grasp = invert(pose_matrix(load.box.center, load.box.orientation_xyzw))
+    arm = (passage.base, passage.arm.span_m) if passage.arm else None
+    for camera_from_box, score in stands(area, request, arm, removed):
+        pose, cause = camera_from_box @ box_from_grasp, "hand_collision"
+        leaving = [-passage.hand.approach_m * pose[:3, 2]]
+        if len(passage.touched(hand, pose, np.vstack([HERE, steps_along(leaving, HAND_STEP_M)]))):
+            removed[cause] += 1
+            continue
+        for way in ways_out(pose[:3, 2], area.floor.axes[2], load.box.size_m[0]):
+            offsets = steps_along(way, HAND_STEP_M)
+            if any(len(passage.touched(own, pose, offsets)) for own in (hand, box)):
+                continue
+            if isinstance(found := passage.motion(pose[None], load.opening_m, way, leaving), str):
+                cause, arm_failures = found, arm_failures + 1
+                continue
+            before, above, after = shifted(pose, np.array([way[-1], way[0], *leaving]))
+            placed = transform_box(load.box, pose)
+            yield Placement(before, above, pose, after, placed, score, found[1])
+            break
+        else:
+            removed[cause] += 1
+        if arm_failures > MAX_ARM_FAILURES:
+            return

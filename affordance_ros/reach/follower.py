@@ -1,0 +1,242 @@
+"""One grasp, kept up to date while the arm moves towards it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from affordance_ros.geometry.reframe import transform_box, transform_grasps, transform_plane
+from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.view import DepthMap
+from affordance_ros.reach import cloud
+from affordance_ros.reach.arm import Arm, base_pose
+from affordance_ros.reach.cloud import Points
+from affordance_ros.reach.order import surface_of
+from affordance_ros.reach.taking import Taking
+from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.frame import Frame
+from affordance_ros.types.grasp import Grasps
+from affordance_ros.types.reach import ArmState, Pick, PickOption, Progress
+from affordance_ros.types.result import Result
+from affordance_ros.types.scene import Plane
+
+TOUCH_M, NEAR_M = 0.04, 0.12
+LEAST_POINTS = 5
+MOVED_SHARE, GONE_SHARE = 0.15, 0.6
+"""Of its surface in view that is seen through."""
+CHANGE_M, CHANGE_PER_M2 = 0.008, 0.008
+PATIENCE_NS = 2 * SECOND_NS
+"""So long it may be out of sight, and so long the follower then waits before it gives up."""
+SAMPLES = 600
+WINDOW = np.ones((7, 7), np.uint8)
+MESSAGES = {
+    "person": "a person is at it",
+    "touched": "something has come to it that was not there",
+    "gone": "it is no longer there",
+    "moving": "it has moved, and has not come to rest in view",
+    "blocked": "its grasp is blocked, and there is no other",
+    "unseen": "it has been out of sight for too long",
+}
+
+Moment: TypeAlias = tuple[Frame, Result, ArmState | None]
+Replan: TypeAlias = Callable[[Frame, Result, ArmState | None], Pick]
+
+
+@dataclass(frozen=True, eq=False)
+class _Planned:
+    """All in the frame of the camera as it was then."""
+
+    option: PickOption
+    shape: Array
+    support: Plane | None
+    nearest: DepthMap
+    moment: Moment
+
+
+class Follower:
+    """Made by `Picker.follow`. Give it each frame until the hand closes.
+
+    Seen from a wrist, an object soon fills the view or hides behind the fingers, and may lose its
+    id. So the follower goes by depth: the surface must stay where it was, and nothing may join it.
+    """
+
+    def __init__(
+        self,
+        planned_on: Moment,
+        option: PickOption,
+        hand: Hand,
+        arm: Arm | None,
+        replan: Replan,
+        receives: bool = False,
+    ) -> None:
+        self._hand, self._arm, self._replan, self._receives = hand, arm, replan, receives
+        self._id = option.load.object_id
+        self._waiting_ns: int | None = None
+        self._aborted: Progress | None = None
+        self._keep(option, *planned_on)
+
+    def update(self, frame: Frame, result: Result, state: ArmState | None = None) -> Progress:
+        if self._aborted:
+            return self._aborted
+        if self._arm:
+            state = self._arm.checked(state)
+            frame = self._arm.filtered(frame, state) if frame.robot is None else frame
+        progress = self._judge(frame, result, state)
+        if progress.status != "wait":
+            self._waiting_ns = None
+        elif self._waiting_ns is None:
+            self._waiting_ns = frame.stamp_ns
+        elif abs(frame.stamp_ns - self._waiting_ns) >= PATIENCE_NS:
+            progress = replace(progress, status="aborted")
+        self._aborted = progress if progress.status == "aborted" else None
+        return progress
+
+    def _keep(
+        self, option: PickOption, frame: Frame, result: Result, state: ArmState | None
+    ) -> None:
+        (item,) = (item for item in result.objects if item.id == self._id)
+        shape, image = surface_of(item), _nearest(cloud.image_of(frame, result))
+        shape, moment = shape[:: len(shape) // SAMPLES + 1], (frame, result, state)
+        self._planned = _Planned(option, shape, item.segment.support, image, moment)
+        self._seen_ns = frame.stamp_ns
+
+    def _stop(self, reason: str, final: bool = False) -> Progress:
+        message = f"object {self._id}: {MESSAGES[reason]}"
+        return Progress("aborted" if final else "wait", None, reason, message)
+
+    def _judge(self, frame: Frame, result: Result, state: ArmState | None) -> Progress:
+        if frame.depth_m is None or result.segmentation.labels is None:
+            return self._stop("unseen")
+        planned = self._planned
+        now_from_then = camera_motion(planned.moment, (frame, result, state))
+        shape, image = transform_points(now_from_then, planned.shape), cloud.image_of(frame, result)
+        item = next((item for item in result.objects if item.id == self._id), None)
+        center = shape.mean(0)
+        known = cloud.known_points(frame, result, center, self._arm.span_m if self._arm else 0.5)
+        measured = known.points[: known.measured]
+        gaps_m = KDTree(shape).query(measured, distance_upper_bound=NEAR_M)[0]
+
+        if not self._receives:
+            people_m = gaps_m[known.kinds[: known.measured] == cloud.PERSON]
+            held = item is not None and item.state in ("held", "in_use")
+            if held or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
+                return self._stop("person", final=True)
+            near = np.count_nonzero(people_m < NEAR_M) >= LEAST_POINTS
+            if near or (item and item.segment.near_body) or _before(result, image, shape):
+                return self._stop("person")
+
+        behind_m = _behind_m(_nearest(image), shape)
+        shown = ~np.isnan(behind_m) & (behind_m > -_change_m(shape) - TOUCH_M)
+        through = np.count_nonzero(behind_m > _change_m(shape)) / max(shown.sum(), 4 * LEAST_POINTS)
+        if shown.sum() >= LEAST_POINTS or _watched(frame, image, shape):
+            self._seen_ns = frame.stamp_ns
+        elif abs(frame.stamp_ns - self._seen_ns) > PATIENCE_NS:
+            return self._stop("unseen")
+        if through > MOVED_SHARE:
+            if item is None:
+                return self._stop(
+                    "gone" if through > GONE_SHARE else "moving", through > GONE_SHARE
+                )
+            return self._anew(frame, result, state, now_from_then) or self._stop(
+                "blocked" if item.state == "free" else "moving"
+            )
+        close = transform_points(invert(now_from_then), measured[gaps_m < TOUCH_M])
+        arrived = _behind_m(planned.nearest, close) > 1.5 * _change_m(close)
+        if not self._receives and np.count_nonzero(arrived) >= 2 * LEAST_POINTS:
+            return self._stop("touched")
+
+        kept = self._kept(known, shape, image, now_from_then, state)
+        if isinstance(kept, PickOption):
+            return Progress("go", kept)
+        anew = self._anew(frame, result, state, now_from_then) if item else None
+        return anew or self._stop("person" if "person" in kept else "blocked")
+
+    def _kept(
+        self,
+        known: Points,
+        shape: Array,
+        image: DepthMap,
+        now_from_then: Array,
+        state: ArmState | None,
+    ) -> PickOption | str:
+        option, support = self._planned.option, self._planned.support
+        (grasp,) = transform_grasps(Grasps((option.grasp,)), now_from_then).items
+        load = replace(option.load, box=transform_box(option.load.box, now_from_then @ option.pose))
+        # Near by, the segmenter may give the object another id, or several.
+        own = KDTree(shape).query(known.points, distance_upper_bound=0.012)[0] < np.inf
+        known = known._replace(owners=np.where(own & (known.owners >= 0), self._id, known.owners))
+        known = cloud.without(known, known.kinds == cloud.GUESSED)
+        if support:
+            plane = transform_plane(support, now_from_then)
+            known = cloud.on_support(known, image, plane, shape.mean(0))
+        return Taking(known, shape, load, self._hand, self._arm, state).kept(grasp, option.motion)
+
+    def _anew(
+        self, frame: Frame, result: Result, state: ArmState | None, now_from_then: Array
+    ) -> Progress | None:
+        """Plan again, and take the grasp that is most like the last."""
+        last = now_from_then @ self._planned.option.pose
+        if not (options := self._replan(frame, result, state).options):
+            return None
+        option = min(options, key=lambda own: np.linalg.norm((own.pose - last) * (0, 0.05, 0.1, 1)))
+        self._keep(option, frame, result, state)
+        return Progress("go", option, replanned=True)
+
+
+def camera_motion(then: Moment, now: Moment) -> Array:
+    """4x4 that takes what stands still from the camera's frame then into its frame now."""
+    before, after = _camera_poses(*then), _camera_poses(*now)
+    common = next(name for name in after if name in before)
+    return invert(after[common]) @ before[common]
+
+
+def _camera_poses(frame: Frame, result: Result, state: ArmState | None) -> dict[str, Array]:
+    """The camera's pose in each frame that may stand still, the surest first."""
+    poses = {
+        "fixed": frame.fixed_from_camera,
+        "base": base_pose(state) if state else None,
+        "map": result.space.map_from_camera if result.space else np.eye(4),
+    }
+    return {name: pose for name, pose in poses.items() if pose is not None}
+
+
+def _nearest(image: DepthMap) -> DepthMap:
+    """Each pixel takes the least depth round it, so that no edge is seen through."""
+    depth_m = cv2.erode(np.nan_to_num(image.depth_m, nan=np.inf), WINDOW)
+    return image._replace(depth_m=np.where(np.isnan(image.depth_m), np.nan, depth_m))
+
+
+def _change_m(points: Array) -> Array:
+    return CHANGE_M + CHANGE_PER_M2 * points[:, 2] ** 2
+
+
+def _pixels(image: DepthMap, points: Array) -> tuple[Array, tuple[Array, Array]]:
+    """Which points are in view, and the rows and columns of those."""
+    (fx, fy, cx, cy), ahead = image.pinhole, points[:, 2:].clip(1e-3)
+    pixels = np.rint(points[:, 1::-1] / ahead * (fy, fx) + (cy, cx)).astype(int)
+    inside = ((pixels >= 0) & (pixels < image.depth_m.shape)).all(1) & (points[:, 2] > 0)
+    return inside, (pixels[inside, 0], pixels[inside, 1])
+
+
+def _behind_m(image: DepthMap, points: Array) -> Array:
+    """How far behind each point the measured surface is. NaN where there is none."""
+    (inside, pixels), behind_m = _pixels(image, points), np.full(len(points), np.nan)
+    behind_m[inside] = image.depth_m[pixels] - points[inside, 2]
+    return behind_m
+
+
+def _watched(frame: Frame, image: DepthMap, shape: Array) -> bool:
+    """It is behind the robot's own hand, or too near for depth. A person would still show."""
+    pixels = _pixels(image, shape)[1]
+    excused = np.isnan(image.depth_m[pixels]) | (frame.robot is not None and frame.robot[pixels])
+    return bool(excused.sum() > len(shape) / 4)
+
+
+def _before(result: Result, image: DepthMap, shape: Array) -> bool:
+    """A person hides some of it, and so may have a hand on it."""
+    bodies = result.segmentation.bodies
+    return bodies is not None and bool(bodies[_pixels(image, shape)[1]].sum() > len(shape) / 10)
