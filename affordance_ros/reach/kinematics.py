@@ -161,7 +161,8 @@ def solve(tree: Tree, chain: Chain, goal: Array, positions: Array) -> bool:
         for n in chain.joints:
             _pose_joint(tree, n, positions, poses)
         _compose(poses[chain.joints[-1]], chain.last_from_grasp, hand)
-        if (off_m := _error(hand, goal, error)) < SOLVED_M:
+        off_m = _error(hand, goal, error)
+        if off_m < SOLVED_M:
             return True
         if iteration % 6 == 0:
             if off_m > 0.95 * earlier_m:

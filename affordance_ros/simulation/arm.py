@@ -1,4 +1,4 @@
-"""A Franka with a wrist camera at a table with a tray, in MuJoCo. Its base is the world's origin."""
+"""A Franka with a wrist camera at a table with a tray, in MuJoCo. Its base is the origin."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -240,15 +240,20 @@ def _build(
 ) -> mujoco.MjModel:
     """The contacts are those of the lift trials."""
     settings = '<mujoco><compiler fusestatic="false" strippath="false"/></mujoco></robot>'
-    robot = mujoco.MjSpec.from_string(urdf.replace("</robot>", settings))
-    spec = mujoco.MjSpec.from_string(physics.WORLD)
+    spec = mujoco.MjSpec.from_string(urdf.replace("</robot>", settings))
+    world = mujoco.MjSpec.from_string(physics.WORLD)
+    for name in "timestep", "integrator", "cone", "impratio":
+        setattr(spec.option, name, getattr(world.option, name))
     spec.option.enableflags |= mujoco.mjtEnableBit.mjENBL_SLEEP
-    for geom in robot.geoms:
+    for geom in spec.default.geom, *spec.geoms:
         for name in "friction", "condim", "solref", "solimp":
-            setattr(geom, name, getattr(spec.default.geom, name))
-    for body in robot.bodies[1:]:
+            setattr(geom, name, getattr(world.default.geom, name))
+    (table,) = world.geoms
+    spec.worldbody.add_geom(
+        type=table.type, size=table.size, condim=table.condim, friction=table.friction, priority=1
+    )
+    for body in spec.bodies[1:]:
         body.gravcomp = 1
-    spec.worldbody.add_frame().attach_body(robot.body("panda_link0"), "", "")
     for name, torque_nm in zip(JOINTS, TORQUES_NM, strict=True):
         spec.joint(name).armature = 0.2
         drive = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)

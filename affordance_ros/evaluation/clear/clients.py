@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -24,6 +24,8 @@ from affordance_ros.types.place import Placement, PlaceRequest
 from affordance_ros.types.reach import ArmState, Load, Motion, PickOption, PickRequest, Progress
 
 UP = np.array([0, 0, 1.0])
+PICK_POSES = ("pre_grasp", "pose", "lift", "retreat")
+PLACE_POSES = ("pre_place", "above", "pose", "retreat")
 TRAY_SLOTS = ((0.25, 0.28), (0.25, -0.28), (-0.25, 0.28), (-0.25, -0.28), (0, 0))
 """In shares of its sides."""
 
@@ -82,10 +84,7 @@ class PickerClient:
         found = self._picker.place(*self._seen, request, self._state)
         self.said, base = found.message, self._state.base_from_camera
         return [
-            Placement(
-                *(base @ pose for pose in (own.pre_place, own.above, own.pose, own.retreat)),
-                *(transform_box(own.box, base), own.score, own.motion),
-            )
+            replace(own, box=transform_box(own.box, base), **_moved(own, base, PLACE_POSES))
             for own in found.items
         ]
 
@@ -93,8 +92,11 @@ class PickerClient:
         return transform_box(box, invert(self._state.base_from_camera))
 
     def _in_base(self, own: PickOption) -> PickOption:
-        names, base = ("pre_grasp", "pose", "lift", "retreat"), self._state.base_from_camera
-        return replace(own, **{name: base @ getattr(own, name) for name in names})
+        return replace(own, **_moved(own, self._state.base_from_camera, PICK_POSES))
+
+
+def _moved(own: object, pose: Array, names: Sequence[str]) -> dict[str, Any]:
+    return {name: pose @ getattr(own, name) for name in names}
 
 
 class PlainClient:

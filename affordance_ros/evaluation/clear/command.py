@@ -9,14 +9,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.clear.clients import PickerClient, PlainClient
+from affordance_ros.evaluation.clear.clients import Client, PickerClient, PlainClient
 from affordance_ros.evaluation.clear.episode import PILE_M, Episode
 from affordance_ros.evaluation.clear.film import Film
 from affordance_ros.evaluation.lift.command import MAX_TILT_DEG
@@ -90,8 +89,9 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         for table in range(arguments.tables):
             picker = PickerClient(pipeline, arm)
-            sides = (picker, ours), (PlainClient(pipeline, arm), baseline)
-            for client, figures in islice(sides, 2 - arguments.no_baseline):
+            sides: list[tuple[Client, Figures]] = [(picker, ours)]
+            sides += [] if arguments.no_baseline else [(PlainClient(pipeline, arm), baseline)]
+            for client, figures in sides:
                 pipeline.reset()
                 cell = Workcell(laid_table(scans, seed, table), seed + table)
                 episode = Episode(cell, client, arm, visit=visits(seed, table).__next__)
