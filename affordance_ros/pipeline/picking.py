@@ -22,6 +22,7 @@ from affordance_ros.reach.checks import check_box, check_count, check_load
 from affordance_ros.reach.follower import Follower, camera_motion
 from affordance_ros.reach.order import above, find_relations, in_order, surface_of
 from affordance_ros.reach.taking import Taking
+from affordance_ros.reach.warm_up import warm_up
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import USUAL_COUNT, GraspRequest, Grasps, OrientedBox
 from affordance_ros.types.place import Placements, PlaceRequest
@@ -132,6 +133,10 @@ class Picker:
         known = self._known(frame, result, state, request.load.object_id)
         image = cloud.image_of(frame, result)
         return find_placements(request, result, known, image, hand, self.arm, state)
+
+    def warm_up(self) -> None:
+        """Compile the loops now, or load them, so that the first request does not wait."""
+        warm_up(self.arm)
 
     def _hand(self, name: str) -> Hand:
         hand = load_hand(name)

@@ -83,17 +83,20 @@ def _for_angle(
         gaps_m = _gaps_m(area, floor.neighbour, load.box, angle)
         fits &= (gaps_m > 0) & (gaps_m < BESIDE_M)
         merit *= 1 - 0.6 * gaps_m / BESIDE_M
-    elif request.region:  # Filling it from the edges leaves room for what comes next.
-        merit *= 0.6 + 0.4 * off.sum(-1)
+    elif request.region or floor.container:  # Packing it snugly leaves room for what comes next.
+        rim = _footprint(load.box, angle, GAP_M + ROOMY_M).astype(np.float32)
+        free = (area.allowed & (heights_m < flat_m)).astype(np.float32)
+        open_share = cv2.filter2D(free, -1, rim, borderType=cv2.BORDER_CONSTANT) - around.sum()
+        open_share /= rim.sum() - around.sum()
+        merit *= 0.85 - 0.5 * open_share.clip(0, 1) + 0.15 * off.sum(-1)
     else:
-        merit *= 1 - 0.3 * off.sum(-1)
+        room_m = cv2.distanceTransform(fits.view(np.uint8), cv2.DIST_L2, 3) * CELL_M
+        merit *= (1 - 0.3 * off.sum(-1)) * (0.7 + 0.3 * np.minimum(room_m / ROOMY_M, 1))
     seen = fits & all_under(area.seen)
     away = seen & all_under(~area.near_person)
     removed["no_room"] += int(np.count_nonzero(area.allowed & ~fits))
     removed["not_seen"] += int(np.count_nonzero(fits & ~seen))
     removed["near_person"] += int(np.count_nonzero(seen & ~away))
-    room_m = cv2.distanceTransform(seen.view(np.uint8), cv2.DIST_L2, 3) * CELL_M
-    merit *= 0.85 + 0.15 * np.minimum(room_m / ROOMY_M, 1)
     return np.where(away, merit, 0).clip(0, 1), rests_m
 
 

@@ -58,6 +58,7 @@ class Arm:
         self.joint_names = tuple(robot.joint_names[n] for n in self._chain.free)
         """The joints that move the hand, root first."""
         self.limits = robot.tree.limits[self._chain.free]
+        self.rest = np.clip(0.0, *robot.tree.limits.T)
         sources = robot.tree.sources
         self._last = last = int(self._chain.joints[-1])
         lines = [_ancestors(robot, n) for n in range(len(robot.joint_names))]
@@ -169,7 +170,7 @@ class Arm:
         if not isinstance(joints, Mapping):
             raise AffordanceError(f"joints are {joints!r:.60}; give a dict from name to position")
         tree, names = self._robot.tree, self._robot.joint_names
-        positions, missing = np.clip(0.0, *tree.limits.T), []
+        positions, missing = self.rest.copy(), []
         for n, (low, high) in enumerate(tree.limits.tolist()):
             if n not in self._solid or not n:
                 continue

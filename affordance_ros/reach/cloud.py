@@ -67,7 +67,7 @@ def seen_points(frame: Frame, result: Result, center: Array, radius_m: float) ->
     skipped = np.zeros(owners.shape, bool)
     if frame.robot is not None:
         skipped |= frame.robot[::stride, ::stride]
-    points, owners = _sample(image, stride, owners, skipped, np.array([*center, radius_m]))
+    points, owners = sample(image, stride, owners, skipped, np.array([*center, radius_m]))
     return Points(points, owners, np.where(owners == SOMEBODY, PERSON, OBSTACLE), len(points))
 
 
@@ -140,7 +140,7 @@ def _is_stray(depth_m: Array, v: int, u: int) -> bool:
 
 
 @kernel
-def _sample(
+def sample(
     image: DepthMap, stride: int, owners: Array, skipped: Array, sphere: Array
 ) -> tuple[Array, Array]:
     """About one point for each cell and owner."""

@@ -126,7 +126,9 @@ class Follower:
             if held or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
                 return self._stop("person", final=True)
             near = np.count_nonzero(people_m < NEAR_M) >= LEAST_POINTS
-            if near or (item and item.segment.near_body) or _before(result, image, shape):
+            # Without a person in view, `near_body` may only mean the robot's own fingers.
+            near |= bool(len(people_m) and item and item.segment.near_body)
+            if near or _before(result, image, shape):
                 return self._stop("person")
 
         behind_m = _behind_m(_nearest(image), shape)

@@ -8,6 +8,7 @@ from importlib.metadata import files
 from pathlib import Path
 from xml.etree import ElementTree
 
+import cv2
 import mujoco
 import numpy as np
 
@@ -16,7 +17,7 @@ from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.simulation import physics, textures
 from affordance_ros.simulation.mesh import Mesh, cuboid, plain
 from affordance_ros.simulation.physics import STEP_S
-from affordance_ros.simulation.render import Camera, look_at, render
+from affordance_ros.simulation.render import Camera, look_at, render, render_depth
 from affordance_ros.simulation.scene import TABLE_HEIGHT_M, Body, Scene, pose
 from affordance_ros.simulation.storage import PANEL, with_bin
 from affordance_ros.types.basic import SECOND_NS, Array
@@ -35,6 +36,7 @@ CAMERA_XML = f"""<robot>
   <origin xyz="0.056 0 0.03" rpy="-0.2 0 1.5707963"/></joint>
 </robot>"""
 INTRINSICS = look_at(fov_deg=70).intrinsics
+HALF_INTRINSICS = look_at(width=320, height=240, fov_deg=70).intrinsics
 MIN_RANGE_M = 0.07
 TRAY = OrientedBox((0.42, 0.36, 0.0125), (0, 0, 0, 1), (0.35, 0.45, 0.025))
 """Its inside."""
@@ -130,10 +132,16 @@ class Workcell:
     def scene(self) -> Scene:
         return Scene(self.objects + self.visitors, furniture() + self.robot())
 
-    def look(self) -> Frame:
-        """From the wrist, with a depth camera's errors."""
-        camera = Camera(INTRINSICS, self.pose_of(CAMERA))
-        frame = render(self.scene(), camera, noise_seed=int(self._rng.integers(2**31))).frame
+    def look(self, sharp: bool = True) -> Frame:
+        """From the wrist, with a depth camera's errors. Colour that is not sharp has half the
+        resolution, and takes half the time."""
+        camera, scene = Camera(INTRINSICS, self.pose_of(CAMERA)), self.scene()
+        if sharp:
+            frame = render(scene, camera, noise_seed=int(self._rng.integers(2**31))).frame
+        else:
+            color = render(scene, replace(camera, intrinsics=HALF_INTRINSICS)).frame.color
+            color = cv2.resize(color, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+            frame = Frame(color, render_depth(scene, camera, self._rng)[0], INTRINSICS)
         assert frame.depth_m is not None
         frame.depth_m[frame.depth_m < MIN_RANGE_M] = np.nan
         matrix, stamp_ns = camera.world_from_camera, round(self.time_s * SECOND_NS)

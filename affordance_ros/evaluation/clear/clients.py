@@ -54,6 +54,7 @@ class PickerClient:
 
     def __init__(self, pipeline: Pipeline, arm: Arm) -> None:
         self._arm, self._picker = arm, Picker(pipeline, arm)
+        self._picker.warm_up()
         self.request_ms: list[float] = []
         self.said = ""
         """The last reply's message."""

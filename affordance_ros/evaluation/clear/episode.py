@@ -22,9 +22,9 @@ PILE_M = (0.48, -0.21, 0.0)
 WORKSPACE = OrientedBox((0.5, -0.29, 0.2), (0, 0, 0, 1), (0.8, 0.8, 0.5))
 VIEWS = ((0.22, -0.12, 0.56), (0.45, -0.19, 0.6), (0.36, -0.48, 0.5), (0.4, 0.1, 0.5))
 """Where the camera looks at the objects from. The next is tried when one gives no grasp."""
-TRAY_VIEW = (0.36, 0.32, 0.62)
+TRAY_VIEW = (0.39, 0.36, 0.62)
 SPARE_ATTEMPTS = 3
-WAITS_S = (0.7, 1.4)
+WAITS_S = (0.0, 2.0)
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Episode:
     record: Record = field(default_factory=Record)
 
     def __post_init__(self) -> None:
-        self._paths = Paths(self.arm)
+        self._paths, self._approaches = Paths(self.arm), 0
 
     def clear_table(self) -> Record:
         cell, view, failures = self.cell, 0, 0
@@ -80,7 +80,7 @@ class Episode:
         record.offers += [self._is_clear(option, name) for option in options]
         index, placements = 0, list[Placement]()
         if self.plans_ahead and client.watches:
-            self._look(TRAY_VIEW, TRAY.center)
+            self._look(TRAY_VIEW, TRAY.center, sharp=False)
             found = ((n, [*client.place(own.load, TRAY)]) for n, own in enumerate(options))
             index, placements = next((own for own in found if own[1]), (0, []))
             if not placements:
@@ -116,23 +116,22 @@ class Episode:
         )
 
     def _approach(self, option: PickOption, visitor: Visitor | None) -> PickOption | None:
-        """The camera looks at the pre-grasp and halfway in. None if the client gives up."""
-        cell, self._way_in = self.cell, np.empty((0, len(JOINTS)))
+        """None if the client gives up. Frames are costly, so each approach has one: at the
+        pre-grasp and halfway in, by turns."""
+        cell, self._approaches = self.cell, self._approaches + 1
         for _ in range(3):
             assert option.motion
             rows = option.motion.approach
+            self._way_in = rows[: 1 + self._approaches % 2 * len(rows) // 2]
             cell.grip(option.grasp.opening_m)
             cell.travel(self._paths.over(self._row, rows[0]))
             cell.hits, cell.at_limit = set(), False
-            for stop, (start, end) in enumerate([(0, len(rows) // 2), (len(rows) // 2, len(rows))]):
-                self._way_in = rows[: start + 1]
-                if visitor:
-                    visitor.reach(stop)
-                if (newer := self._consent(option)) is not option:
-                    break
-                cell.follow(rows[start : end + 1], 0.3)
-                self._way_in = rows[: end + 1]
-            else:
+            cell.follow(self._way_in, 0.3)
+            if visitor and not visitor.came:
+                visitor.reach()
+            if (newer := self._consent(option)) is option:
+                cell.follow(rows[len(self._way_in) :], 0.4)
+                self._way_in = rows
                 return option
             if newer is None:
                 return None
@@ -143,10 +142,10 @@ class Episode:
     def _consent(self, option: PickOption) -> PickOption | None:
         if not self.client.watches:
             return option
-        for wait_s in (0.0, *WAITS_S):
+        for wait_s in WAITS_S:
             self.cell.wait(0.02)
             self.cell.time_s += wait_s
-            self.client.see(self.cell.look(), self.cell.joints(), None)
+            self.client.see(self.cell.look(sharp=False), self.cell.joints(), None)
             if (progress := self.client.progress()).status != "wait":
                 break
         if progress.status == "go":
@@ -180,14 +179,14 @@ class Episode:
             self.record.events.append(f"{name}: {'missed the tray' if carried else 'dropped'}")
         return "moved" if cell.in_tray(name) else "failed"
 
-    def _look(self, eye: Sequence[float], target: Sequence[float]) -> None:
+    def _look(self, eye: Sequence[float], target: Sequence[float], sharp: bool = True) -> None:
         joints = dict(zip(JOINTS, READY, strict=True))
         camera_from_grasp = invert(self.arm.link_pose(joints, CAMERA)) @ self.arm.link_pose(joints)
         ready = np.array([np.arctan2(eye[1], eye[0]), *READY[1:]])
         row = self._paths.solve(look_at(eye, target).world_from_camera @ camera_from_grasp, ready)
         assert row is not None, eye
         self.cell.travel(self._paths.over(self._row, row))
-        self.client.see(self.cell.look(), self.cell.joints(), None)
+        self.client.see(self.cell.look(sharp), self.cell.joints(), None)
 
     def _look_with(self, load: Load, hanging_m: float) -> None:
         """Swing over to the tray with the load as it hangs."""

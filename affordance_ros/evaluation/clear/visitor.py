@@ -12,31 +12,23 @@ from affordance_ros.simulation.scene import Body, pose
 from affordance_ros.types.basic import Array
 
 TOUCH_M = 0.008
-STEP_M = 0.1
-"""How far the hand moves from one frame to the next."""
 
 
 class Visitor:
-    """It has its hand on the object at the first or the second frame of the approach."""
-
     def __init__(self, cell: Workcell, name: str, rng: np.random.Generator) -> None:
         self._cell, self._name, self._rng = cell, name, rng
         parts = [shapes.arm(rng.uniform(0.1, 0.6), skin.MONK_RGB[rng.integers(len(skin.MONK_RGB))])]
         if rng.random() < 0.5:
             ends = [(-0.7, 0, 0), (-rng.uniform(0.07, 0.25), 0, 0)]
             parts.append(tube(ends, 0.051, plain(rng.uniform(0, 255, 3))))
-        self._mesh, self._arrives = join(parts), int(rng.integers(2))
+        self._mesh = join(parts)
         self._points = _dense(Body("person", self._mesh, pose()))[::4]
-        self._pose: Array | None = None
         self.came = False
 
-    def reach(self, frame: int) -> None:
-        if self._pose is None:
-            self._pose = self._at_object()
-        if self._pose is not None:
-            short = pose((-STEP_M * max(self._arrives - frame, 0), 0, 0))
-            self._cell.visitors = (Body("person", self._mesh, self._pose @ short),)
-            self.came = True
+    def reach(self) -> None:
+        """Put the hand on the object, if the robot leaves room for it."""
+        if (matrix := self._at_object()) is not None:
+            self._cell.visitors, self.came = (Body("person", self._mesh, matrix),), True
 
     @property
     def touched(self) -> bool:
