@@ -156,7 +156,7 @@ class _Parser:
                 raise NotUnderstood(f"give one {kind} at most")
             if kind == "filler" and name and (said in ("is", "are") or said.startswith("made")):
                 name.append("")  # what follows describes it
-            says_thing |= kind == "anything" or said.startswith("made")
+            says_thing |= kind == "anything"
             is_noun = kind == "look" and said in ALSO_NAMES and not name and not says_thing
             if is_noun and not _noun_follows(text):
                 name.append(said)
@@ -231,7 +231,8 @@ def _finished(wanted: Wanted, name: str, says_thing: bool) -> Wanted:
         raise NotUnderstood("it asks for too many extremes at once; leave one out")
     if wanted.purpose and name in ("tool", "utensil", "device", "container", "vessel"):
         name = ""
-    wanted.name = name.replace("_", " ")
+    # In "something fluffy" and "the Pepsi one", the word describes an object.
+    wanted.name = name.replace("_", " ") + " object" * bool(name and says_thing)
     return wanted
 
 

@@ -49,7 +49,7 @@ def names_of(thing: str) -> frozenset[str]:
 @lru_cache(4096)
 def canonical(name: str) -> str:
     """Singular and in the usual words, with `bag of chips` as `chip bag`."""
-    name = _singular(name)
+    name = _singular(name).removesuffix(" object")
     name = re.sub(r"^(\w+) of (.+)", r"\2 \1", name)
     pattern, usual = _synonyms()
     return pattern.sub(lambda found: usual[found[0]], name)

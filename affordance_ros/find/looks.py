@@ -16,7 +16,7 @@ HUES = {
     "yellow": (38, 66, 0.4, 1),
     "gold": (28, 55, 0.4, 1),
     "beige": (20, 55, 0.45, 1),
-    "green": (58, 172, 0, 1),
+    "green": (52, 172, 0, 1),
     "teal": (155, 200, 0, 1),
     "blue": (178, 255, 0, 1),
     "purple": (255, 325, 0, 1),
@@ -29,7 +29,8 @@ BRIGHTNESS = {
     "white": (0.55, 2),
 }
 SHARE_FLOOR = 0.05
-ENCODER_WEIGHT, PIXEL_WEIGHT, BIAS = 0.8, 1.6, 3.0
+# Logistic regression on the `tune` scenes, against clearly other colours.
+ENCODER_WEIGHT, PIXEL_WEIGHT, BIAS = 0.95, 1.4, 3.9
 MATERIAL_BIAS = 2.0
 SHADES = ("dark", "light")
 

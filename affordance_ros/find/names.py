@@ -18,13 +18,15 @@ from affordance_ros.types.basic import Array
 TEXT_SCALE = 100.0
 # Some words are like every photograph. This much of that likeness is taken off.
 HUB_SHARE = 0.5
-# Logistic regression on the `tune` scenes. The bias leaves 95 % of absent names without an answer.
-LISTED_WEIGHTS, LISTED_BIAS, HEAD_WEIGHT = np.array([0.59, 0.3]), 1.1, 0.82
+# Logistic regression on the `tune` scenes. About 95 % of absent names get no answer there.
+LISTED_WEIGHTS, LISTED_BIAS, HEAD_WEIGHT = np.array([0.32, 0.48]), -1.2, 0.43
 KIND_WEIGHT, KIND_BIAS = 0.8, 1.5
 # An unlisted name may be another word for a listed thing, which is then no rival.
 UNLISTED_WEIGHTS, UNLISTED_BIAS = np.array([0.35, 0.8, 0.25]), 3.6
 MEANING_SCALE = 20.0
 HEAD_FLOOR, HEAD_NEUTRAL = 0.01, 0.1
+# A lemon is much like an apple, so what is plainly another listed thing is ruled out.
+LEAST_ODDS, VETO_WEIGHT = -2.8, 2.0
 RIVAL_WEIGHT = 0.25
 # A detail fits if it brings the words nearer to the picture by this many logits.
 DETAIL_GAIN, DETAIL_WEIGHT = 0.3, 2.0
@@ -87,12 +89,16 @@ class Lineup:
         above_usual = words[:, 0] - self._usual
         if listed:
             logits = LISTED_WEIGHTS @ np.array([odds, above_usual]) + LISTED_BIAS
+            most = VETO_WEIGHT * (odds - LEAST_ODDS)
         else:
             cues = np.array([odds, self._like_its_neighbours(vector), above_usual])
             logits = UNLISTED_WEIGHTS @ cues + UNLISTED_BIAS
+            most = logits + np.inf
         if rows := self._names.rows.get(canonical(name)):
             by_head = self._posteriors[:, rows].sum(1)
             logits += HEAD_WEIGHT * np.log((by_head + HEAD_FLOOR) / HEAD_NEUTRAL)
+            logits -= VETO_WEIGHT * self._posteriors.max(1) * (by_head < 3 * HEAD_FLOOR)
+        logits = np.minimum(logits, most)
         logits += RIVAL_WEIGHT * (logits - logits[self.looked_at].max(initial=logits.min()))
         # A name that came with the user's own masks is certain.
         return np.maximum(sigmoid(logits) * self.looked_at, by_label == 1)

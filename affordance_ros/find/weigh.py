@@ -1,5 +1,6 @@
 """Weighing objects against a parsed request."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -22,6 +23,7 @@ MAY_BE_EXCLUDED = 0.05
 SURE_SHARE = 0.6
 USE_FITS = 0.3
 BETWEEN_SHARE = 0.4
+MAX_ANCHORS = 6
 # Of several that stand in a relation, the nearer to the other object is preferred.
 FARTHER_SHARE, FARTHER_M = 0.6, 0.04
 
@@ -159,15 +161,15 @@ def _standing(relation: str, own: Candidate, groups: list[list[Candidate]]) -> t
     """How well the relation holds for the best choice of other objects, and how far they are."""
     options = [(0.0, np.nan)]
     if relation == "between":
-        for one, other in product(groups[0], groups[-1]):
+        for one, other in product(groups[0][:MAX_ANCHORS], groups[-1][:MAX_ANCHORS]):
             if len({own, one, other}) == 3:
                 off = places.off_the_line(own, one, other)
                 options.append((float(off < BETWEEN_SHARE), min(off, 1) * FARTHER_M / 0.1))
-    for anchor in groups[0] if relation != "between" else ():
-        if anchor is not own:
-            always = relation in ("nearest", "farthest from")
-            fit = 1.0 if always else places.holds(relation, own, anchor)
-            options.append((fit, places.distance_m(own, anchor)))
+    anchors = [anchor for anchor in groups[0] if anchor is not own and relation != "between"]
+    for anchor in sorted(anchors, key=lambda one: math.dist(one.place, own.place))[:MAX_ANCHORS]:
+        always = relation in ("nearest", "farthest from")
+        fit = 1.0 if always else places.holds(relation, own, anchor)
+        options.append((fit, places.distance_m(own, anchor)))
     return max(options, key=lambda option: (option[0], -np.nan_to_num(option[1], nan=1e9)))
 
 

@@ -35,7 +35,7 @@ COMPOUNDS = (
     r"|rubber (?:band|duck)|wet wipe|dry erase|wood glue|salt and pepper|head and shoulder"
     r"|m and m|mac and cheese|cheez it|post it|7 up|(?:spinning|table) top|sugar free|cold brew"
     r"|(?:flat|phillips) head|(?:long|needle) nose|top hat|(?:hand|arm) (?:cream|soap|sanitizer"
-    r"|towel|saw|drill|brush|lotion|tool)|a[4a]a?|watering can|(?:trash|garbage) can"
+    r"|towel|saw|drill|brush|lotion|tool)|a[4a]a?|wd 40|watering can|(?:trash|garbage) can"
 )
 
 OPENING = (
@@ -61,6 +61,7 @@ REWORDED = {
     r"(.*?)(farthest|furthest) (?!from |away )(.+) from (.+)": r"\1\3 \2 from \4",
     r"(?:something |(?:the|a) )sharp(?: (?:thing|object|tool|item|one))?": "something to cut with",
     r"(?:something |(?:the|an) )edible(?: (?:thing|object|item|one))?": "something to eat",
+    r"(?:(?:a|the) )?(?:container|vessel) for (?!\w+ing)(\w+)": r"something to put \1 in",
     r"to (?!the )(.+)": r"something to \1",
     r"(.*?)(\w+ing) (?:tool|implement|instrument|utensil|device|vessel)": r"\1 thing for \2",
 }
@@ -75,7 +76,7 @@ FILLER = (
 )
 
 _SIDE = r"(?:(?:on|at|to|in|from|towards?) )?(?:the |your |my )?(?:far |very )?"
-_END = r"(?: hand)?(?: side)?(?: of the (?:table|desk|shelf|image|picture|scene|bin))?"
+_END = r"(?: hand)?(?: side| edge| corner)?(?: of the (?:table|desk|shelf|image|picture|bin))?"
 _VIEWER = r"(?:me|you|us|the camera|the robot)"
 _SURFACE = r"(?:table|table ?top|desk|counter|countertop|floor|ground|shelf|bench|workbench)"
 # The first that matches is taken, in this order: relations, conditions, orders.
@@ -106,9 +107,9 @@ CONDITIONS = {
     "upside down": r"upside down|inverted|upturned",
     "resting": rf"(?:on|from|off) (?:top of )?(?:the|my|this) {_SURFACE}"
     r"|(?:in|from) the (?:bin|tote)",
-    "round": r"(?:round|spherical|circular)(?= (?:thing|object|item|one) | $)",
+    "round": r"(?:round|spherical|circular)(?= (?:\w+ )?(?:thing|object|item|one) | $)",
     "cylinder": r"cylinder|cylindrical",
-    "box": r"(?:rectangular|square|boxy|box shaped)(?= (?:thing|object|item|one) | $)",
+    "box": r"(?:rectangular|square|boxy|box shaped)(?= (?:\w+ )?(?:thing|object|item|one) | $)",
     "upright": r"(?:standing )?upright|standing(?: up)?",
     "lying": r"(?:lying|laying)(?: down| flat)?(?: on its side)?|on its side"
     r"|(?:(?:that|which) has )?(?:fallen|fell)(?: over| down)?|(?:tipped|knocked) over|toppled",
@@ -120,8 +121,8 @@ ORDERS = {
     "backmost": rf"(?:back|rear) ?most|{_SIDE}(?:back|rear|background){_END}",
     "farthest": rf"(?:farthest|furthest|farther|further|far|most distant|distant)(?: away| back)?"
     rf"(?: from {_VIEWER})?",
-    "leftmost": rf"(?:(?:farthest|furthest|most) )?{_SIDE}left(?: ?most)?{_END}",
-    "rightmost": rf"(?:(?:farthest|furthest|most) )?{_SIDE}right(?: ?most)?{_END}",
+    "leftmost": rf"(?:(?:farthest|furthest|closest|most) )?{_SIDE}left(?: ?most)?{_END}",
+    "rightmost": rf"(?:(?:farthest|furthest|closest|most) )?{_SIDE}right(?: ?most)?{_END}",
     "highest": r"highest|higher|on top",
     "lowest": r"lowest",
     "topmost": rf"{_SIDE}(?:top|upper)(?: ?most)?{_END}",
@@ -158,8 +159,8 @@ REFUSED = {
     "a request knows nothing of earlier ones; describe the object": (
         r"it|its|them|other|another|same|else|last|next|previous|again|different"
     ),
-    "ask for one object at a time": (
-        r"and|or|all|both|each|every|two|three|four|five|[2-9](?= \w+s )"
+    "ask for one object, without a count or an id": (
+        r"and|or|all|both|each|every|two|three|four|five|\d+"
     ),
     "people are no landmarks; ask for what is `held`, or name an object": (
         r"me|you|him|she|he|they|i|person|man|woman|people|someone"
