@@ -32,6 +32,8 @@ from affordance_ros.types.semantics import POSSIBLE_TRAIT
 UPRIGHT_COSINE = 0.7
 LEVEL = 0.97
 """A cosine: an object that has tipped further than this is planned again."""
+FROM_ABOVE = 0.5
+"""The sine of the camera's pitch."""
 HOLDER_GAP_M = 0.04
 
 
@@ -166,7 +168,11 @@ def _may_be_open(target: GraspTarget, up: Array) -> bool:
     """It may be an open container, and is not known to have fallen or been turned over."""
     pose = target.orientation
     lies = pose.up is not None and pose.confidence > 0.8 and up @ pose.up < UPRIGHT_COSINE
-    return target.identity.trait("open") >= POSSIBLE_TRAIT and not lies
+    # Where the name leaves doubt, a top that is seen from above to have no opening decides.
+    seen_closed = (
+        up[2] < -FROM_ABOVE and target.parts and not len(target.parts.points_of("opening"))
+    )
+    return target.identity.trait("open") >= (0.5 if seen_closed else POSSIBLE_TRAIT) and not lies
 
 
 def _handle_kind(target: GraspTarget) -> HandleKind | None:
