@@ -119,7 +119,8 @@ def surface_sampler(frame: Frame, segmentation: Segmentation) -> Callable[[int],
 def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: int) -> View | None:
     """None if the segment has too little depth to tell its shape."""
     segment, label = segmentation.segments[index], index + 1
-    if segment.position is None or segment.valid_depth_share < MIN_VALID_SHARE:
+    has_depth = segment.estimated or segment.valid_depth_share >= MIN_VALID_SHARE
+    if segment.position is None or not has_depth:
         return None
     x1, y1, x2, y2 = window = tuple(max(int(edge), 0) for edge in segment.box)
     area = int(np.count_nonzero(image.labels[y1 : y2 + 1, x1 : x2 + 1] == label))

@@ -181,10 +181,12 @@ class Pipeline:
                 return steady.at(frame.stamp_ns, ms)
             world.locate(frame, image)
             due |= world.odometry.leapt
-            carried = Carried() if due and self._in_step(frame) else world.carried(frame)
+            carried = world.carried(frame)
         due |= may_look and (carried.bodies is None or carried.bodies.has_changed)
 
-        sighting = sight(frame, stages, config) if due and self._in_step(frame) else None
+        sighting = None
+        if due and self._in_step(frame):
+            sighting = sight(frame, stages, config, carried.outlines)
         found = (sighting and sighting.segmentation) or _segment(
             frame, sighting or carried, stages, config
         )
@@ -193,7 +195,7 @@ class Pipeline:
             tracks = world.update(frame, found, surface_of)
             self._names = note_names(tracks, found, self._names)
         if due or (may_look and world.urgent) or any(track.suspect for track in tracks):
-            self._look(frame, found, sighting, ms)
+            self._look(frame, found, sighting, carried, ms)
         found = with_encoded_hands(frame, found, tracks)
         if reports:
             world.room = reports.room
@@ -247,6 +249,7 @@ class Pipeline:
         frame: Frame,
         segmentation: Segmentation,
         sighting: Sighting | None,
+        carried: Carried,
         ms: dict[str, float],
     ) -> None:
         """Make this a key frame, unless the semantic lane is still on the last one."""
@@ -254,7 +257,7 @@ class Pipeline:
         if not in_step and self._lane.busy:
             return
         self._key_stamp_ns = frame.stamp_ns
-        key = self._world.ask(frame, segmentation, sighting)
+        key = replace(self._world.ask(frame, segmentation, sighting), outlines=carried.outlines)
         if self.stages.room is IDLE["room"]:
             key = replace(key, look_at_room=False)
         answer = partial(

@@ -49,7 +49,8 @@ def sight(
 def understand(key: KeyFrame, stages: Stages, config: Config, vocabulary: Vocabulary) -> Findings:
     frame, ms = key.frame, dict[str, float]()
     scores_pairs, stages = stages.interact is not IDLE["interact"], stages.timed(ms)
-    sighting, segmentation = key.sighting or sight(frame, stages, config), key.segmentation
+    sighting = key.sighting or sight(frame, stages, config, key.outlines)
+    segmentation = key.segmentation
     if key.sighting is None:  # the other lane had an older body mask and older outlines
         segmentation = sighting.segmentation or segmentation
     detections = sighting.detections

@@ -10,11 +10,14 @@ from affordance_ros.encode import Encoder
 from affordance_ros.grasp import GraspPlanner
 from affordance_ros.people import BodyFinder
 from affordance_ros.segment import Segmenter
+from affordance_ros.segment.drawn import measure_looks
+from affordance_ros.segment.grid import make_grid
 from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import GraspRequest, GraspTarget
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.pose import Orientation
+from affordance_ros.types.scene import Outlines
 from affordance_ros.types.semantics import Identity
 from affordance_ros.world.rehearsal import rehearse
 
@@ -33,6 +36,10 @@ def warm_up(stage: object, config: Config) -> None:
         hand = np.zeros((48, 64), np.float32)
         hand[20:28, 30:34] = 1
         rehearse(frame, stage(frame, BOXES, config, Bodies(hand, 0 * hand)))
+        labels, yes = np.zeros((240, 320), np.uint16), np.ones(1, bool)
+        labels[100:140, 150:170] = 1
+        looks = measure_looks(labels, 1, make_grid(frame, config.max_range_m))
+        stage(frame, (), config, None, Outlines(labels, yes, yes, looks))
     elif isinstance(stage, GraspPlanner):
         segmentation = Segmenter()(frame, (), config)
         indices = range(len(segmentation.segments))

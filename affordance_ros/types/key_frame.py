@@ -47,6 +47,8 @@ class KeyFrame:
     look_at_room: bool
     sighting: Sighting | None
     """This frame's own, if the segmentation has used it already."""
+    outlines: Outlines | None = None
+    """The last key frame's, carried to this one."""
 
 
 @dataclass(frozen=True, eq=False)
