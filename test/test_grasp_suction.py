@@ -102,13 +102,13 @@ def test_a_grasp_stays_clear_through_noise_but_not_of_a_newcomer(hand):
     assert len(planned) > 5 and all(clear(first, *pair) for pair in planned)
     assert np.mean([clear(later, *pair) for pair in planned]) > 0.9
 
-    best = first.plan("box", hand=hand).items[0]
+    best = first.plan("apple", hand=hand).items[0]
     x, y, z, _ = first.in_world(best) @ (0, 0, -0.1, 1)
     block = Body("block", cuboid((0.03, 0.03, 0.03), [GREY]), pose((x, y, z)))
-    assert not clear(Seen(builtin_scene().add(block)), "box", best)
+    assert not clear(Seen(builtin_scene().add(block)), "apple", best)
     x, y, z, _ = first.in_world(best) @ (0.045 if hand == "suction" else 0.066, 0, -0.1, 1)
     beside = replace(block, world_from_object=pose((x, y, z - 0.015)))
-    assert not clear(Seen(builtin_scene().add(replace(beside, name="arm"))), "box", best)
+    assert not clear(Seen(builtin_scene().add(replace(beside, name="arm"))), "apple", best)
 
 
 def test_the_tube_may_leave_the_image_but_the_object_must_be_mostly_in_it():
