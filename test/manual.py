@@ -4,6 +4,8 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
+from rclpy.action import get_action_server_names_and_types_by_node
+
 ROS_OWN = ("rcl_interfaces", "lifecycle_msgs", "type_description", "diagnostic_msgs")
 
 
@@ -24,6 +26,8 @@ def check_node(watcher, name, entries=()):
         topic.removeprefix(f"{namespace}/"): kind
         for ask in asks
         for topic, (kind,) in ask(name, namespace)
-        if not kind.startswith(ROS_OWN)
+        if not kind.startswith(ROS_OWN) and "/_action/" not in topic
     }
+    actions = get_action_server_names_and_types_by_node(graph, name, namespace)
+    offered |= {action.removeprefix(f"{namespace}/"): kind for action, (kind,) in actions}
     assert listed and offered == listed

@@ -33,9 +33,11 @@ from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
+from affordance_ros.action import FollowGrasp
 from affordance_ros.io.cameras import Topics
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.msg import ObjectAffordanceArray
@@ -45,7 +47,7 @@ from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, builtin_scene, pose
-from affordance_ros.srv import PlanGrasps
+from affordance_ros.srv import PlanGrasps, SetLoad
 
 PATIENCE_S = 180
 FIRST_START_S = 600
@@ -152,7 +154,7 @@ class Watcher(Peer):
             rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
         super().__init__("test", namespace=namespace)
         self.name = f"/{namespace}/affordance"
-        self.results, self.statuses = [], {}
+        self.results, self.statuses, self._follower = [], {}, None
         self.listen(ObjectAffordanceArray, "affordance/objects", self.results.append)
         self.listen(DiagnosticArray, "/diagnostics", self._on_diagnostics)
 
@@ -203,6 +205,19 @@ class Watcher(Peer):
 
     def plan(self, **fields):
         return self.call(PlanGrasps, "affordance/plan_grasps", PlanGrasps.Request(**fields))
+
+    def hold(self, load):
+        return self.call(SetLoad, "affordance/set_load", SetLoad.Request(load=load))
+
+    def follow(self, goal):
+        """The goal's handle, its feedback as it comes, and the future of its result."""
+        if self._follower is None:
+            self._follower = ActionClient(self.node, FollowGrasp, "affordance/follow_grasp")
+        assert self._follower.wait_for_server(PATIENCE_S)
+        heard = []
+        sent = self._follower.send_goal_async(goal, lambda one: heard.append(one.feedback))
+        self.until(sent.done)
+        return sent.result(), heard, sent.result().get_result_async()
 
     def set(self, name, value):
         request = SetParameters.Request(

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,9 @@ from rcl_interfaces.msg import Parameter as ParameterMessage
 
 # isort: split
 import pytest
+from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseArray, Vector3, Vector3Stamped
+from geometry_msgs.msg import PointStamped, PoseArray, Vector3, Vector3Stamped
 from manual import check_node, section
 from rcl_interfaces.srv import DescribeParameters, GetParameters, ListParameters
 from rclpy.parameter import Parameter
@@ -27,16 +29,18 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from affordance_ros.action import FollowGrasp
 from affordance_ros.config import Config
 from affordance_ros.io.headers import stamp_of
 from affordance_ros.io.messages import header_message
-from affordance_ros.msg import ObjectDetailsArray, World
+from affordance_ros.msg import Load, ObjectDetailsArray, Region, World
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import NODE_NAMES
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.transport import small_buffers
 from affordance_ros.simulation.render import render
+from affordance_ros.srv import PlanPlacements
 
 ROOT = Path(__file__).parents[1]
 FRANKA_REACH_M = 0.1034
@@ -147,6 +151,16 @@ def test_uses_a_cup_and_a_receiver(nodes):
     reply = nodes.plan(object_id=apple.id, hand="suction")
     assert reply.details.suction and reply.link == "tool0", reply.message
 
+    person = PointStamped(header=Header(frame_id="base_link"))
+    for person.point.y in (2.0, -2.0):
+        reply = nodes.plan(
+            object_id=mug.id, task="handover", hand="franka", frame_id="base_link", receiver=person
+        )
+        now, then = (xyzw(turn) for turn in (reply.link_poses[0].orientation, reply.presented[0]))
+        turn = Rotation.from_quat(then) * Rotation.from_quat(now).inv()
+        handle = turn.apply(rig.SCENE["mug"].world_from_object[:3, 0])
+        assert handle[1] * np.sign(person.point.y) > 0.9
+
 
 def test_what_is_out_of_view_is_remembered_and_can_be_asked_for(nodes):
     mug = nearest(nodes.settled(), "mug")
@@ -182,6 +196,73 @@ def test_what_is_out_of_view_is_remembered_and_can_be_asked_for(nodes):
     assert nearest(nodes.settled(), "mug").id == mug.id
 
 
+def test_a_request_has_its_own_workspace_and_count_and_gets_the_way_in(nodes):
+    apple = nearest(nodes.settled(), "apple")
+    box = Region(frame_id="base_link", size=Vector3(x=0.1, y=0.1, z=0.3))
+    box.pose.position.x, box.pose.position.y = 0.06, 0.2
+    reply = nodes.plan(label="any", hand="franka", workspace=box, count=8)
+    assert (reply.object.id, len(reply.options)) == (apple.id, 8), reply.message
+    for option, link in zip(reply.options, reply.link_poses, strict=True):
+        assert xyz(option.pose.position) == pytest.approx(xyz(link.position), abs=1e-6)
+        way_in, lift = (
+            xyz(p.position) - xyz(link.position) for p in (option.pre_grasp, option.lift)
+        )
+        assert way_in @ approach(link) < -0.05 and lift @ rig.view().up > 0.02
+
+
+def test_a_load_is_put_beside_what_words_name(nodes):
+    apple = nearest(nodes.settled(), "apple")
+    load = nodes.plan(object_id=apple.id, hand="franka").options[0].load
+    request = PlanPlacements.Request(beside="the mug", hand="franka", frame_id="base_link")
+    reply = nodes.call(PlanPlacements, "affordance/plan_placements", request)
+    assert reply.code == reply.BAD_REQUEST and "empty" in reply.message
+    assert "size" in nodes.hold(Load(object_id=apple.id)).message
+    assert nodes.hold(load).success
+    try:
+        reply = nodes.call(PlanPlacements, "affordance/plan_placements", request)
+        assert "own hand" in nodes.plan(object_id=apple.id).message
+    finally:
+        nodes.hold(Load())
+    assert reply.code == reply.OK and reply.matches[0].label == "mug", reply.message
+    x, y, z = xyz(reply.placements[0].box_pose.position)
+    assert 0.08 < math.dist((x, y), (0.07, -0.19)) < 0.25
+    assert z == pytest.approx(load.box_size.z / 2, abs=0.01)
+
+
+def test_a_followed_grasp_is_replaced_cancelled_completed_or_lost_to_a_person(nodes):
+    mug = nearest(nodes.settled(), "mug")
+    reply = nodes.plan(object_id=mug.id, frame_id="base_link")
+
+    def following():
+        goal, heard, ended = nodes.follow(FollowGrasp.Goal(plan_id=reply.plan_id))
+        moving = nodes.until(lambda: next((one for one in heard if one.go), None))
+        offered = xyz(reply.options[0].pre_grasp.position)
+        assert math.dist(xyz(moving.option.pre_grasp.position), offered) < 0.005
+        return goal, ended
+
+    def outcome(ended):
+        nodes.until(ended.done)
+        return ended.result().status, ended.result().result.reason
+
+    aborted = GoalStatus.STATUS_ABORTED
+    assert outcome(nodes.follow(FollowGrasp.Goal(plan_id=10**6))[2]) == (aborted, "bad_request")
+    (_, first), (goal, second) = following(), following()
+    assert outcome(first) == (aborted, "replaced")
+    goal.cancel_goal_async()
+    assert outcome(second) == (GoalStatus.STATUS_CANCELED, "")
+    try:
+        _, third = following()
+        nodes.hold(reply.options[0].load)
+        assert outcome(third) == (GoalStatus.STATUS_SUCCEEDED, "")
+        nodes.hold(Load())
+        _, fourth = following()
+        nodes.camera.frame = rig.frame_with_a_hand_on_the_mug()
+        assert outcome(fourth) in ((aborted, "person"), (aborted, "touched"))
+    finally:
+        nodes.hold(Load())
+        nodes.camera.frame = rig.frame()
+
+
 def test_service_keeps_to_a_cone_given_in_another_frame(nodes):
     apple = nearest(nodes.settled(), "apple")
     down = Vector3Stamped(header=Header(frame_id="base_link"), vector=Vector3(z=-2.0))
@@ -209,6 +290,8 @@ def test_service_keeps_to_a_cone_given_in_another_frame(nodes):
         ({"query": "a banana"}, "NO_SUCH_OBJECT", "in view"),
         ({"query": "the mug", "label": "apple"}, "NO_SUCH_OBJECT", "in view"),
         ({"query": "mug " * 999}, "NOT_UNDERSTOOD", "200"),
+        ({"min_score": 2.0}, "BAD_REQUEST", "0 to 1"),
+        ({"workspace": Region(size=Vector3(x=1.0))}, "BAD_REQUEST", "three sides"),
         ({"object_id": 9999}, "NO_SUCH_OBJECT", "in view"),
     ],
 )
@@ -435,11 +518,22 @@ def test_lifecycle(nodes):
     assert nearest(nodes.settled(), "mug").grasps
 
 
-def test_the_example_client(nodes):
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("plan_grasp", "fr3_hand, in base_link"),
+        ("place_client", "leave"),
+        ("follow_grasp_client", "go to"),
+    ],
+)
+def test_the_example_clients(nodes, name, words):
     nodes.settled()
-    command = [sys.executable, ROOT / "examples/plan_grasp.py", "--ros-args", "-r", "__ns:=/one"]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=rig.PATIENCE_S)
-    assert "fr3_hand, in base_link" in done.stdout, done.stderr
+    command = [sys.executable, ROOT / f"examples/{name}.py", "--ros-args", "-r", "__ns:=/one"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
+        try:
+            assert any(words in line for line in islice(client.stdout, 50))
+        finally:
+            client.kill()
 
 
 def test_doctor_sees_the_camera_or_names_what_there_is(nodes):

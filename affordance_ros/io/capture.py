@@ -47,6 +47,8 @@ class Capture:
     volumes: tuple[Volume, ...] = ()
     from_camera: dict[str, Array] = field(default_factory=dict)
     """The camera's pose in each frame that is needed, at the image's stamp."""
+    is_level: bool = True
+    """Whether the fixed frame's z is up."""
     restarted: bool = False
     """Time jumped back since the capture taken before this one, so tracks no longer hold."""
     problem: str = ""
@@ -79,7 +81,7 @@ class Capture:
             robot = marked if robot is None else robot | marked
         fixed_from_camera = self.from_camera.get(self.fixed_frame)
         up: Vector | None = None
-        if fixed_from_camera is not None:
+        if fixed_from_camera is not None and self.is_level:
             up = as_vector(fixed_from_camera[2, :3])
         return View(
             Frame(color, depth_m, camera, self.stamp_ns, up, fixed_from_camera, outside, robot),

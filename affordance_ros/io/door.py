@@ -44,6 +44,8 @@ class Door:
             self._check_alignment = AlignmentCheck(align_hint(settings.camera))
         self.depth_info_expected = False
         """Set it when that topic has a publisher, so that the first frames wait for it."""
+        self.robot_frame = ""
+        """The root of the robot's URDF, if there is one. Frames wait for TF to it."""
         self._capacity = MAX_QUEUED_LIVE if live else MAX_QUEUED_RECORDED
         self._pairer = Pairer(round(settings.pair_tolerance_s * SECOND_NS), self._capacity)
         self._infos: dict[str, Message] = {}
@@ -225,7 +227,7 @@ class Door:
         if chosen not in (AUTO, OFF):
             capture.fixed_frame = frame_name(chosen)
         needed = [capture.target_frame, capture.fixed_frame, *(v.frame for v in capture.volumes)]
-        for frame in filter(None, dict.fromkeys(needed)):
+        for frame in filter(None, dict.fromkeys([*needed, self.robot_frame])):
             self._locate(capture, frame)
         if chosen == AUTO and (
             frame := self.transforms.level_frame(capture.camera_frame, stamp_ns)
@@ -237,6 +239,8 @@ class Door:
                 return error.lag_s > self._settings.tf_wait_s
             capture.fixed_frame = frame
             _check_level(capture)
+        elif chosen == AUTO and self.robot_frame:  # an arm may be fixed to a wall
+            capture.fixed_frame, capture.is_level = self.robot_frame, False
         return True
 
     def _add_mask(self, capture: Capture) -> bool:

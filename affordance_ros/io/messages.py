@@ -92,11 +92,12 @@ def object_message(item: ObjectResult, types: Types) -> Message:
         orientation_confidence=float(axes.confidence),
         grasps=[grasp_message(grasp, types) for grasp in item.grasps.items],
         no_grasp_reason=item.grasps.reason or "",
-        removed=[
-            types(OURS + "FilterCount")(name=name, count=int(count))
-            for name, count in item.grasps.removed
-        ],
+        removed=removed_messages(item.grasps.removed, types),
     )
+
+
+def removed_messages(removed: Iterable[tuple[str, int]], types: Types) -> list[Message]:
+    return [types(OURS + "FilterCount")(name=name, count=int(count)) for name, count in removed]
 
 
 def object_details_message(item: ObjectResult, types: Types) -> Message:

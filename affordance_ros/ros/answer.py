@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 from affordance_ros.grasp import Hand
 from affordance_ros.io.view import View
+from affordance_ros.reach import Arm
 from affordance_ros.types.grasp import Grasp
+from affordance_ros.types.reach import ArmState
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Scored
@@ -23,6 +25,9 @@ class Answer:
     rooms: tuple[Scored, ...] = ()
     """Every room's probability, best first."""
     valid: bool = True
+    arm: Arm | None = None
+    state: ArmState | None = None
+    """Both are None without a URDF."""
 
     @property
     def grasps(self) -> list[Grasp]:

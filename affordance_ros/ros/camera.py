@@ -57,7 +57,7 @@ class Camera:
         }
         self._masks, self._masked_s = None, 0.0
         if instances_topic:
-            topic = self._streams["instances"] = _resolved(owner, "instances", instances_topic)
+            topic = self._streams["instances"] = resolved_topic(owner, "instances", instances_topic)
             self._masks = MaskPairing(topic)
         self._tap, self._news = tap, threading.Event()
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_ARRIVALS)
@@ -145,7 +145,7 @@ def resolve_topics(node: Node, settings: InputConfig) -> Topics:
             continue
         given, image = getattr(settings, f"{stream}_topic"), CALIBRATES.get(stream)
         name = names[stream] = given or (info_beside(names[image]) if image else topic.lstrip("/"))
-        resolved[stream] = _resolved(node, stream, name)
+        resolved[stream] = resolved_topic(node, stream, name)
         remapped = resolved[stream] != node.resolve_topic_name(name, only_expand=True)
         if image and not (given or remapped):
             resolved[stream] = info_beside(resolved[image])
@@ -153,7 +153,7 @@ def resolve_topics(node: Node, settings: InputConfig) -> Topics:
     return replace(topics, depth_info="") if topics.depth_info == topics.info else topics
 
 
-def _resolved(node: Node, stream: str, name: str) -> str:
+def resolved_topic(node: Node, stream: str, name: str) -> str:
     try:
         return node.resolve_topic_name(name)
     except RuntimeError:

@@ -2,27 +2,24 @@
 
 import math
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.find import NotUnderstood
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message, frame_name, frame_of
-from affordance_ros.io.messages import (
-    header_message,
-    object_details_message,
-    object_message,
-    remembered_message,
-)
-from affordance_ros.msg import Match
+from affordance_ros.io.headers import Message, frame_of
+from affordance_ros.io.messages import object_details_message, object_message, remembered_message
+from affordance_ros.msg import Relation
 from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.arm_messages import option_message
 from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.choosing import (
     AmbiguousError,
@@ -39,53 +36,47 @@ from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
 from affordance_ros.ros.poses import link_pose
+from affordance_ros.ros.serving import Reply, ReplyFrame, failure, match_messages
 from affordance_ros.srv import PlanGrasps
-from affordance_ros.types.basic import Array, Vector
-from affordance_ros.types.grasp import GraspRequest
+from affordance_ros.types.basic import Vector
+from affordance_ros.types.grasp import GraspRequest, Grasps
+from affordance_ros.types.reach import Pick, PickRequest
 from affordance_ros.types.result import ObjectResult, RememberedObject
 
 if TYPE_CHECKING:
     from affordance_ros.ros.pipeline_node import PipelineNode
 
-Reply = PlanGrasps.Response
 ATTEMPTS = 3
+KEPT_PLANS = 16
+"""For follow_grasp. Each holds its frame."""
 
 
-class StageError(AffordanceError):
-    pass
-
-
-CODES = {
-    StaleError: Reply.NO_FRESH_FRAME,
-    NoMatchError: Reply.NO_SUCH_OBJECT,
-    NotUnderstood: Reply.NOT_UNDERSTOOD,
-    StageError: Reply.FAILED,
-}
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
-    """An object with its grasps, or where it was last seen, in the header's frame."""
+    """An object with its grasps, or where it was last seen."""
 
-    header: Message
+    answer: Answer
+    pick: Pick
+    """In the camera's frame."""
+    frame: ReplyFrame
     item: Known
-    hand: Hand
+    """In the reply's frame, like `up`."""
     up: Vector | None
+    hand: Hand
     matches: Matches
 
 
 class Outcome(NamedTuple):
     code: int
     message: str
-    plan: Plan | None = None
     matches: Matches = ()
+    plan: Plan | None = None
 
 
 class GraspService:
-    """It lasts as long as the node, so that a request in hand outlives a cleanup."""
-
     def __init__(self, node: "PipelineNode") -> None:
-        self._node = node
+        self._node, self._plan_ids = node, count(1)
+        self.plans: deque[tuple[int, Plan]] = deque(maxlen=KEPT_PLANS)
         serve_off_thread(node, PlanGrasps, f"{NAME}/plan_grasps", self._serve)
         if find_spec("moveit_msgs"):
             from affordance_ros.ros.moveit import serve_grasps
@@ -95,29 +86,27 @@ class GraspService:
     def answer(self, request: Message) -> Outcome:
         try:
             plan = self._plan(request)
-        except AmbiguousError as error:
-            return Outcome(Reply.AMBIGUOUS, str(error), None, error.matches)
-        except AffordanceError as error:
-            return Outcome(CODES.get(type(error), Reply.BAD_REQUEST), str(error))
         except Exception as error:  # the caller is waiting for an answer
-            return Outcome(Reply.FAILED, self._node.complaints.report(error))
-        return Outcome(*_verdict(plan), plan, plan.matches)
+            return Outcome(*failure(error, self._node.complaints))
+        return Outcome(*_verdict(plan), plan.matches, plan)
+
+    def plan_of(self, plan_id: int) -> Plan:
+        if not (plan := dict(self.plans.copy()).get(plan_id)):
+            raise AffordanceError(
+                f"plan_id is {plan_id}; give that of one of the last {KEPT_PLANS} replies of "
+                "plan_grasps that had grasps"
+            )
+        return plan
 
     def _serve(self, request: Message, reply: Message) -> Message:
         started = time.perf_counter()
-        reply.code, reply.message, plan, matches = self.answer(request)
-        reply.matches = [
-            Match(
-                object_id=int(item.id),
-                label=item.identity.name.label,
-                score=float(match.score),
-                in_view=match.in_view,
-                explanation=match.explanation,
-            )
-            for item, match in matches
-        ]
+        reply.code, reply.message, matches, plan = self.answer(request)
+        reply.matches = match_messages(matches)
         if plan:
             _fill(reply, plan)
+        if plan and reply.code == Reply.OK:
+            reply.plan_id = next(self._plan_ids)
+            self.plans.append((reply.plan_id, plan))
         reply.planning_ms = 1000 * (time.perf_counter() - started)
         return reply
 
@@ -138,47 +127,30 @@ class GraspService:
                 return plan
         raise StaleError("the object keeps moving or changing while grasps are planned; ask again")
 
+    def _choose(self, answer: Answer, request: Message) -> Choice:
+        if (load := self._node.in_hand) and request.object_id == load.object_id:
+            raise NoMatchError(f"object {load.object_id} is in the robot's own hand")
+        return choose(answer.result, request, self._node.active_pipeline().find)
+
     def _plan_on(self, answer: Answer, request: Message, wanted: GraspRequest, hand: Hand) -> Plan:
-        view, stamp_ns, lookup = answer.view, answer.result.stamp_ns, self._node.transforms.lookup
-        frame_id = frame_name(request.frame_id) or view.frame_id
-        reply_from_camera = lookup(frame_id, view.camera_frame, stamp_ns)
-
-        def camera_from(stamped: Message) -> Array:
-            return lookup(view.camera_frame, frame_of(stamped) or frame_id, stamp_ns)
-
-        if wanted.approach:
-            approach = camera_from(request.approach)[:3, :3] @ wanted.approach
-            wanted = replace(wanted, approach=as_vector(approach / math.hypot(*wanted.approach)))
-        if wanted.receiver:
-            receiver = transform_points(camera_from(request.receiver), np.array(wanted.receiver))
-            wanted = replace(wanted, receiver=as_vector(receiver))
-
+        frame = ReplyFrame(answer, request.frame_id, self._node.transforms)
+        asked = _in_camera_frame(request, wanted, frame)
         fitting, matches = self._choose(answer, request)
         result = replace(answer.result, objects=(), remembered=(), surfaces=(), mask=None)
-        if in_view := [item for item in fitting if isinstance(item, ObjectResult)]:
-            result = replace(result, objects=(self._best(answer, in_view, wanted),))
+        if in_view := {item.id: item for item in fitting if isinstance(item, ObjectResult)}:
+            asked, picker = replace(asked, object_ids=tuple(in_view)), self._node.picker(answer)
+            pick = picker.pick(answer.view.frame, answer.result, asked, answer.state)
+            items = tuple(option.grasp for option in pick.options)
+            item = in_view[pick.object_id or 0]
+            grasps = Grasps(items, pick.reason, pick.removed, pick.bounds or item.grasps.bounds)
+            result = replace(result, objects=(replace(item, grasps=grasps),))
         else:
             remembered = (item for item in fitting if isinstance(item, RememberedObject))
             result = replace(result, remembered=(min(remembered, key=lambda item: item.age_s),))
-        result = replace(view, target_from_camera=reply_from_camera).finish(result)
-        header = header_message(stamp_ns, frame_id, message_type)
-        return Plan(header, (result.objects or result.remembered)[0], hand, result.up, matches)
-
-    def _choose(self, answer: Answer, request: Message) -> Choice:
-        return choose(answer.result, request, self._node.active_pipeline().find)
-
-    def _best(
-        self, answer: Answer, candidates: list[ObjectResult], wanted: GraspRequest
-    ) -> ObjectResult:
-        pipeline, ids = self._node.active_pipeline(), [item.id for item in candidates]
-        try:
-            plans = pipeline.plan(answer.view.frame, answer.result, ids, wanted)
-        except AffordanceError as error:
-            raise StageError(str(error)) from None
-        planned = [replace(item, grasps=own) for item, own in zip(candidates, plans, strict=True)]
-        return max(
-            planned, key=lambda item: item.grasps.items[0].score if item.grasps.items else -1
-        )
+            pick = Pick(None)
+        result = replace(answer.view, target_from_camera=frame.from_camera).finish(result)
+        chosen = (result.objects or result.remembered)[0]
+        return Plan(answer, pick, frame, chosen, result.up, hand, matches)
 
 
 def _wanted(request: Message, hand: str, task: str) -> GraspRequest:
@@ -192,30 +164,47 @@ def _wanted(request: Message, hand: str, task: str) -> GraspRequest:
     return wanted
 
 
+def _in_camera_frame(request: Message, wanted: GraspRequest, frame: ReplyFrame) -> PickRequest:
+    if wanted.approach:
+        approach = frame.camera_from(frame_of(request.approach))[:3, :3] @ wanted.approach
+        wanted = replace(wanted, approach=as_vector(approach / math.hypot(*wanted.approach)))
+    if wanted.receiver:
+        pose = frame.camera_from(frame_of(request.receiver))
+        receiver = transform_points(pose, np.array(wanted.receiver))
+        wanted = replace(wanted, receiver=as_vector(receiver))
+    workspace = frame.region(request.workspace, "the workspace")
+    return PickRequest((), wanted, workspace, request.count or PickRequest.count, request.min_score)
+
+
 def _verdict(plan: Plan) -> tuple[int, str]:
     item, name = plan.item, name_of(plan.item)
     if isinstance(item, RememberedObject):
         place = " ".join(f"{metres:.2f}" for metres in item.position)
-        seen = f"it was seen {item.age_s:.1f} s ago at {place} in {plan.header.frame_id}"
+        seen = f"it was seen {item.age_s:.1f} s ago at {place} in {plan.frame.header.frame_id}"
         return Reply.OUT_OF_VIEW, f"{name} is out of view; {seen}"
-    if (grasps := item.grasps).items:
-        return Reply.OK, f"{len(grasps.items)} grasps on {name}"
-    removed = "".join(f"; {rule} removed {count}" for rule, count in grasps.removed if count)
-    return Reply.NO_GRASP, f"no grasp on {name}: {grasps.reason}{removed}"
+    if plan.pick.options:
+        return Reply.OK, plan.pick.message
+    removed = "".join(f"; {rule} removed {count}" for rule, count in plan.pick.removed if count)
+    return Reply.NO_GRASP, plan.pick.message + removed
 
 
 def _fill(reply: Message, plan: Plan) -> None:
-    item, reply.header = plan.item, plan.header
+    item, hand, reply.header = plan.item, plan.hand, plan.frame.header
     if isinstance(item, RememberedObject):
         reply.remembered = remembered_message(item, message_type)
         return
     reply.object = object_message(item, message_type)
     reply.details = object_details_message(item, message_type)
-    reply.link = plan.hand.link.name
-    reply.link_poses = [link_pose(grasp, plan.hand) for grasp in item.grasps.items]
+    reply.link = hand.link.name
+    reply.link_poses = [link_pose(grasp, hand) for grasp in item.grasps.items]
+    reply.options = [option_message(option, plan.frame, hand) for option in plan.pick.options]
+    reply.move_first = [
+        Relation(first=int(own.first), kind=own.kind, second=int(own.second))
+        for own in plan.pick.move_first
+    ]
     if any(grasp.presented_xyzw for grasp in item.grasps.items):
         turned = (
             replace(grasp, orientation_xyzw=grasp.presented_xyzw or grasp.orientation_xyzw)
             for grasp in item.grasps.items
         )
-        reply.presented = [link_pose(grasp, plan.hand).orientation for grasp in turned]
+        reply.presented = [link_pose(grasp, hand).orientation for grasp in turned]

@@ -7,6 +7,7 @@ from affordance_ros.errors import AffordanceError
 
 NAME = "affordance"
 """Of the node that joins the results, and the prefix of every topic."""
+LOAD_TOPIC = f"{NAME}/load"
 PARTS = ("room", "interactions", "orientation")
 """The jobs that a node can do alone. Each names its executable and its topic."""
 JOBS = (NAME, *PARTS)

@@ -15,6 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, State, TransitionCallbackReturn
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from affordance_ros.errors import AffordanceError
@@ -25,6 +26,7 @@ STEADY = Clock(clock_type=ClockType.STEADY_TIME)
 """For watchdogs, which must run while simulated time stands still."""
 NO_SIM_TIME = [Parameter("use_sim_time", value=False)]
 """For nodes that only copy stamps. Each listener to a fast /clock costs a fifth of a core."""
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 CLOCK_PAUSE_S = 0.01
 STOP_WAIT_S = 1.0
 DELIVERY_WAIT = Duration(nanoseconds=200_000_000)

@@ -13,12 +13,13 @@ from affordance_ros.geometry.planes import as_vector
 from affordance_ros.grasp import Hand
 from affordance_ros.io.headers import Message
 from affordance_ros.io.messages import geometry_message
-from affordance_ros.ros.grasp_service import Outcome, Plan, Reply
+from affordance_ros.ros.grasp_service import Outcome, Plan
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
 from affordance_ros.ros.planning_scene import id_prefix
 from affordance_ros.ros.poses import grasp_matrix, link_pose
+from affordance_ros.ros.serving import Reply
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.result import ObjectResult
@@ -45,7 +46,7 @@ def serve_grasps(node: Node, answer: Callable[[Message], Outcome]) -> None:
             asked.object_id = int(number)
         else:
             asked.label = target
-        code, text, plan, _ = answer(asked)
+        code, text, _, plan = answer(asked)
         reply.error_code.val = CODES.get(code, MoveItErrorCodes.FAILURE)
         reply.grasps = grasp_messages(plan, prefix) if plan else []
         if code != Reply.OK:
@@ -58,7 +59,7 @@ def serve_grasps(node: Node, answer: Callable[[Message], Outcome]) -> None:
 def grasp_messages(plan: Plan, prefix: str) -> list[Grasp]:
     if not isinstance(plan.item, ObjectResult):
         return []
-    header, hand, name = plan.header, plan.hand, f"{prefix}{plan.item.id}"
+    header, hand, name = plan.frame.header, plan.hand, f"{prefix}{plan.item.id}"
     # After placing, the hand is elsewhere, so the way back out is given in its own link.
     out_of_link = as_vector(-hand.grasp_from_link[2, :3])
     link_header = type(header)(stamp=header.stamp, frame_id=hand.link.name)

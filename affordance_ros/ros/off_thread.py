@@ -1,6 +1,6 @@
-"""Services whose answers take time."""
+"""Callbacks that take time."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -10,21 +10,27 @@ from rclpy.task import Future
 
 from affordance_ros.io.headers import Message
 
-THREADS = 4
 
-
-def serve_off_thread(
-    node: Node, kind: Any, name: str, serve: Callable[[Message, Message], Message]
-) -> None:
-    """The node's thread goes on meanwhile with its clock, its watchdog and other requests."""
-    threads = ThreadPoolExecutor(THREADS, "service")
+def off_thread(
+    node: Node, work: Callable[..., Message], threads: int = 4
+) -> Callable[..., Awaitable[Message]]:
+    """A callback, for a reentrant group, during which the node's thread goes on with its clock, its
+    watchdog and other requests."""
+    pool = ThreadPoolExecutor(threads, "request")
     wake = node.create_guard_condition(lambda: None)
 
-    async def answer(request: Message, reply: Message) -> Message:
-        done, job = Future(), threads.submit(serve, request, reply)
+    async def callback(*arguments: Any) -> Message:
+        done, job = Future(), pool.submit(work, *arguments)
         job.add_done_callback(done.set_result)
         job.add_done_callback(lambda _: wake.trigger())
         await done
         return job.result()
 
-    node.create_service(kind, name, answer, callback_group=ReentrantCallbackGroup())
+    return callback
+
+
+def serve_off_thread(
+    node: Node, kind: Any, name: str, serve: Callable[[Message, Message], Message]
+) -> None:
+    group = ReentrantCallbackGroup()
+    node.create_service(kind, name, off_thread(node, serve), callback_group=group)

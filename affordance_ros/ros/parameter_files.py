@@ -14,7 +14,7 @@ from affordance_ros.yaml_file import as_name, mistake_in, read_untyped
 
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN = ("use_sim_time", "start_type_description_service")
-GUARDS = ("hand", "workspace", "self_filter")
+GUARDS = ("hand", "workspace", "self_filter", "urdf")
 """A robot must not run without these because a key only resembled one."""
 
 Keys = tuple[str, ...]

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -25,10 +26,14 @@ from affordance_ros.io.capture import Capture
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.io.transforms import TransformBuffer
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.msg import Load as LoadMessage
 from affordance_ros.pipeline import Pipeline, load_stages
+from affordance_ros.pipeline.picking import Picker
 from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.arm_messages import read_load
 from affordance_ros.ros.camera import Camera
+from affordance_ros.ros.follow_action import FollowAction
 from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.health import Health
@@ -39,15 +44,18 @@ from affordance_ros.ros.jobs import (
     idle_stages,
     input_settings,
 )
-from affordance_ros.ros.layout import ALL, PARTS, node_name
+from affordance_ros.ros.layout import ALL, LOAD_TOPIC, PARTS, node_name
 from affordance_ros.ros.listener import Listener
-from affordance_ros.ros.managed import STEADY, ManagedNode
+from affordance_ros.ros.managed import LATCHED, STEADY, ManagedNode
 from affordance_ros.ros.outputs import Outputs
 from affordance_ros.ros.parameter_files import read_sections
+from affordance_ros.ros.place_service import PlaceService
 from affordance_ros.ros.recorder import Recorder
+from affordance_ros.ros.robot import Robot
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.grasp import GraspRequest
+from affordance_ros.types.reach import Load
 
 IDLE_S = 0.1
 
@@ -76,13 +84,17 @@ class PipelineNode(ManagedNode):
         """Outlives each pipeline, so that no id names two objects."""
         self._listener: Listener | None = None
         self._grasp_service: GraspService | None = None
+        self._robot: Robot | None = None
+        self.in_hand: Load | None = None
         self._latest: Answer | None = None
-        self._publishing = threading.RLock()
+        self._publishing = threading.Condition()
         self._announced = False
         self._loaded = ExitStack()
         self._join_s: float | None = None
         self._recorder: Recorder | None = None
         self._outputs = Outputs(self, job, self.node_config.separate)
+        if job in PARTS:
+            self.create_subscription(LoadMessage, LOAD_TOPIC, self._on_load, LATCHED)
         # The worker may be held up in a stage, and an answer must not outlive its time meanwhile.
         self.create_timer(IDLE_S, self._withdraw_if_stale, clock=STEADY)
 
@@ -108,6 +120,9 @@ class PipelineNode(ManagedNode):
                 stack.callback(self._recorder.close)
             # Before the camera's thread starts. Both open shared libraries, which can deadlock.
             self._load_pipeline(stack)
+            if (own.urdf or own.urdf_topic) and self._job != "room":
+                self._robot = Robot(self, own, self.config.hand)
+                stack.callback(self._robot.close)
             self._camera = Camera(
                 self,
                 input_settings(self._job, self.settings),
@@ -147,8 +162,14 @@ class PipelineNode(ManagedNode):
             raise StaleError(f"{self.get_name()} is not active; activate it")
         return self.pipeline
 
-    def fresh_answer(self) -> Answer:
-        """The newest answer, unless it is too old to act on."""
+    def picker(self, answer: Answer) -> Picker:
+        return Picker(self.active_pipeline(), answer.arm)
+
+    def fresh_answer(self, other_than: Answer | None = None, patience_s: float = 0.0) -> Answer:
+        """The newest answer, unless it is too old to act on. It may wait for another one."""
+        if patience_s:
+            with self._publishing:
+                self._publishing.wait_for(lambda: self._latest is not other_than, patience_s)
         answer = self._latest
         self.active_pipeline()
         if answer is None:
@@ -189,7 +210,12 @@ class PipelineNode(ManagedNode):
         if self.node_config.separate:
             self._listener = Listener(self, self.pipeline.room_names, self.transforms)
             stack.callback(self._listener.close)
-        self._grasp_service = self._grasp_service or GraspService(self)
+        Picker(self.pipeline).warm_up()
+        if not self._grasp_service:  # they stay, so that a request in hand outlives a cleanup
+            self._grasp_service = GraspService(self)
+            PlaceService(self)
+            FollowAction(self, self._grasp_service.plan_of)
+        stack.callback(self._grasp_service.plans.clear)
         if find_spec("moveit_msgs"):
             from affordance_ros.ros.planning_scene import CollisionObjects
 
@@ -223,19 +249,30 @@ class PipelineNode(ManagedNode):
 
     def _process(self, capture: Capture, arrived_s: float) -> None:
         self._health.began()
-        view, config = self._camera.decode(capture), self.config
+        config, load, arm, state = self.config, self.in_hand, None, None
+        if self._robot and capture.depth is not None:
+            arm = self._robot.arm(config.hand)
+            self._camera.door.robot_frame = arm.root
+        view = self._camera.decode(capture)
         self.freshness.check(capture.stamp_ns, arrived_s)
+        if self._robot and arm:
+            view, state = self._robot.see(view, arm, load, self.transforms)
         if self.pipeline.config is not config:
             self.pipeline.configure(config)
         listener = self._listener
         reports = listener.reports(view, self.freshness) if listener else None
         result, hand = self.pipeline.process(view.frame, reports), load_hand(config.hand)
-        answer = Answer(view, result, view.finish(result), hand, arrived_s, self.pipeline.rooms)
+        if load:  # it is not where it was last seen
+            others = (item for item in result.remembered if item.id != load.object_id)
+            result = replace(result, remembered=tuple(others))
+        finished, rooms = view.finish(result), self.pipeline.rooms
+        answer = Answer(view, result, finished, hand, arrived_s, rooms, arm=arm, state=state)
         answer = listener.complete(answer) if listener else answer
         with self._publishing:
             age_s = self.freshness.check(capture.stamp_ns, arrived_s)
             if self.active:
                 self._latest = answer
+                self._publishing.notify_all()
                 self._outputs.publish(answer, age_s, self._recorder)
         warning = next(
             filter(None, (listener.warning if listener else "", *view.warnings, result.note)), ""
@@ -249,6 +286,7 @@ class PipelineNode(ManagedNode):
         with self._publishing:
             answer, self._latest = self._latest, None
             if answer:
+                self._publishing.notify_all()
                 self._health.withdrawn(reason)
                 self._outputs.publish(answer.withdrawn(reason), 0.0, self._recorder)
 
@@ -260,12 +298,17 @@ class PipelineNode(ManagedNode):
             except StaleError as error:
                 self._withdraw(str(error))
 
+    def _on_load(self, message: LoadMessage) -> None:
+        self.in_hand = read_load(message)
+
     def _on_parameters(self, changes: list[Parameter]) -> SetParametersResult:
         values = {change.name: change.value for change in changes}
         try:
             config = parameters.changed(self.config, values)
             node_config = parameters.changed(self.node_config, values)
             _check_hand_and_task(config)
+            if self._robot:
+                self._robot.check(config.hand)
         except (AffordanceError, OSError) as error:
             return SetParametersResult(successful=False, reason=str(error))
         self.config, self.node_config = config, node_config

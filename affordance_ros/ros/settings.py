@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from affordance_ros.config import Config, check_settings, setting
+from affordance_ros.errors import AffordanceError
 from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import JOBS
 
@@ -25,12 +26,20 @@ class NodeConfig:
     )
     replay: bool = setting(False, "the camera is a recording, so a frame's age counts from arrival")
     instances_topic: str = setting("", "your segmenter's masks: an image topic, or InstanceMasks")
+    urdf: str = setting("", "the robot's URDF file, for reach and the self-filter")
+    urdf_topic: str = setting("", "a topic with the URDF, such as /robot_description, in its place")
+    urdf_link: str = setting(
+        "", "the URDF's link that is the hand's; empty for the hand's own name"
+    )
+    joint_states_topic: str = setting("joint_states", "the robot's JointState topic, with a URDF")
     separate: bool = setting(False, "each node has a process, and affordance hears their topics")
     record: str = setting("", "new folder for a bag of the camera's messages and the results")
     autostart: bool = setting(True, "configure and activate without a lifecycle manager")
 
     def __post_init__(self) -> None:
         check_settings(self)
+        if self.urdf and self.urdf_topic:
+            raise AffordanceError("urdf and urdf_topic are both set; keep one")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,102 @@
+"""What the services and the action share: the reply's frame, and codes for errors."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from geometry_msgs.msg import Pose
+
+from affordance_ros.errors import AffordanceError
+from affordance_ros.find import NotUnderstood
+from affordance_ros.geometry.reframe import transform_box
+from affordance_ros.grasp import Hand
+from affordance_ros.io.headers import Message, frame_name
+from affordance_ros.io.messages import header_message, matrix_message
+from affordance_ros.io.transforms import TransformBuffer
+from affordance_ros.msg import Match
+from affordance_ros.ros.answer import Answer
+from affordance_ros.ros.choosing import AmbiguousError, Matches, NoMatchError
+from affordance_ros.ros.freshness import StaleError
+from affordance_ros.ros.managed import Complaints
+from affordance_ros.ros.message_types import message_type
+from affordance_ros.srv import PlanGrasps
+from affordance_ros.types.basic import Array
+from affordance_ros.types.grasp import OrientedBox
+
+Reply = PlanGrasps.Response
+"""PlanPlacements has the same numbers for the same outcomes."""
+MAX_REGION_M = 100.0
+CODES = {
+    StaleError: Reply.NO_FRESH_FRAME,
+    NoMatchError: Reply.NO_SUCH_OBJECT,
+    AmbiguousError: Reply.AMBIGUOUS,
+    NotUnderstood: Reply.NOT_UNDERSTOOD,
+}
+
+
+class Failure(NamedTuple):
+    code: int
+    message: str
+    matches: Matches = ()
+
+
+def failure(error: Exception, complaints: Complaints) -> Failure:
+    if not isinstance(error, AffordanceError):
+        return Failure(Reply.FAILED, complaints.report(error))
+    matches = error.matches if isinstance(error, AmbiguousError) else ()
+    return Failure(CODES.get(type(error), Reply.BAD_REQUEST), str(error), matches)
+
+
+def match_messages(matches: Matches) -> list[Match]:
+    return [
+        Match(
+            object_id=int(item.id),
+            label=item.identity.name.label,
+            score=float(match.score),
+            in_view=match.in_view,
+            explanation=match.explanation,
+        )
+        for item, match in matches
+    ]
+
+
+class ReplyFrame:
+    """Takes a request into the camera's frame at one image's stamp, and the answer back out."""
+
+    def __init__(self, answer: Answer, frame_id: str, transforms: TransformBuffer) -> None:
+        self._camera, self._stamp_ns = answer.view.camera_frame, answer.result.stamp_ns
+        self._transforms = transforms
+        self.header = header_message(
+            self._stamp_ns, frame_name(frame_id) or answer.view.frame_id, message_type
+        )
+        self.from_camera = transforms.lookup(self.header.frame_id, self._camera, self._stamp_ns)
+
+    def camera_from(self, frame_id: str) -> Array:
+        """An empty name means the reply's frame."""
+        source = frame_name(frame_id) or self.header.frame_id
+        return self._transforms.lookup(self._camera, source, self._stamp_ns)
+
+    def region(self, region: Message, what: str) -> OrientedBox | None:
+        """In the camera's frame."""
+        size = region.size
+        if not any((size.x, size.y, size.z)):
+            return None
+        box = read_box(region.pose, size, what, MAX_REGION_M)
+        return transform_box(box, self.camera_from(region.frame_id))
+
+    def link_pose(self, camera_from_grasp: Array, hand: Hand) -> Pose:
+        pose = self.from_camera @ camera_from_grasp @ hand.grasp_from_link
+        return matrix_message(pose, message_type)
+
+
+def read_box(pose: Message, size: Message, what: str, most_m: float) -> OrientedBox:
+    at, turn = pose.position, pose.orientation
+    center, xyzw = (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w)
+    size_m = size.x, size.y, size.z
+    if not all(0 < side <= most_m for side in size_m):
+        raise AffordanceError(f"{what} has the size {size_m}; give three sides in metres, above 0")
+    if not (np.isfinite(center).all() and abs(math.hypot(*xyzw) - 1) < 0.01):
+        raise AffordanceError(
+            f"{what} has the pose {center}, {xyzw}; give a finite position and a unit quaternion"
+        )
+    return OrientedBox(center, xyzw, size_m)
