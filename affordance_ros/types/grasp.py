@@ -21,7 +21,7 @@ class Grasp:
     width_m: float
     """The object's width between the contacts."""
     score: float
-    """From 0 to 1; it ranks grasps and is not a probability."""
+    """From 0 to 1: how likely it is to hold, and to lift tidily, as learned in simulation."""
     semi_axes_m: Vector
     rule: str
     """The knowledge base's rule that chose it."""
@@ -77,6 +77,8 @@ class GraspTarget:
     object_id: int = 0
     parts: Parts | None = None
     """In the camera's frame."""
+    others: tuple["GraspTarget", ...] = ()
+    """The frame's objects that are not asked for. One may be a container that it lies in."""
 
 
 @dataclass(frozen=True)
