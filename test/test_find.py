@@ -55,6 +55,9 @@ def ask(finder, scene, text):
     ("text", "name"),
     [
         ("Please hand me the cup.", "mug"),
+        ("the ceramic coffee cup", "mug"),
+        ("a water bottle", "bottle"),
+        ("the butter knife", "knife"),
         ("fruit", "apple"),
         ("a blade", "knife"),
         ("the red fruit", "apple"),

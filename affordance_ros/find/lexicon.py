@@ -17,6 +17,7 @@ class Lexicon(Schema):
     version: int
     kinds: dict[str, tuple[str, ...]]
     same: tuple[tuple[str, ...], ...]
+    unspecific: tuple[str, ...]
     good_to: dict[str, tuple[str, ...]]
 
 
@@ -35,6 +36,13 @@ def things() -> tuple[str, ...]:
 def things_called(name: str) -> list[int]:
     """Indices into `things`."""
     return _index().get(canonical(name), [])
+
+
+@lru_cache(4096)
+def things_it_may_be(name: str) -> list[int]:
+    """A water bottle may well be a plastic bottle."""
+    last_word = canonical(name).rpartition(" ")[2]
+    return [things().index(own) for own in lexicon().unspecific if own.endswith(f" {last_word}")]
 
 
 @lru_cache(4096)

@@ -10,7 +10,7 @@ from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.find.bank import load_bank
 from affordance_ros.find.candidates import Candidate
 from affordance_ros.find.grammar import plain
-from affordance_ros.find.lexicon import canonical, names_of, things_called
+from affordance_ros.find.lexicon import canonical, names_of, things_called, things_it_may_be
 from affordance_ros.geometry.vectors import softmax, unit
 from affordance_ros.knowledge.store import Knowledge, load_knowledge
 from affordance_ros.types.basic import Array
@@ -85,7 +85,7 @@ class Lineup:
             return by_label**0.25 * (by_label > 0)
         vector, listed = self._embed(name), things_called(name)
         words = self.likeness(vector[None])
-        odds = self._log_odds(listed, words)
+        odds = self._log_odds(listed, words, things_it_may_be(name))
         above_usual = words[:, 0] - self._usual
         if listed:
             logits = LISTED_WEIGHTS @ np.array([odds, above_usual]) + LISTED_BIAS
@@ -130,11 +130,11 @@ class Lineup:
         shares = np.exp(MEANING_SCALE * (closeness - closeness.max()))
         return np.log(softmax(self._to_things) @ shares + 1e-30)
 
-    def _log_odds(self, rows: list[int], more: Array) -> Array:
+    def _log_odds(self, rows: list[int], more: Array, no_rivals: Sequence[int] = ()) -> Array:
         top = self._to_things.max(1, keepdims=True)
         meant = np.exp(np.hstack([self._to_things[:, rows], more]) - top, dtype=float).sum(1)
         rivals = np.exp(self._to_things - top)
-        rivals[:, rows] = 0
+        rivals[:, [*rows, *no_rivals]] = 0
         return np.log(meant + 1e-30) - np.log(rivals.sum(1) + 1e-30)
 
     @cached_property

@@ -136,6 +136,10 @@ same:
   - [candy, sweets]
   - [mayonnaise, mayo]
   - [drink, beverage]
+  - [cup, coffee cup, tea cup, teacup, drinking cup]
+  - [mug, coffee mug, tea mug]
+  - [plate, dinner plate]
+  - [knife, kitchen knife, table knife, butter knife, dinner knife]
   - [pitcher, jug]
   - [wrench, spanner]
   - [drill, power drill, cordless drill, electric drill]
@@ -160,6 +164,12 @@ same:
   - [pack, packet, package]
   - [medicine, medication, pills]
   - [aluminum, aluminium]
+
+# These say little more than their last word, so they are no rivals of other names that end in it.
+unspecific: [plastic bottle, glass bottle, squeeze bottle, cardboard box, plastic box, tin can,
+             food can, glass jar, plastic tub, plastic bag, snack bag, plastic cup, coffee mug,
+             ceramic bowl, plastic bowl, dinner plate, plastic plate, rubber ball, hardcover book,
+             paperback book, ballpoint pen, plastic toy]
 
 # What "something to ..." asks for, where it is the contents or the kind that serves.
 good_to:
