@@ -90,8 +90,8 @@ def _synonyms() -> tuple[re.Pattern[str], dict[str, str]]:
 def _parents() -> dict[str, list[str]]:
     parents = defaultdict(list)
     for kind, members in lexicon().kinds.items():
-        for member in members:
-            parents[canonical(member)].append(canonical(kind))
+        for member in {*map(canonical, members)} - {canonical(kind)}:
+            parents[member].append(canonical(kind))
     return dict(parents)
 
 
