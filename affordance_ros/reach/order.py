@@ -20,8 +20,9 @@ NOISE_M = 0.005
 RESTING_M = 0.015
 LEAST_OVER_SHARE = 0.15
 MAX_CAP_M = 0.05
-MERIT_PER_M = 1.0
-"""A tall object hides others and is in the way of the hand, so it goes early."""
+MERIT_PER_M = (1.0, 0.5, 1.0)
+"""For length, width and height. A large object hides others, is in the way of the hand, and needs
+the most room where it is put, so it goes early."""
 DIRECTIONS = PRISM[:-2, :2]
 
 
@@ -114,12 +115,12 @@ def above(relations: Sequence[Relation], object_id: int) -> tuple[Relation, ...]
 
 
 def in_order(objects: Iterable[ObjectResult], relations: Sequence[Relation]) -> list[ObjectResult]:
-    """Those that carry nothing come first; of them, the tall ones that have a good grasp."""
+    """Those that carry nothing come first; of them, the large ones that have a good grasp."""
 
     def rank(item: ObjectResult) -> tuple[int, bool, float]:
         grasps = item.grasps
         score = grasps.items[0].score if grasps.items else 0.0
-        height_m = grasps.bounds.size_m[2] if grasps.bounds else 0.0
-        return len(above(relations, item.id)), not score, -score - MERIT_PER_M * height_m
+        bulk = float(np.dot(MERIT_PER_M, grasps.bounds.size_m)) if grasps.bounds else 0.0
+        return len(above(relations, item.id)), not score, -score - bulk
 
     return sorted(objects, key=rank)

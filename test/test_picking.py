@@ -1,0 +1,300 @@
+"""Picking, following and placing on rendered tables, with the real models and true meshes."""
+
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from affordance_ros import AffordanceError, Config, GraspRequest, Pipeline
+from affordance_ros.evaluation.clear.clients import PickerClient
+from affordance_ros.evaluation.clear.episode import Episode
+from affordance_ros.evaluation.reaches import _dense
+from affordance_ros.geometry.planes import as_vector
+from affordance_ros.geometry.reframe import transform_box
+from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.pipeline.picking import Picker
+from affordance_ros.reach import Arm
+from affordance_ros.simulation import shapes
+from affordance_ros.simulation.arm import (
+    JOINTS,
+    READY,
+    TRAY,
+    Workcell,
+    example_urdf,
+    franka_urdf,
+    furniture,
+)
+from affordance_ros.simulation.mesh import cuboid, plain
+from affordance_ros.simulation.render import look_at, render
+from affordance_ros.simulation.scene import Body, Scene, pose, rest
+from affordance_ros.types.grasp import OrientedBox
+from affordance_ros.types.place import PlaceRequest
+from affordance_ros.types.reach import ArmState, PickRequest, Relation
+
+CAMERA = look_at((0.15, 0, 0.6), (0.5, 0, 0), fov_deg=70)
+AT_READY = dict(zip(JOINTS, READY, strict=True))
+APPLE = rest("apple", shapes.apple(), (0.5, -0.12))
+MUG = rest("mug", shapes.mug(), (0.62, 0.02), yaw_deg=40)
+BOWL = rest("bowl", shapes.bowl(0.09), (0.45, -0.32))
+
+
+class Table:
+    """The world is the frame of the arm's base."""
+
+    def __init__(self, stages, *bodies, camera=CAMERA):
+        self.pipeline, self.stamp_ns = Pipeline(Config(hand="panda"), stages), 0
+        self.show(*bodies, camera=camera)
+
+    def show(self, *bodies, camera=CAMERA, arm=None, state=None):
+        self.scene, self.world = Scene(bodies, furniture()), camera.world_from_camera
+        self.stamp_ns += 10**9
+        self.truth = render(self.scene, camera, noise_seed=self.stamp_ns, stamp_ns=self.stamp_ns)
+        frame = replace(self.truth.frame, up=self.truth.up, fixed_from_camera=self.world)
+        frame = arm.filtered(frame, state) if arm else frame
+        self.seen = frame, self.pipeline.process(frame)
+        self.state = ArmState(AT_READY, self.world)
+        return self.seen
+
+    def id(self, name):
+        ids = self.seen[1].mask[self.truth.labels == self.scene.label(name)]
+        return int(np.bincount(ids).argmax())
+
+    def pick(self, name, arm=None, state=None, **request):
+        wanted = PickRequest((self.id(name),) if name else (), **request)
+        return Picker(self.pipeline, arm).pick(*self.seen, wanted, state or self.state)
+
+    def box(self, center, size_m):
+        return transform_box(OrientedBox(center, (0, 0, 0, 1), size_m), invert(self.world))
+
+    def placed(self, name, option, placement):
+        """The true mesh where the hand would put it."""
+        moved = self.world @ placement.pose @ invert(self.world @ option.pose)
+        return replace(
+            self.scene[name], world_from_object=moved @ self.scene[name].world_from_object
+        )
+
+
+@pytest.fixture(scope="module")
+def franka():
+    return Arm(franka_urdf(), "panda")
+
+
+@pytest.fixture(scope="module")
+def table(stages):
+    return Table(stages, APPLE, MUG, BOWL)
+
+
+def gap_m(one, other):
+    return KDTree(_dense(one)).query(_dense(other)[::5])[0].min()
+
+
+def test_a_franka_makes_each_offered_grasp_in_mujoco(table, franka):
+    cell = Workcell(table.scene.objects)
+    for name in "apple", "mug", "bowl":
+        options = table.pick(name, franka).options
+        assert options
+        for option in options:
+            approach, retreat = option.motion.approach, option.motion.retreat
+            ends = (
+                (approach[0], option.pre_grasp),
+                (approach[-1], option.pose),
+                (retreat[-1], option.retreat),
+            )
+            for row, goal in ends:
+                reached = franka.link_pose(dict(zip(JOINTS, row, strict=True)))
+                assert np.allclose(reached, table.world @ goal, atol=1e-3)
+            assert cell.within_limits(np.vstack([approach, retreat]))
+            hits = cell.would_hit(approach, option.grasp.opening_m)
+            assert all("finger" in link and other == name for link, other in hits)
+
+
+def test_a_ur_at_the_end_of_its_reach_still_gets_a_full_reply(table):
+    arm = Arm(example_urdf("ur5_robot.urdf"), "robotiq_2f85", "tool0")
+    joints = dict(zip(arm.joint_names, (0, -1.5, 1.5, -1.5, -1.5, 0), strict=True))
+    request, back = GraspRequest("robotiq_2f85"), pose((0.42, 0, 0))
+    state = ArmState(joints, back @ table.world)
+    (unfiltered,) = table.pipeline.plan(*table.seen, [table.id("apple")], request)
+    pick = table.pick("apple", arm, state)
+    assert len(pick.options) == 5 and dict(pick.removed)["out_of_reach"] > 0
+    assert {own.grasp.position for own in pick.options} != {
+        own.position for own in unfiltered.items
+    }
+    for option in pick.options:
+        reached = arm.link_pose(dict(zip(arm.joint_names, option.motion.approach[-1], strict=True)))
+        assert np.allclose(reached, back @ table.world @ option.pose, atol=1e-3)
+    far = table.pick("apple", arm, ArmState(joints, pose((0.9, 0, 0)) @ table.world))
+    assert (far.options, far.reason) == ((), "out_of_reach")
+
+
+def test_a_request_sets_its_workspace_count_and_lowest_score(table):
+    assert table.pick(
+        None, workspace=table.box((0.62, 0.02, 0), (0.15, 0.15, 0.4))
+    ).object_id == table.id("mug")
+    assert table.pick(None, workspace=table.box((0, 1, 0), (0.1, 0.1, 0.1))).reason == "no_object"
+    near_half = table.pick("bowl", workspace=table.box((0.3, -0.3, 0), (0.25, 0.5, 0.4))).options
+    assert len(near_half) == 5 and all((table.world @ own.pose)[0, 3] < 0.425 for own in near_half)
+    assert [len(table.pick("bowl", count=count).options) for count in (1, 12)] == [1, 12]
+    scores = [own.grasp.score for own in table.pick("apple", count=12).options]
+    strict = table.pick("apple", count=12, min_score=scores[1]).options
+    assert strict and min(own.grasp.score for own in strict) >= scores[1] > scores[-1]
+    assert table.pick("apple", min_score=1).reason == "low_score"
+
+
+def test_bad_requests_name_their_fault(table, franka):
+    picker, load = Picker(table.pipeline, franka), table.pick("apple").options[0].load
+    for request, cause in (
+        (PickRequest(count=0), "count is 0"),
+        (PickRequest(min_score=float("nan")), "min_score is nan"),
+        (PickRequest((99,)), "no object 99"),
+        (PickRequest(grasp=GraspRequest("icub")), "the arm has 'panda'"),
+        (PickRequest(workspace=OrientedBox((0, 0, 0), (0, 0, 0, 0), (1, 1, 1))), "workspace is"),
+        (PlaceRequest(load, surface_id=99), "surface_id is 99"),
+        (PlaceRequest(load, inside_id=99), "inside_id is 99"),
+        (PlaceRequest(load, inside_id=1, beside_id=2), "only one of"),
+        (PlaceRequest(load, beside_id=load.object_id), "the load itself"),
+    ):
+        ask = picker.pick if isinstance(request, PickRequest) else picker.place
+        with pytest.raises(AffordanceError, match=cause):
+            ask(*table.seen, request, table.state)
+    with pytest.raises(AffordanceError, match="give its state"):
+        picker.pick(*table.seen)
+    with pytest.raises(AffordanceError, match="no rigid pose"):
+        picker.pick(*table.seen, state=ArmState(AT_READY, table.world.T))
+
+
+def test_what_lies_in_or_on_another_goes_first(stages):
+    block = rest("block", cuboid((0.07, 0.16, 0.05), [plain((220, 200, 40))]), (0.5, 0.0), 20)
+    inside = Body("apple", shapes.apple(0.03), pose((0.45, -0.25, 0.006)))
+    upon = Body("cube", cuboid((0.045,) * 3, [plain((30, 60, 200))]), pose((0.5, 0.0, 0.05), 20))
+    table = Table(stages, rest("bowl", shapes.bowl(0.09), (0.45, -0.25)), inside, block, upon)
+    apple, bowl, cube, block = map(table.id, ("apple", "bowl", "cube", "block"))
+    relations = {Relation(apple, "lies_in", bowl), Relation(cube, "rests_on", block)}
+    assert set(Picker(table.pipeline).relations(table.seen[1])) == relations
+    assert table.pick(None).object_id in (apple, cube)
+    refused = table.pick("bowl")
+    assert (refused.reason, refused.move_first) == (
+        "carries_another",
+        (Relation(apple, "lies_in", bowl),),
+    )
+    assert table.pick("cube").options[0].load.box.size_m[2] == pytest.approx(0.045, abs=0.008)
+
+
+def test_a_hemmed_in_object_names_what_to_move(stages):
+    bar = rest("bar", cuboid((0.14, 0.04, 0.03), [plain((30, 60, 200))]), (0.5, 0))
+    wall = rest("wall", shapes.box((0.22, 0.05, 0.2)), (0.5, -0.05))
+    table = Table(stages, bar, wall, rest("apple", shapes.apple(), (0.5, -0.3)))
+    refused = table.pick("bar")
+    assert refused.move_first == (Relation(table.id("wall"), "blocks", table.id("bar")),)
+    assert "first move" in refused.message and not refused.options
+
+
+@pytest.mark.parametrize("name", ["apple", "mug"])
+def test_a_placed_object_stands_as_it_stood_where_it_was_asked(table, franka, name):
+    picker, option = Picker(table.pipeline, franka), table.pick(name, franka).options[0]
+    surface = max(table.seen[1].surfaces, key=lambda own: (table.world @ (*own.outline[0], 1))[2])
+    tray = transform_box(TRAY, invert(table.world))
+    for where in ({"surface_id": surface.id}, {"beside_id": table.id("bowl")}, {"region": tray}):
+        found = picker.place(*table.seen, PlaceRequest(option.load, **where), table.state)
+        assert len(found.items) == 5, found.message
+        for placement in found.items:
+            body = table.placed(name, option, placement)
+            points = body.world_mesh.vertices
+            assert body.world_from_object[2, 2] > 0.999 and 0 < points[:, 2].min() < 0.01
+            assert all(gap_m(body, own) > 0.005 for own in table.scene.objects if own.name != name)
+            if "beside_id" in where:
+                assert gap_m(body, BOWL) < 0.12
+            if "region" in where:
+                assert (np.abs(points - TRAY.center)[:, :2] < np.divide(TRAY.size_m[:2], 2)).all()
+
+
+def test_an_apple_goes_into_a_bowl_but_a_bowl_not_into_a_mug(table):
+    picker, option = Picker(table.pipeline), table.pick("apple").options[0]
+    (best, *_) = picker.place(
+        *table.seen, PlaceRequest(option.load, inside_id=table.id("bowl"))
+    ).items
+    points = table.placed("apple", option, best).world_mesh.vertices
+    assert (
+        np.hypot(*(points.mean(0)[:2] - (0.45, -0.32))) < 0.03
+        and 0.004 < points[:, 2].min() < 0.035
+    )
+    load = table.pick("bowl").options[0].load
+    assert load.spills
+    assert not picker.place(*table.seen, PlaceRequest(load, inside_id=table.id("mug"))).items
+
+
+def test_the_follower_keeps_up_and_gives_up_with_the_reason(stages):
+    table = Table(stages, APPLE, MUG)
+
+    def follower():
+        return Picker(table.pipeline).follow(*table.seen, table.pick("apple"))
+
+    first = table.world @ table.pick("apple").options[0].pose
+    own = follower()
+    progress = own.update(
+        *table.show(APPLE, MUG, camera=look_at((0.35, -0.2, 0.3), (0.5, -0.1, 0), fov_deg=70))
+    )
+    assert not progress.replanned and np.allclose(table.world @ progress.option.pose, first)
+    moved = rest("apple", shapes.apple(), (0.5, -0.16))
+    progress = [own.update(*table.show(moved, MUG)) for _ in range(2)][-1]
+    assert (table.world @ progress.option.pose)[:2, 3] == pytest.approx((0.5, -0.16), abs=0.015)
+    other = follower()
+    hand = Body("arm", shapes.arm(), pose((0.5, -0.26, 0.07), 90))
+    assert own.update(*table.show(moved, MUG, hand)).reason == "person"
+    gone = other.update(*table.show(MUG))
+    assert (gone.status, gone.reason) == ("aborted", "gone")
+    assert own.update(*table.show(moved, MUG)).status == "aborted"
+
+
+def test_nothing_is_put_down_near_a_person(stages, table):
+    load, hand = (
+        table.pick("apple").options[0].load,
+        Body("arm", shapes.arm(), pose((0.5, -0.1, 0.08), 150)),
+    )
+    busy = Table(stages, hand)
+    found = Picker(busy.pipeline).place(
+        *busy.seen, PlaceRequest(load, count=50, region=busy.box((0.45, -0.15, 0), (0.4, 0.6, 0.1)))
+    )
+    centres = transform_points(busy.world, np.array([own.box.center for own in found.items]))
+    assert (
+        dict(found.removed)["near_person"] and KDTree(_dense(hand)).query(centres)[0].min() > 0.15
+    )
+
+
+def test_the_object_in_the_hand_is_neither_listed_nor_in_its_own_way(stages, franka):
+    cell, camera = Workcell((APPLE,)), look_at((1.0, -0.1, 0.55), (0.45, -0.1, 0.05), fov_deg=70)
+    table = Table(stages, APPLE, camera=camera)
+    option = table.pick("apple", franka).options[0]
+    cell.travel(option.motion.approach[:1])
+    cell.follow(option.motion.approach)
+    cell.grip(0)
+    cell.follow(option.motion.retreat)
+    assert cell.held() == {"apple"}
+    state = ArmState(cell.joints(), camera.world_from_camera, option.load)
+    seen = table.show(*cell.objects, *cell.robot(), camera=camera, arm=franka, state=state)
+    assert seen[0].robot[table.truth.labels == 1].mean() > 0.97 and not table.id("apple")
+    picker = Picker(table.pipeline, franka)
+    assert picker.pick(*seen, PickRequest((option.load.object_id,)), state).reason == "in_hand"
+    beneath = table.box((0.5, -0.12, 0), (0.16, 0.16, 0.1))
+    assert picker.place(*seen, PlaceRequest(option.load, region=beneath), state).items
+
+
+def test_an_episode_spares_a_person_and_fills_the_tray(stages, franka):
+    cell = Workcell((APPLE, replace(MUG, world_from_object=pose((0.45, -0.3, 0), 40))))
+    client, visits = (
+        PickerClient(Pipeline(Config(hand="panda"), stages), franka),
+        iter([np.random.default_rng(0)]),
+    )
+    record = Episode(cell, client, franka, visit=lambda: next(visits, None)).clear_table()
+    assert cell.in_tray("apple") and cell.in_tray("mug"), record.events
+    assert record.spared == [True] and all(record.made) and record.tilts_deg["mug"] < 15
+
+
+@pytest.mark.parametrize(
+    ("name", "says"), [("pick_and_place", "put it down"), ("follow_grasp", "aborted: ")]
+)
+def test_the_examples_run(name, says, capsys):
+    runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
+    assert says in capsys.readouterr().out
