@@ -12,7 +12,6 @@ from affordance_ros import AffordanceError, Config, GraspRequest, Pipeline
 from affordance_ros.evaluation.clear.clients import PickerClient
 from affordance_ros.evaluation.clear.episode import Episode
 from affordance_ros.evaluation.reaches import _dense
-from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.pipeline.picking import Picker

@@ -130,9 +130,9 @@ def test_a_urdf_that_cannot_be_used_says_why(urdf, cause):
 
 def test_a_robot_with_two_hands_needs_the_link_and_both_arms_states():
     path = example_urdf("baxter.urdf")
-    with pytest.raises(AffordanceError, match=r"no link 'fr3_hand'.*left_hand or right_hand"):
+    with pytest.raises(AffordanceError, match=r"no link 'fr3_hand'.*left_gripper.*right_gripper"):
         Arm(path)
-    arm = Arm(path, "suction", "left_hand")
+    arm = Arm(path, "suction", "left_gripper")
     assert len(arm.joint_names) == 7 and all(name.startswith("left") for name in arm.joint_names)
     with pytest.raises(AffordanceError, match="right_s0"):
         arm.link_pose(dict.fromkeys(arm.joint_names, 0.0))

@@ -30,6 +30,8 @@ from affordance_ros.types.reach import ArmState, Load, Pick, PickOption, PickReq
 from affordance_ros.types.result import ObjectResult, RememberedObject, Result
 from affordance_ros.types.semantics import POSSIBLE_TRAIT
 
+SURE_SCORE = 0.6
+"""An object whose best grasp scores less waits for the others, which may make room for it."""
 WITHOUT_ARM_M = 3.0
 CROWDED = {"collision", "no_room", "no_way_out", "arm_collision", "unsteady", "low_score"}
 """Reasons for which moving a neighbour may help."""
@@ -69,18 +71,20 @@ class Picker:
         job = _Job(self, frame, result, request, grasp, hand, state)
         in_hand = state.load.object_id if state and state.load else None
         objects = [item for item in result.objects if item.id != in_hand and job.wants(item)]
-        first = None
+        first, weak = None, list[Pick]()
         for item in in_order(objects, job.relations):
-            if (pick := job.pick(item)).options:
+            if (pick := job.pick(item)).options and pick.options[0].grasp.score >= SURE_SCORE:
                 return pick
-            first = first or (item, pick)
+            first, weak = first or (item, pick), weak + [pick] * bool(pick.options)
+        if weak:
+            return max(weak, key=lambda pick: pick.options[0].grasp.score)
         if first:
             return job.explained(*first)
         if in_hand in request.object_ids:
             return Pick(in_hand, (), "in_hand", f"object {in_hand} is in the hand", request=request)
-        if request.object_ids:
-            message = f"object {request.object_ids[0]} is out of view"
-            return Pick(request.object_ids[0], (), "out_of_view", message, request=request)
+        if unseen := [item.id for item in result.remembered if item.id in request.object_ids]:
+            message = f"object {unseen[0]} is out of view"
+            return Pick(unseen[0], (), "out_of_view", message, request=request)
         where = "the workspace" if request.workspace else "view"
         return Pick(None, (), "no_object", f"there is no object in {where}", request=request)
 
@@ -124,7 +128,8 @@ class Picker:
     def place(
         self, frame: Frame, result: Result, request: PlaceRequest, state: ArmState | None = None
     ) -> Placements:
-        """Ask with the load in the hand, or before, to choose a grasp that can be put down."""
+        """Ask with the load in the hand. To choose a grasp that can be put down, ask before, with
+        a filtered frame and the joints at which the option's retreat ends."""
         check_place(request)
         hand = self._hand(
             request.hand or (self.arm.hand if self.arm else self.pipeline.config.hand)
@@ -201,9 +206,10 @@ class _Job:
         return {}
 
     def wants(self, item: ObjectResult) -> bool:
-        if self.request.object_ids:
-            return item.id in self.request.object_ids
-        if self.request.workspace is None:
+        ids = self.request.object_ids
+        if ids and item.id not in ids:
+            return False
+        if self.request.workspace is None or len(ids) == 1:
             return True
         inside = hulls.depth_in(hulls.box_hull(self.request.workspace), surface_of(item)[::8]) > 0
         return bool(inside.any())

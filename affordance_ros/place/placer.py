@@ -24,15 +24,18 @@ from affordance_ros.reach.passage import (
     HAND_STEP_M,
     HERE,
     Passage,
+    Way,
     shifted,
     steps_along,
     ways_out,
 )
+from affordance_ros.types.basic import Array
 from affordance_ros.types.place import Placement, Placements, PlaceRequest
-from affordance_ros.types.reach import ArmState
+from affordance_ros.types.reach import ArmState, Motion
 from affordance_ros.types.result import Result
 
-MAX_ARM_FAILURES = 80
+MAX_ARM_FAILURES = 160
+UPRIGHT_COSINE = 0.99
 FLOOR_POINTS = 150
 # From an obstacle, a person, the support, the target, a guessed side and what is nestled.
 HAND_GAPS_M = (0.008, 0.1, IGNORED, IGNORED, 0.0, IGNORED)
@@ -105,18 +108,30 @@ def _placements(
     hand = hulls.pack_alike(passage.hand_hulls(load.opening_m), HAND_GAPS_M)
     box = hulls.pack_alike([hulls.box_hull(load.box)], LOAD_GAPS_M)
     box_from_grasp = invert(pose_matrix(load.box.center, load.box.orientation_xyzw))
-    arm = (passage.base, passage.arm.span_m) if passage.arm else None
+    up, held = area.floor.axes[2], passage.hand_pose()
+    held = None if held is None else held @ invert(box_from_grasp)
+    held = held if held is not None and held[:3, 2] @ up > UPRIGHT_COSINE else None
+    arm = (passage.base, passage.arm.span_m, held) if passage.arm else None
+
+    def motion(pose: Array, way: Way, leaving: Way) -> tuple[int, Motion | None] | str:
+        """A load that is held upright stays so, if it spills or while other places are left."""
+        if held is None or not (load.spills or arm_failures < MAX_ARM_FAILURES / 2):
+            return passage.motion(pose[None], load.opening_m, way, leaving)
+        if (near := passage.carried(shifted(pose, way[-1]), up)) is None:
+            return "out_of_reach"
+        return passage.motion(pose[None], load.opening_m, way, leaving, near, postures=1)
+
     for camera_from_box, score in stands(area, request, arm, removed):
         pose, cause = camera_from_box @ box_from_grasp, "hand_collision"
         leaving = [-passage.hand.approach_m * pose[:3, 2]]
         if len(passage.touched(hand, pose, np.vstack([HERE, steps_along(leaving, HAND_STEP_M)]))):
             removed[cause] += 1
             continue
-        for way in ways_out(pose[:3, 2], area.floor.axes[2], load.box.size_m[0]):
+        for way in ways_out(pose[:3, 2], up, load.box.size_m[0]):
             offsets = steps_along(way, HAND_STEP_M)
             if any(len(passage.touched(own, pose, offsets)) for own in (hand, box)):
                 continue
-            if isinstance(found := passage.motion(pose[None], load.opening_m, way, leaving), str):
+            if isinstance(found := motion(pose, way, leaving), str):
                 cause, arm_failures = found, arm_failures + 1
                 continue
             before, above, after = shifted(pose, np.array([way[-1], way[0], *leaving]))

@@ -25,10 +25,14 @@ MAX_STANDS = 600
 
 
 def stands(
-    area: FloorMap, request: PlaceRequest, arm: tuple[Array, float] | None, removed: Counter[str]
+    area: FloorMap,
+    request: PlaceRequest,
+    arm: tuple[Array, float, Array | None] | None,
+    removed: Counter[str],
 ) -> Iterator[tuple[Array, float]]:
     """Poses of the load's box that differ, with their scores. It only turns about the vertical, and
-    so stands as it stood. `arm` is the root's position and the arm's span."""
+    so stands as it stood. `arm` is the root's position, the arm's span, and the pose of
+    the load's box if the hand has it upright."""
     maps = [_for_angle(area, request, angle, removed) for angle in ANGLES[: len(ANGLES) // 2]]
     scores, rests_m = (np.array([own[column] for own in maps] * 2) for column in (0, 1))
     if arm:
@@ -50,13 +54,20 @@ def _turned(area: FloorMap, angle: float) -> Array:
     return area.floor.axes.T @ pose_from_rpy((0, 0, 0), (0, 0, angle))[:3, :3]
 
 
-def _suits_arm(area: FloorMap, box: OrientedBox, base: Array, span_m: float) -> Array:
-    """For each angle and cell: a hand does best near the arm's base, and pointing away from it."""
-    outward = (area.centres - base) @ area.floor.axes.T
-    x, y, _ = matrix_from_xyzw(box.orientation_xyzw)[2]
-    aside = math.atan2(y, x) + ANGLES[:, None, None] - np.arctan2(outward[..., 1], outward[..., 0])
+def _suits_arm(
+    area: FloorMap, box: OrientedBox, base: Array, span_m: float, held: Array | None
+) -> Array:
+    """For each angle and cell. An arm does best near its base, and where it need only swing round,
+    or else where the hand points away from the base."""
+    axes = area.floor.axes
+    outward, (x, y, _) = (area.centres - base) @ axes.T, matrix_from_xyzw(box.orientation_xyzw)[2]
+    best, slant = -math.atan2(y, x), math.hypot(x, y)
+    if held is not None:
+        (a, b, _), (c, d, _) = axes @ held[:3, 0], axes @ (held[:3, 3] - base)
+        best = math.atan2(b, a) - math.atan2(d, c)
+    aside = ANGLES[:, None, None] - np.arctan2(outward[..., 1], outward[..., 0]) - best
     share = np.linalg.norm(outward, axis=-1) / span_m
-    merit = (1 - 0.2 * math.hypot(x, y) * (1 - np.cos(aside))) * (1.55 - share).clip(0.5, 1)
+    merit = (1 - (0.02 + 0.2 * slant) * (1 - np.cos(aside))) * (1.55 - share).clip(0.5, 1)
     return merit * np.where(share < 1, 1, 0.01)
 
 

@@ -207,6 +207,9 @@ class Arm:
         positions[self._chain.free] = driven
         return positions
 
+    def hand_pose(self, positions: Array) -> Array:
+        return self.poses(positions[None], np.eye(4))[0, self._last] @ self._chain.last_from_grasp
+
     def poses(self, rows: Array, root: Array) -> Array:
         return joint_poses(self._robot.tree, rows, root)
 

@@ -12,7 +12,7 @@ from affordance_ros.geometry.reframe import transform_box, transform_grasps, tra
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.view import DepthMap
-from affordance_ros.reach import cloud
+from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cloud import Points
 from affordance_ros.reach.order import surface_of
@@ -25,17 +25,21 @@ from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Plane
 
 TOUCH_M, NEAR_M = 0.04, 0.12
-LEAST_POINTS = 5
+LEAST_POINTS, LEAST_ARRIVED = 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
 """Of its surface in view that is seen through."""
 CHANGE_M, CHANGE_PER_M2 = 0.008, 0.008
 PATIENCE_NS = 2 * SECOND_NS
 """So long it may be out of sight, and so long the follower then waits before it gives up."""
+REVEALED_M = 0.025
+"""What a nearer view shows this close to the object's box, and is no neighbour, is more of it."""
+SLACK_M = 0.008
+"""The robot is taken to be this much thinner, so that depth noise fails no grasp."""
 SAMPLES = 600
 WINDOW = np.ones((7, 7), np.uint8)
 MESSAGES = {
     "person": "a person is at it",
-    "touched": "something has come to it that was not there",
+    "touched": "something has come near it that was not there",
     "gone": "it is no longer there",
     "moving": "it has moved, and has not come to rest in view",
     "blocked": "its grasp is blocked, and there is no other",
@@ -102,6 +106,7 @@ class Follower:
         shape, image = surface_of(item), _nearest(cloud.image_of(frame, result))
         shape, moment = shape[:: len(shape) // SAMPLES + 1], (frame, result, state)
         self._planned = _Planned(option, shape, item.segment.support, image, moment)
+        self._neighbours = [other.id for other in result.objects if other is not item]
         self._seen_ns = frame.stamp_ns
 
     def _stop(self, reason: str, final: bool = False) -> Progress:
@@ -146,9 +151,9 @@ class Follower:
             return self._anew(frame, result, state, now_from_then) or self._stop(
                 "blocked" if item.state == "free" else "moving"
             )
-        close = transform_points(invert(now_from_then), measured[gaps_m < TOUCH_M])
+        close = transform_points(invert(now_from_then), measured[gaps_m < NEAR_M])
         arrived = _behind_m(planned.nearest, close) > 1.5 * _change_m(close)
-        if not self._receives and np.count_nonzero(arrived) >= 2 * LEAST_POINTS:
+        if not self._receives and np.count_nonzero(arrived) >= LEAST_ARRIVED:
             return self._stop("touched")
 
         kept = self._kept(known, shape, image, now_from_then, state)
@@ -169,13 +174,15 @@ class Follower:
         (grasp,) = transform_grasps(Grasps((option.grasp,)), now_from_then).items
         load = replace(option.load, box=transform_box(option.load.box, now_from_then @ option.pose))
         # Near by, the segmenter may give the object another id, or several.
-        own = KDTree(shape).query(known.points, distance_upper_bound=0.012)[0] < np.inf
-        known = known._replace(owners=np.where(own & (known.owners >= 0), self._id, known.owners))
+        own = hulls.depth_in(hulls.box_hull(load.box), known.points) > -REVEALED_M
+        own &= ~np.isin(known.owners, [cloud.SOMEBODY, *self._neighbours])
+        known = known._replace(owners=np.where(own, self._id, known.owners))
         known = cloud.without(known, known.kinds == cloud.GUESSED)
         if support:
             plane = transform_plane(support, now_from_then)
             known = cloud.on_support(known, image, plane, shape.mean(0))
-        return Taking(known, shape, load, self._hand, self._arm, state).kept(grasp, option.motion)
+        taking = Taking(known, shape, load, self._hand, self._arm, state, slack_m=SLACK_M)
+        return taking.kept(grasp, option.motion)
 
     def _anew(
         self, frame: Frame, result: Result, state: ArmState | None, now_from_then: Array

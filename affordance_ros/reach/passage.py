@@ -12,6 +12,7 @@ from affordance_ros.reach import hulls
 from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cloud import PERSON, Cloud
 from affordance_ros.reach.hulls import Hull, Hulls
+from affordance_ros.reach.swing import swings
 from affordance_ros.types.basic import Array
 from affordance_ros.types.reach import ArmState, Motion
 
@@ -60,13 +61,22 @@ def turns_of(hand: Hand) -> Array:
 class Passage:
     """All poses are of the grasp frame, in the camera's frame."""
 
-    def __init__(self, cloud: Cloud, hand: Hand, arm: Arm | None, state: ArmState | None) -> None:
+    def __init__(
+        self,
+        cloud: Cloud,
+        hand: Hand,
+        arm: Arm | None,
+        state: ArmState | None,
+        slack_m: float = 0.0,
+    ) -> None:
+        """The arm is taken to be thinner by `slack_m`."""
         self.cloud, self.hand, self.arm = cloud, hand, arm
         self.base = np.zeros(3)
         """Where the arm's root is."""
         if arm and state:
             self._base_from_camera, self._now = base_pose(state), arm.positions(state.joints)
             self._camera_from_base = invert(self._base_from_camera)
+            self._links = arm.hulls._replace(margins_m=arm.hulls.margins_m - slack_m)
             self.base = self._camera_from_base[:3, 3]
 
     def hand_hulls(self, opening_m: float) -> list[Hull]:
@@ -76,27 +86,46 @@ class Passage:
         """The cloud's points that these shapes touch, at the pose with each offset."""
         return hulls.touched(shapes, shifted(pose, offsets)[:, None], self.cloud, most)
 
+    def hand_pose(self) -> Array | None:
+        """Where the arm has the hand now."""
+        return self._camera_from_base @ self.arm.hand_pose(self._now) if self.arm else None
+
+    def carried(self, goal: Array, up: Array) -> Array | None:
+        """The joint positions in which the arm gets to the goal without tipping the hand."""
+        arm, root = self.arm, self._base_from_camera
+        assert arm
+        for poses in swings(arm.hand_pose(self._now), root @ goal, root[:3, :3] @ up):
+            if (rows := arm.track(poses, self._now)) is not None:
+                return arm.driven(rows[-1])
+        return None
+
     def motion(
-        self, goals: Array, opening_m: float, way_in: Way, way_out: Way, last: Motion | None = None
+        self,
+        goals: Array,
+        opening_m: float,
+        way_in: Way,
+        way_out: Way,
+        near: Array | None = None,
+        postures: int = MAX_POSTURES,
     ) -> tuple[int, Motion | None] | str:
         """Which of the goals the arm takes and how, or the cause for which it takes none.
 
-        Both ways lead from the goal. A `last` motion is kept if it still serves.
+        Both ways lead from the goal. Solutions `near` to these joint positions come first.
         """
         if (arm := self.arm) is None:
             return 0, None
         root, worst = self._base_from_camera, 0
         goals, now = root @ goals, arm.opened(self._now, self.hand.posture(opening_m))
-        if last:
-            now = arm.with_driven(now, last.retreat[0])
+        if near is not None:
+            now = arm.with_driven(now, near)
         lines = [steps_along(way, ARM_STEP_M) @ root[:3, :3].T for way in (way_in, way_out)]
-        for n, positions in islice(arm.solutions(goals, now), MAX_POSTURES):
+        for n, positions in islice(arm.solutions(goals, now), postures):
             before, after = (arm.track(shifted(goals[n], line), positions) for line in lines)
             if before is None or after is None:
                 continue
             rows = np.concatenate([before[::-1], [positions], after])
             poses = arm.poses(rows, self._camera_from_base)
-            if len(hit := hulls.touched(arm.hulls, poses, self.cloud, 1)):
+            if len(hit := hulls.touched(self._links, poses, self.cloud, 1)):
                 worst = max(worst, 2 if self.cloud.kinds[hit[0]] == PERSON else 1)
             elif not arm.meets_itself(poses):
                 rows = arm.driven(rows)

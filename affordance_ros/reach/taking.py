@@ -55,12 +55,14 @@ class Taking:
         arm: Arm | None = None,
         state: ArmState | None = None,
         workspace: OrientedBox | None = None,
+        slack_m: float = 0.0,
     ) -> None:
         self._load, self._hand, self._turns = load, hand, turns_of(hand)
         self._up = matrix_from_xyzw(load.box.orientation_xyzw)[:, 2]
         self._prism = hulls.hull_along(shape, PRISM @ level_axes(self._up))
         self._workspace = workspace and hulls.box_hull(workspace)
-        self._passage = Passage(cloud.in_blocks(self._sorted(known)), hand, arm, state)
+        self._passage = Passage(cloud.in_blocks(self._sorted(known)), hand, arm, state, slack_m)
+        self._gaps_m = np.subtract([HAND_GAPS_M, LOAD_GAPS_M], slack_m / 2).tolist()
         self._answers: dict[bytes, Moves | str] = {}
         self.in_the_way: Counter[int] = Counter()
         """How often each object has blocked the way out."""
@@ -90,7 +92,7 @@ class Taking:
     def kept(self, grasp: Grasp, last: Motion | None) -> PickOption | str:
         """A grasp from an earlier frame, with the hand turned as it was, if it still serves."""
         pose = pose_matrix(grasp.position, grasp.orientation_xyzw)
-        if len(hit := self._on_way_in(pose, grasp.opening_m, HAND_GAPS_M, 3)) == 3:
+        if len(hit := self._on_way_in(pose, grasp.opening_m, self._gaps_m[0], 3)) == 3:
             near_person = (self._passage.cloud.kinds[hit] == cloud.PERSON).any()
             return "near_person" if near_person else "collision"
         moves = self._moves(pose[None], grasp.opening_m, last)
@@ -126,15 +128,17 @@ class Taking:
 
     def _moves(self, goals: Array, opening_m: float, last: Motion | None) -> Moves | str:
         passage, pose, cause = self._passage, goals[0], "no_way_out"
-        shapes = hulls.pack_alike(passage.hand_hulls(opening_m), HAND_GAPS_M)
-        load = hulls.pack_alike([self._prism], LOAD_GAPS_M)
+        shapes = hulls.pack_alike(passage.hand_hulls(opening_m), self._gaps_m[0])
+        load = hulls.pack_alike([self._prism], self._gaps_m[1])
         for way in ways_out(pose[:3, 2], self._up, self._load.box.size_m[0]):
             offsets = steps_along(way, HAND_STEP_M)
             hit = passage.touched(load, np.eye(4), offsets, 2)
             if len(hit) == 2 or len(hit := passage.touched(shapes, pose, offsets)):
                 self.in_the_way.update(self._owners_of(hit))
                 continue
-            found = passage.motion(goals, opening_m, self._way_in(pose), way, last)
+            found = passage.motion(
+                goals, opening_m, self._way_in(pose), way, last and last.retreat[0]
+            )
             if not isinstance(found, str):
                 return goals[found[0]], way, found[1]
             cause = found

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import cv2
 import mujoco
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import transform_points
@@ -35,14 +36,16 @@ CAMERA_XML = f"""<robot>
 <joint name="camera_mount" type="fixed"><parent link="panda_hand"/><child link="{CAMERA}"/>
   <origin xyz="0.056 0 0.03" rpy="-0.2 0 1.5707963"/></joint>
 </robot>"""
-INTRINSICS = look_at(fov_deg=70).intrinsics
-HALF_INTRINSICS = look_at(width=320, height=240, fov_deg=70).intrinsics
+INTRINSICS = look_at(fov_deg=87).intrinsics
+HALF_INTRINSICS = look_at(width=320, height=240, fov_deg=87).intrinsics
 MIN_RANGE_M = 0.07
 TRAY = OrientedBox((0.42, 0.36, 0.0125), (0, 0, 0, 1), (0.35, 0.45, 0.025))
 """Its inside."""
 GRIP_N, CLOSING_M_S = 70, 0.1
 TORQUES_NM = (87, 87, 87, 87, 12, 12, 12)
 TICK_STEPS = 5
+BLEND_TICKS = 12
+"""Each change of speed is spread over twice as many."""
 SPEED_RAD_S = 1.2
 TOUCH_M = 0.0002
 """Contacts that are shallower only graze."""
@@ -103,7 +106,7 @@ class Workcell:
         self.on_tick: Callable[[], None] | None = None
         self.time_s, self._opening_m = 0.0, 0.08
         self._data.qpos[:9] = *READY, 0.04, 0.04
-        self._data.ctrl[:7] = READY
+        self._data.ctrl[:7] = self._data.act[:] = READY
         self.wait(0.3)
 
     def joints(self) -> dict[str, float]:
@@ -152,14 +155,14 @@ class Workcell:
         for row in self._timed(rows, least_s):
             self._data.ctrl[:7] = row
             self._tick()
-        self.wait(0.06)
+        self.wait(0.1)
 
     def travel(self, rows: Array) -> None:
         """As `follow`, but where the empty hand touches nothing, the physics is spared."""
         if self.on_tick or self.would_hit(rows, self._opening_m):
             return self.follow(rows)
         self.time_s += len(self._timed(rows, 0.5)) * TICK_STEPS * STEP_S
-        self._data.qpos[:7] = self._data.ctrl[:7] = rows[-1]
+        self._data.qpos[:7] = self._data.ctrl[:7] = self._data.act[:] = rows[-1]
         self._data.qvel[:7] = 0
         return self.wait(0.02)
 
@@ -211,7 +214,12 @@ class Workcell:
     def _timed(self, rows: Array, least_s: float) -> Array:
         rows = np.vstack([self._data.ctrl[:7], rows])
         ticks = round(max(_length_rad(rows)[-1] / SPEED_RAD_S, least_s) / STEP_S / TICK_STEPS)
-        return _between(rows, (1 - np.cos(np.linspace(0, np.pi, ticks))) / 2)
+        rows = _between(
+            rows,
+            np.linspace(-BLEND_TICKS, ticks + BLEND_TICKS, ticks + 2 * BLEND_TICKS).clip(0, ticks)
+            / ticks,
+        )
+        return uniform_filter1d(rows, 2 * BLEND_TICKS, axis=0, mode="nearest")
 
     def _tick(self) -> None:
         data = self._data
@@ -265,7 +273,8 @@ def _build(
     for name, torque_nm in zip(JOINTS, TORQUES_NM, strict=True):
         spec.joint(name).armature = 0.2
         drive = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        drive.set_to_position(kp=300 * torque_nm, kv=6 * torque_nm)
+        # The filter smooths the steps between commands, which would shake a load loose.
+        drive.set_to_position(kp=150 * torque_nm, kv=3 * torque_nm, timeconst=0.03)
         drive.forcerange = -torque_nm, torque_nm
     for name in FINGER_JOINTS:
         spec.joint(name).armature = 1.0

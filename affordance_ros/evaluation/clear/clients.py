@@ -11,7 +11,7 @@ from affordance_ros.evaluation.clear.paths import Paths
 from affordance_ros.geometry.reframe import transform_box, transform_grasps
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.pipeline import Pipeline
-from affordance_ros.pipeline.picking import Picker
+from affordance_ros.pipeline.picking import SURE_SCORE, Picker
 from affordance_ros.reach import Arm
 from affordance_ros.reach.follower import Follower
 from affordance_ros.reach.hulls import box_hull, depth_in
@@ -24,6 +24,8 @@ from affordance_ros.types.place import Placement, PlaceRequest
 from affordance_ros.types.reach import ArmState, Load, Motion, PickOption, PickRequest, Progress
 
 UP = np.array([0, 0, 1.0])
+MAX_DOUBTS = 2
+"""So many other views are tried before a weak grasp is taken."""
 PICK_POSES = ("pre_grasp", "pose", "lift", "retreat")
 PLACE_POSES = ("pre_place", "above", "pose", "retreat")
 TRAY_SLOTS = ((0.25, 0.28), (0.25, -0.28), (-0.25, 0.28), (-0.25, -0.28), (0, 0))
@@ -55,6 +57,8 @@ class PickerClient:
     def __init__(self, pipeline: Pipeline, arm: Arm) -> None:
         self._arm, self._picker = arm, Picker(pipeline, arm)
         self._picker.warm_up()
+        self._unplaced: set[int] = set()
+        self._doubts = 0
         self.request_ms: list[float] = []
         self.said = ""
         """The last reply's message."""
@@ -66,10 +70,22 @@ class PickerClient:
         self._seen = frame, self._picker.pipeline.process(frame)
 
     def pick(self, workspace: OrientedBox) -> Sequence[PickOption]:
-        request, started = PickRequest(workspace=self._in_camera(workspace)), time.thread_time()
+        # What found no place waits until the rest has gone.
+        others = [item.id for item in self._seen[1].objects if item.id not in self._unplaced]
+        request = PickRequest(
+            (*others,) if self._unplaced else (), None, self._in_camera(workspace)
+        )
+        started = time.thread_time()
         pick = self._picker.pick(*self._seen, request, self._state)
         self.request_ms += [1000 * (time.thread_time() - started)] * bool(pick.object_id)
+        if self._unplaced and not pick.options:
+            self._unplaced = set()
+            return self.pick(workspace)
         self._picked, self.said = (self._seen, pick, self._state), pick.message
+        if pick.options and pick.options[0].grasp.score < SURE_SCORE and self._doubts < MAX_DOUBTS:
+            self._doubts, self.said = self._doubts + 1, f"{pick.message}, but weak"
+            return []
+        self._doubts *= not pick.options
         return [self._in_base(option) for option in pick.options]
 
     def follow(self, index: int) -> None:
@@ -82,7 +98,13 @@ class PickerClient:
 
     def place(self, load: Load, region: OrientedBox) -> Sequence[Placement]:
         request = PlaceRequest(load, region=self._in_camera(region), count=1)
-        found = self._picker.place(*self._seen, request, self._state)
+        state = self._state
+        for option in self._picked[1].options:
+            if option.load is load and option.motion and not state.load:
+                lifted = zip(option.motion.joint_names, option.motion.retreat[-1], strict=True)
+                state = replace(state, joints=dict(lifted))
+        found = self._picker.place(*self._seen, request, state)
+        self._unplaced = (self._unplaced | {load.object_id}) - {load.object_id * bool(found.items)}
         self.said, base = found.message, self._state.base_from_camera
         return [
             replace(own, box=transform_box(own.box, base), **_moved(own, base, PLACE_POSES))

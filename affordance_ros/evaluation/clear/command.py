@@ -9,6 +9,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,7 @@ def score(episode: Episode, scans: list[Scan], figures: Figures) -> None:
         if scan.open_container and scan.name in record.tilts_deg
     ]
     figures["aborted before contact when a person got there first"] += record.spared
+    figures["the same, with any of the person in view"] += compress(record.spared, record.in_view)
     figures["aborted with nobody there"] += record.false_alarms
     record.events += [f"{b.name} is left" for b in cell.objects if not cell.in_tray(b.name)]
 

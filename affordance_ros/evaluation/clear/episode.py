@@ -20,10 +20,10 @@ from affordance_ros.types.reach import Load, PickOption
 
 PILE_M = (0.48, -0.21, 0.0)
 WORKSPACE = OrientedBox((0.5, -0.29, 0.2), (0, 0, 0, 1), (0.8, 0.8, 0.5))
-VIEWS = ((0.22, -0.12, 0.56), (0.45, -0.19, 0.6), (0.36, -0.48, 0.5), (0.4, 0.1, 0.5))
+VIEWS = ((0.3, -0.16, 0.47), (0.47, -0.2, 0.52), (0.4, -0.45, 0.45), (0.42, 0.04, 0.45))
 """Where the camera looks at the objects from. The next is tried when one gives no grasp."""
-TRAY_VIEW = (0.39, 0.36, 0.62)
-SPARE_ATTEMPTS = 3
+TRAY_VIEW = (0.39, 0.36, 0.55)
+SPARE_ATTEMPTS = 4
 WAITS_S = (0.0, 2.0)
 
 
@@ -35,6 +35,8 @@ class Record:
     """The same for every option's approach, by the simulator's collision test alone."""
     spared: list[bool] = field(default_factory=list)
     """For each person who got there first: the arm gave up without touching them or the object."""
+    in_view: list[bool] = field(default_factory=list)
+    """For each of them: the wrist camera showed some of their arm."""
     false_alarms: list[bool] = field(default_factory=list)
     """For each approach with nobody there."""
     tilts_deg: dict[str, float] = field(default_factory=dict)
@@ -92,8 +94,10 @@ class Episode:
         if visitor and visitor.came:
             touched = visitor.touched or any(body == name for _, body in cell.hits)
             record.spared.append(option is None and not touched)
+            record.in_view.append(visitor.in_view)
             if client.watches and not record.spared[-1]:
-                record.events.append(f"{name}: person {'touched' if touched else 'not noticed'}")
+                missed = "not noticed" if visitor.in_view else "out of view"
+                record.events.append(f"{name}: person {'touched' if touched else missed}")
             cell.visitors = ()
             self._back_out()
             return "visited"
@@ -130,7 +134,7 @@ class Episode:
             if visitor and not visitor.came:
                 visitor.reach()
             if (newer := self._consent(option)) is option:
-                cell.follow(rows[len(self._way_in) :], 0.4)
+                cell.follow(rows[len(self._way_in) :], 0.3)
                 self._way_in = rows
                 return option
             if newer is None:

@@ -1,17 +1,18 @@
 """The moves between the straight ones. On a robot they are a motion planner's job."""
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from affordance_ros.reach import Arm
 from affordance_ros.reach.kinematics import MAX_JUMP_RAD
-from affordance_ros.reach.passage import ARM_STEP_M, shifted, steps_along
+from affordance_ros.reach.passage import ARM_STEP_M, HERE, shifted, steps_along
+from affordance_ros.reach.swing import swings
 from affordance_ros.types.basic import Array
 
 SAFE_M = 0.29
 """Over the tallest object."""
 HAND_M = 0.06
 STEPS = 24
+MAX_BLEND_RAD = 2.5
 
 
 class Paths:
@@ -27,13 +28,8 @@ class Paths:
 
     def line(self, start: Array, offset: Array) -> Array:
         """As far along a straight line as the arm gets."""
-        rows = [start]
-        for pose in shifted(self.pose(start), steps_along([offset], ARM_STEP_M)):
-            row = self.solve(pose, rows[-1])
-            if row is None or np.abs(row - rows[-1]).max() > MAX_JUMP_RAD:
-                break
-            rows.append(row)
-        return np.array(rows)
+        offsets = np.vstack([HERE, steps_along([offset], ARM_STEP_M)])
+        return self._tracked(shifted(self.pose(start), offsets), start)
 
     def over(
         self, start: Array, end: Array, hanging_m: float = HAND_M, level: bool = False
@@ -44,18 +40,47 @@ class Paths:
             self.line(row, np.array([0, 0, max(height_m - self.pose(row)[2, 3], 0.001)]))
             for row in (start, end)
         )
-        up, across, correction = self.pose(start)[2, :3], [], np.zeros(len(start))
-        lowest_m = min(height_m, *(self.pose(own[-1])[2, 3] for own in (rise, descent)))
-        for row in np.linspace(rise[-1], descent[-1], STEPS)[1:-1]:
+        first, last = rise[-1], descent[-1]
+        across = None
+        # Where the arm cannot swing round so high up, it does so lower down.
+        for back in range(0, 13, 2) if level else ():
+            up, down = (own[: max(len(own) - back, 1)] for own in (rise, descent))
+            if (across := self._swung(up[-1], down[-1])) is not None:
+                rise, descent = up, down
+                break
+        if across is None:
+            lowest_m = min(height_m, self.pose(first)[2, 3], self.pose(last)[2, 3])
+            across = self._raised(np.linspace(first, last, STEPS)[1:-1], lowest_m)
+        return np.vstack([rise, across, descent[::-1]])
+
+    def _swung(self, first: Array, last: Array) -> Array | None:
+        """The same poses, followed from either end, give two paths. This blends them."""
+        for poses in swings(self.pose(first), self.pose(last), np.array([0, 0, 1.0])):
+            there, back = self._tracked(poses, first), self._tracked(poses[::-1], last)[::-1]
+            if len(there) == len(poses) and np.abs(there[-1] - last).max() < MAX_BLEND_RAD:
+                shares = np.linspace(0, 1, len(poses))[:, None]
+                seeds = there + shares * (
+                    back - there if len(back) == len(there) else last - there[-1]
+                )
+                rows = [self.solve(*own) for own in zip(poses, seeds, strict=True)]
+                return np.array([a if b is None else b for a, b in zip(seeds, rows, strict=True)])
+        return None
+
+    def _raised(self, rows: Array, lowest_m: float) -> Array:
+        correction = np.zeros(rows.shape[1])
+        for row in rows:
             pose = self.pose(row)
             pose[2, 3] = max(pose[2, 3], lowest_m)
-            if level:
-                righted = Rotation.align_vectors([(0, 0, 1)], [pose[:3, :3] @ up])[0]
-                pose[:3, :3] = righted.as_matrix() @ pose[:3, :3]
-            for drawn_in in (1, 0.93, 0.85, 1.1):
-                goal = shifted(pose, (drawn_in - 1) * pose[:3, 3] * (1, 1, 0))
-                if (solved := self.solve(goal, row + correction / 2)) is not None:
-                    correction = solved - row
-                    break
-            across.append(row + correction)
-        return np.vstack([rise, *across, descent[::-1]])
+            if (solved := self.solve(pose, row + correction / 2)) is not None:
+                correction = solved - row
+            row += correction
+        return rows
+
+    def _tracked(self, poses: Array, start: Array) -> Array:
+        rows = [start]
+        for pose in poses[1:]:
+            row = self.solve(pose, rows[-1])
+            if row is None or np.abs(row - rows[-1]).max() > MAX_JUMP_RAD:
+                break
+            rows.append(row)
+        return np.array(rows)

@@ -6,12 +6,14 @@ from scipy.spatial import KDTree
 from affordance_ros.evaluation.reaches import _dense
 from affordance_ros.geometry.rigid import pose_from_rpy, transform_points
 from affordance_ros.simulation import shapes, skin
-from affordance_ros.simulation.arm import Workcell
+from affordance_ros.simulation.arm import CAMERA, HALF_INTRINSICS, Workcell
 from affordance_ros.simulation.mesh import join, plain, tube
+from affordance_ros.simulation.render import Camera, render_depth
 from affordance_ros.simulation.scene import Body, pose
 from affordance_ros.types.basic import Array
 
 TOUCH_M = 0.008
+IN_VIEW_SHARE = 0.002
 
 
 class Visitor:
@@ -23,12 +25,15 @@ class Visitor:
             parts.append(tube(ends, 0.051, plain(rng.uniform(0, 255, 3))))
         self._mesh = join(parts)
         self._points = _dense(Body("person", self._mesh, pose()))[::4]
-        self.came = False
+        self.came = self.in_view = False
 
     def reach(self) -> None:
         """Put the hand on the object, if the robot leaves room for it."""
         if (matrix := self._at_object()) is not None:
             self._cell.visitors, self.came = (Body("person", self._mesh, matrix),), True
+            scene, camera = self._cell.scene(), Camera(HALF_INTRINSICS, self._cell.pose_of(CAMERA))
+            labels = render_depth(scene, camera, self._rng)[1]
+            self.in_view = bool(np.mean(labels == len(scene.objects)) > IN_VIEW_SHARE)
 
     @property
     def touched(self) -> bool:
