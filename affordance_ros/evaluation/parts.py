@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
             continue
         frame, seen = example.frame, example.segmentation()
         assert frame.intrinsics is not None
-        embeddings = encode(frame.color, [seen.segments[0].box], (), False)
+        embeddings = encode(frame.color, [seen.segments[0].box], (), False, seen.labels)
         identities = reason(attributes(embeddings), None, config)
         (parts,) = find_parts(frame, seen, embeddings, identities)
         pixels = project(parts.points, frame.intrinsics).round().astype(int)

@@ -18,6 +18,7 @@ rules:
   central_slices: {spills: true, part: body, slices: central, from_side: true}
   wall: {spills: true, part: wall}
   container_handle: {spills: true, handle: side, part: handle, slices: central, from_side: true}
+  any_side: {spills: true, slices: central, from_side: true}
   not_by_the_blade: {spills: false, handle: thick_end, part: handle}
   dense_slices: {spills: false, slices: dense, leave_working_end: true}
   any_slice: {spills: false, leave_working_end: true}
@@ -34,8 +35,8 @@ rules:
 tasks:
   move:
     states: [free]
-    rules: [central_slices, wall, container_handle, not_by_the_blade, dense_slices, any_slice,
-            working_end]
+    rules: [central_slices, wall, container_handle, any_side, not_by_the_blade, dense_slices,
+            any_slice, working_end]
   use:
     states: [free]
     rules: [container_handle, central_slices, wall, tool_handle, plain_body, plain_any_slice]

@@ -61,8 +61,9 @@ def run(arguments: argparse.Namespace) -> None:
 def patch_grids(examples: Sequence[Example]) -> torch.Tensor:
     encoder, grids = Encoder(Runtime()), torch.empty(0)
     for row, example in enumerate(tqdm(examples, "Encoding", leave=False, disable=None)):
-        (segment,) = example.segmentation().segments
-        grid = encoder(example.frame.color, [segment.box], (), False).object_grids[0]
+        seen = example.segmentation()
+        boxes = [seen.segments[0].box]
+        grid = encoder(example.frame.color, boxes, (), False, seen.labels).object_grids[0]
         if not row:
             grids = torch.empty(len(examples), *grid.shape, dtype=torch.half)
         grids[row] = torch.from_numpy(grid)
