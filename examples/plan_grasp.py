@@ -16,7 +16,7 @@ PATIENCE_S = 30
 rclpy.init()
 node = rclpy.create_node("plan_grasp_example")
 client = node.create_client(PlanGrasps, "affordance/plan_grasps")
-query = " ".join(remove_ros_args()[1:]) or "something to drink from"
+query = " ".join(remove_ros_args()[1:]) or "the mug"
 request = PlanGrasps.Request(query=query, task="handover", hand="franka", frame_id="base_link")
 
 # The nodes may still be starting, and every reply is about one frame: ask until there is a grasp.

@@ -98,7 +98,7 @@ def test_an_interrupted_bag_run_keeps_whole_results_in_the_target_frame(tmp_path
     assert 0 < len(found) < 150 and found[0]["frame"] == "10000000000"
     assert sorted(path.stem for path in out.glob("masks/*")) == [line["frame"] for line in found]
     with AnyReader([out / "bag"]) as reader:
-        assert reader.message_count == len(found)
+        assert [topic.msgcount for topic in reader.topics.values()] == [len(found)] * 3
     assert found[0]["frame_id"] == "world"
     apple = SCENE["apple"].world_mesh.vertices.mean(axis=0)
     assert min(np.linalg.norm(item["position"] - apple) for item in found[0]["objects"]) < 0.02
