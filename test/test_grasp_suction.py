@@ -7,8 +7,9 @@ import pytest
 from grasp_scenes import Seen, gap_to_hand
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.grasp import load_hand
+from affordance_ros.grasp import GraspPlanner, load_hand
 from affordance_ros.grasp.clearance import surroundings_at
 from affordance_ros.grasp.hand import HANDS
 from affordance_ros.grasp.obstacles import map_obstacles
@@ -18,6 +19,9 @@ from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, lathe, plain
 from affordance_ros.simulation.render import look_at
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
+from affordance_ros.types.grasp import GraspRequest, GraspTarget
+from affordance_ros.types.pose import Orientation
+from affordance_ros.types.semantics import Identity, Scored
 
 GREY = plain((128, 128, 128))
 ABOVE = look_at((0.25, 0, 0.6), (0, 0, 0.03), 400, 300, 50)
@@ -118,3 +122,21 @@ def test_the_tube_may_leave_the_image_but_the_object_must_be_mostly_in_it():
     seen = Seen(scene, look_at((0.02, 0, 0.6), (0, 0, 0), 400, 300, 50))
     assert seen.plan("card", hand="suction").items
     assert seen.plan("board", hand="suction").reason == "out_of_view"
+
+
+def test_soup_that_is_found_as_an_object_is_not_taken():
+    soup = Body("soup", lathe([(0.068, 0.05), (0, 0.05)], GREY), pose())
+    seen = alone(shapes.bowl(), soup, rest("card", cuboid((0.05, 0.05, 0.01), [GREY]), (0, 0.13)))
+    cloud, found = organised_cloud(seen.frame.depth_m, seen.frame.intrinsics), seen.segmentation
+    segments = tuple(
+        replace(segment, points=cloud[(found.labels == label) & (cloud[..., 2] > 0)])
+        for label, segment in enumerate(found.segments, 1)
+    )
+    targets = tuple(
+        GraspTarget(n, Identity(traits=(Scored("open", float(n == 0)),)), Orientation(), "free")
+        for n in range(3)
+    )
+    planned = GraspPlanner()(
+        seen.frame, replace(found, segments=segments), targets, GraspRequest("suction")
+    )
+    assert [grasps.reason for grasps in planned[1:]] == ["open_container", None]

@@ -13,6 +13,7 @@ from affordance_ros.geometry.planes import as_vector, heading_axes
 from affordance_ros.geometry.rigid import matrix_from_xyzw, xyzw_from_matrix
 from affordance_ros.grasp.chooser import Chooser
 from affordance_ros.grasp.clearance import NEARBY_M, surroundings, surroundings_at
+from affordance_ros.grasp.contents import is_contents
 from affordance_ros.grasp.hand import Gripper, Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
 from affordance_ros.grasp.part_map import PartMap
@@ -160,6 +161,9 @@ class _Job:
         return replace(grasps, items=items)
 
     def refusal(self, target: GraspTarget) -> str | None:
+        is_cup = not isinstance(self.hand, Gripper)
+        if is_cup and is_contents(target, self.targets, self.segmentation):
+            return self.book.refusal(self.request.task, target) or "open_container"
         placed = self.segmentation.segments[target.segment_index].well_placed
         return self.book.refusal(self.request.task, target) or (None if placed else "no_depth")
 

@@ -156,7 +156,12 @@ class Pipeline:
         found, chosen = result.segmentation, [objects[i] for i in object_ids]
         if request == result.request:
             return tuple(item.grasps for item in chosen)
-        targets = tuple(grasp_target(item, found, result.space) for item in chosen)
+        others = tuple(
+            grasp_target(objects[i], found, None) for i in objects.keys() - {*object_ids}
+        )
+        targets = tuple(
+            replace(grasp_target(item, found, result.space), others=others) for item in chosen
+        )
         grasps = self.stages.grasp(frame, found, targets, request)
         return within_workspace(frame, found, targets, grasps)
 
