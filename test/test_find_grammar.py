@@ -37,6 +37,10 @@ TEXTS = [text for frame in FRAMES for own in frame.values() for text in own]
         ("something fluffy", "fluffy object"),
         ("the can in the top right corner", "topmost rightmost can"),
         ("something made of glass", "glass thing"),
+        ("gently pick up the cup and give it to me", "cup"),
+        ("that spoon over there, if you don't mind", "spoon"),
+        ("the bowl for soup", "bowl to put soup in"),
+        ("a can of the red soda", "red can of soda"),
         ("something round", "round thing"),
         ("the nearest bottle to the bowl", "bottle nearest the bowl"),
         ("the bottle nearest to me", "nearest bottle"),
@@ -90,12 +94,19 @@ def test_words_that_are_both_names_and_looks(text, name, looks):
             "the cup near the person",
             "mug " * 60,
         ),
+        *("forget the knife", "anything bar the knife", "nto the knife", "the knife is dangerous"),
+        *("the cup, the knife", "cup, knife", "the cup hiding the knife", "the cup nearest knife"),
+        *("the 7th cup from the left", "the knife by the handle", "a knife for bread"),
         *("the knife is not what I want", "I do not need the knife", "except the knife"),
     ],
 )
 def test_what_is_not_wholly_understood_is_refused(text):
     with pytest.raises(NotUnderstood):
         parse(text)
+
+
+def test_ranks_in_figures():
+    assert parse("the 2nd book from the left") == parse("the second book from the left")
 
 
 def test_a_taught_name_is_taken_whole():

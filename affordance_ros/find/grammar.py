@@ -41,7 +41,11 @@ def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
     try:
         if any(letter.isalpha() and not letter.isascii() for letter in _unaccented(text)):
             raise NotUnderstood("write it in English")
-        return _Parser().alternatives(_unframed(_with_names_joined(words, names)))
+        options = _Parser().alternatives(_unframed(_with_names_joined(words, names)))
+        for one, other in re.findall(r"(?=\b(\w+) *[,;] *(\w+))", text.lower()):
+            if any(f" {one} {other} " in f" {option.name} " for option in options):
+                raise NotUnderstood(f"{one!r} and {other!r} do not make one name")
+        return options
     except NotUnderstood as error:
         raise NotUnderstood(f"cannot understand {text!r}: {error}") from None
 
@@ -126,6 +130,7 @@ class _Parser:
         if self._objects > MAX_OBJECTS:
             raise NotUnderstood(f"name at most {MAX_OBJECTS} objects")
         wanted, name, says_thing, last_look = Wanted(), list[str](), False, ""
+        name_is_over = False
         while text:
             length, kind, key = max(self._readings(text), key=lambda reading: reading[0])
             if not length:
@@ -133,8 +138,11 @@ class _Parser:
             said, text = text[: length - 1], text[length:]
             joins_looks = said == "and" and last_look and _longest(LOOKS, text)[0]
             picks_among = said in ("of", "among") and wanted.orders and not name
-            ends_name = kind == "look" and said in ALSO_NAMES and name and name[-1]
+            ends_name = kind == "look" and said in ALSO_NAMES and name and not name_is_over
             if (kind == "name" and not (joins_looks or picks_among)) or ends_name:
+                # In "forget the knife" and "the cup past the knife", the knife must not win.
+                if name_is_over:
+                    raise NotUnderstood(f"{' '.join(name)!r} and {said!r} do not make one name")
                 name.append(said)
             elif kind == "look":
                 wanted.looks.append(key)
@@ -143,9 +151,10 @@ class _Parser:
             elif kind == "order":
                 wanted.orders.append(key)
             elif kind == "rank":
-                wanted.rank = wording.RANKS.index(said)
+                wanted.rank = list(wording.RANKS).index(key)
             elif kind == "purpose" and not wanted.purpose:
-                wanted.purpose, text = _clause(text)
+                purpose, text = _clause(text)
+                wanted.purpose = _as_action(purpose, name) if said.endswith("for") else purpose
             elif kind == "detail" and not wanted.detail:
                 detail, text = _clause(text, ends_at_place=True)
                 _refuse(re.sub(r"\b(and|on it|in it)\b", "", detail), wording.REFUSED)
@@ -154,15 +163,14 @@ class _Parser:
                 wanted.relation, wanted.anchors, text = key, self._anchors(key, text), ""
             elif kind in ("purpose", "detail"):
                 raise NotUnderstood(f"give one {kind} at most")
-            if kind == "filler" and name and (said in ("is", "are") or said.startswith("made")):
-                name.append("")  # what follows describes it
+            name_is_over |= bool(name) and name[-1] != "of" and kind not in ("name", "look")
             says_thing |= kind == "anything"
             is_noun = kind == "look" and said in ALSO_NAMES and not name and not says_thing
             if is_noun and not _noun_follows(text):
                 name.append(said)
                 wanted.looks.pop()
             last_look = key if kind == "look" else ""
-        return _finished(wanted, " ".join(filter(None, name)), says_thing)
+        return _finished(wanted, " ".join(name), says_thing)
 
     def _readings(self, text: str) -> Iterator[tuple[int, str, str]]:
         """The longest is taken, and of two as long, the first."""
@@ -171,7 +179,7 @@ class _Parser:
             ("anything", {"": wording.ANYTHING}),
             ("look", LOOKS),
             ("condition", wording.CONDITIONS),
-            ("rank", {"": "|".join(wording.RANKS)}),
+            ("rank", wording.RANKS),
             ("relation", wording.RELATIONS),
             ("order", wording.ORDERS),
             ("purpose", {"": wording.PURPOSE}),
@@ -187,6 +195,15 @@ class _Parser:
         if relation == "between":
             parts = _words("and").split(re.sub(r"^(the )?two ", "", text), maxsplit=1)
         return [self._phrase(part) for part in parts]
+
+
+def _as_action(words: str, name: list[str]) -> str:
+    """Of what follows `for`."""
+    if words.split()[0].endswith("ing"):
+        return words
+    if name and re.fullmatch(wording.VESSELS, name[-1]):
+        return f"put {words} in"
+    raise NotUnderstood(f"say what it is to do with {words!r}, as in `for cutting bread`")
 
 
 def _noun_follows(text: str) -> bool:

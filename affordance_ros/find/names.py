@@ -112,7 +112,10 @@ class Lineup:
     def is_a_thing(self) -> Array:
         """Near 1, but for a patch of table or of an arm that was taken for an object."""
         scenery = softmax(self._to_things)[:, things_called("scenery")].sum(1)
-        return 1 - scenery**2 * self.looked_at
+        fixture = np.array([own.item.identity.trait("fixture") for own in self.candidates])
+        # What has no depth while others have is most often far behind the table.
+        placed = np.array([own.item.position is not None for own in self.candidates])
+        return (1 - np.maximum(scenery * self.looked_at, fixture) ** 2) * (placed | ~placed.any())
 
     def shows(self, name: str, detail: str) -> Array:
         plain_one, detailed = self._embed(name), self._embed(f"{name} {detail}")

@@ -119,7 +119,8 @@ class Scales:
     def _exclude(self, other: Wanted, verdict: Verdict) -> None:
         """The likeliest one is left out even if it does not quite fit."""
         found = self.weigh(other, (verdict.least >= FITS).astype(float))
-        out = found.least >= np.clip(found.least.max(), MAY_BE_EXCLUDED, FITS)
+        doubt = MAY_BE_EXCLUDED if other.name or other.purpose else FITS / 2
+        out = found.least >= np.clip(found.least.max(), doubt, FITS)
         verdict.require(f"not the {other}", ~out * 1.0, f"all that fits may be the {other}")
         if any(not self._anchors(anchor) for anchor in other.anchors):
             verdict.require("", 0 * verdict.least, found.failure)

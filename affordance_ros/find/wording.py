@@ -38,8 +38,9 @@ COMPOUNDS = (
     r"|towel|saw|drill|brush|lotion|tool)|a[4a]a?|wd 40|watering can|(?:trash|garbage) can"
 )
 
+_MANNER = "gently|carefully|slowly|quickly|safely"
 OPENING = (
-    r"please|kindly|hey|hi|hello|ok|okay|now|robot|just|excuse me|go and|go|help me"
+    rf"{_MANNER}|please|kindly|hey|hi|hello|ok|okay|now|robot|just|excuse me|go and|go|help me"
     r"|(?:can|could|would|will|may) (?:you|i|we)(?: mind| possibly)?|do you (?:see|have)|is there"
     r"|(?:i|we) (?:would like|would love|will take|will have|want|need|(?:am|are) looking for)"
     r"(?: you to| to(?= (?:have|get|find|grab|pick|see) ))?|let me have|where (?:is|are)"
@@ -50,7 +51,9 @@ OPENING = (
     r"|identify|have|bring|pass)(?: me| us)?"
 )
 CLOSING = (
-    r"please|thanks|thank you|for me|for us|(?:over |back )?to (?:me|us)|over here|here"
+    rf"{_MANNER}|(?:over )?there|if you (?:do not mind|would|please)"
+    r"|and (?:give|hand|pass|bring) (?:it(?: over)?(?: to me| here)?|me it)"
+    r"|please|thanks|thank you|for me|for us|(?:over |back )?to (?:me|us)|over here|here"
     r"|(?<!7 )(?<!standing )(?<!side )(?<!open )up|(?:right )?now|if you can|(?:will|would) you"
 )
 REWORDED = {
@@ -61,7 +64,6 @@ REWORDED = {
     r"(.*?)(farthest|furthest) (?!from |away )(.+) from (.+)": r"\1\3 \2 from \4",
     r"(?:something |(?:the|a) )sharp(?: (?:thing|object|tool|item|one))?": "something to cut with",
     r"(?:something |(?:the|an) )edible(?: (?:thing|object|item|one))?": "something to eat",
-    r"(?:(?:a|the) )?(?:container|vessel) for (?!\w+ing)(\w+)": r"something to put \1 in",
     r"to (?!the )(.+)": r"something to \1",
     r"(.*?)(\w+ing) (?:tool|implement|instrument|utensil|device|vessel)": r"\1 thing for \2",
 }
@@ -85,7 +87,8 @@ RELATIONS = {
     "right of": _SIDE + r"right(?: hand)?(?: side)? of",
     "nearest": r"(?:nearest|closest|nearer|closer)(?: to)?(?= the )|(?:nearest|closest|closer) to",
     "farthest from": r"(?:farthest|furthest|farther|further|far)(?: away)? from|away from",
-    "next to": r"(?:right )?(?:next to|beside|near to|near|close to|by|adjacent to|alongside)",
+    "next to": r"(?:right )?(?:next to|beside|near to|near|close to|adjacent to|alongside)"
+    r"|(?:right )?by(?! (?:the|its) (?:handle|rim|side|neck|top|blade) )",
     "behind": r"(?:right )?(?:behind|in back of|beyond)",
     "in front of": r"(?:right )?in front of",
     "between": r"(?:in )?between",
@@ -136,7 +139,11 @@ ORDERS = {
     "widest": r"widest|wider|wide|thickest|thicker|thick",
     "thinnest": r"thinnest|thinner|thin|narrowest|narrower|narrow",
 }
-RANKS = ("first", "second", "third", "fourth", "fifth")
+RANKS = {
+    word: f"{word}|{number}{word[-2:]}"
+    for number, word in enumerate(("first", "second", "third", "fourth", "fifth"), 1)
+}
+VESSELS = "cup|mug|glass|bowl|plate|dish|pot|pan|jug|pitcher|jar|box|bin|basket|container|vessel"
 
 PURPOSE = (
     r"(?:(?:(?:i|we|you|one) (?:can |could |would )?use|can be used|used|good|suitable|meant) )?"
@@ -160,13 +167,15 @@ REFUSED = {
         r"it|its|them|other|another|same|else|last|next|previous|again|different"
     ),
     "ask for one object, without a count or an id": (
-        r"and|or|all|both|each|every|two|three|four|five|\d+"
+        r"and|or|all|both|each|every|two|three|four|five|\d+(?:st|nd|rd|th)?"
+        r"|sixth|seventh|eighth|ninth|tenth"
     ),
     "people are no landmarks; ask for what is `held`, or name an object": (
         r"me|you|him|she|he|they|i|person|man|woman|people|someone"
     ),
     "say only which object is meant, in the words of docs/words.md": (
-        r"put|place|move|throw|drop|leave|avoid|ignore|skip|keep|pour|if|unless|when|than|then|more"
+        r"put|place|move|throw|drop|leave|avoid|ignore|skip|keep|pour|"
+        r"forget|exclude|omit|stop|save|sorry|wait|past|before|after|if|unless|when|than|then|more"
         r"|most|less|least|to|for|at|on|in|into|onto|over|off|from|with|by|around|across|against"
         r"|opposite|facing|touching|holding|outside|among|toward|towards|away|corner|edge|side|row"
         r"|was|were|has|have|do|does|did|be|like|unlike|as|so|because|but|too|how|why|who|where"
