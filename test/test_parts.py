@@ -1,5 +1,7 @@
 """Seen parts, judged against the meshes that were rendered, and the grasps that rest on them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, plain, tube
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import empty_table, rest
+from affordance_ros.types.semantics import Affordance
 
 
 def hairbrush():
@@ -45,8 +48,10 @@ def look(stages, mesh, yaw_deg):
     result = pipeline.process(seen.frame)
     (item,) = result.objects
 
-    def plan(**request):
-        return pipeline.plan(seen.frame, result, [item.id], GraspRequest("franka", **request))[0]
+    def plan(known_as=item.identity.affordance.label, **request):
+        identity = replace(item.identity, affordance=Affordance(known_as))
+        known = replace(result, objects=(replace(item, identity=identity),))
+        return pipeline.plan(seen.frame, known, [item.id], GraspRequest("franka", **request))[0]
 
     def x_of(points):
         return transform_points(invert(seen.camera_from_object["thing"]), np.array(points))[..., 0]
@@ -58,7 +63,7 @@ def look(stages, mesh, yaw_deg):
 def test_a_hairbrush_is_not_gripped_by_its_bristles(stages, yaw_deg):
     _, item, plan, x_of = look(stages, hairbrush(), yaw_deg)
     assert np.mean(x_of(item.parts.points_of("working_end")) > 0) > 0.95
-    for grasps in (item.grasps, plan(task="use")):
+    for grasps in (item.grasps, plan(task="use"), plan(task="handover", known_as="brush")):
         assert grasps.items
         assert x_of([grasp.position for grasp in grasps.items]).max() < 0.015
 

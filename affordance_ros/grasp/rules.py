@@ -102,7 +102,8 @@ def load_rules(vocabulary: Vocabulary | None = None) -> Rulebook:
     if vocabulary is None:
         return book
     tasks = book.tasks | vocabulary.tasks
-    return book.model_copy(update={"tasks": tasks, "grips": vocabulary.grips})
+    grips = {use: book.grips.get(use, {}) | own for use, own in vocabulary.grips.items()}
+    return book.model_copy(update={"tasks": tasks, "grips": book.grips | grips})
 
 
 @cache

@@ -46,3 +46,11 @@ tasks:
   receive:
     states: [free, held]
     rules: [central_slices, container_handle, wall, dense_slices, any_slice, working_end]
+
+# By affordance and task, in place of the task's rules. A brush is never taken by its bristles.
+grips:
+  brush:
+    move: [{slices: dense, leave_working_end: true}, {leave_working_end: true}]
+    receive: [{leave_working_end: true}]
+    handover: [{part: body, leave_handle: true, leave_working_end: true},
+               {leave_handle: true, leave_working_end: true}]

@@ -15,7 +15,7 @@ from affordance_ros.parts.finder import WEIGHTS
 from affordance_ros.parts.network import PartNetwork
 from affordance_ros.runtime import Runtime
 from affordance_ros.saving import save_files
-from affordance_ros.training.parts.example import Example
+from affordance_ros.training.parts.example import Example, fragments
 from affordance_ros.training.parts.fit import fit, tabulate
 from affordance_ros.training.parts.photos import as_example, labelled_photos
 from affordance_ros.training.parts.renders import rendered_examples
@@ -45,9 +45,8 @@ def run(arguments: argparse.Namespace) -> None:
         for photo in labelled_photos(data, "train")
         for _ in range(VIEWS_OF_A_TOOL if photo.traits else 1)
     ]
-    examples = [
-        e for e in (*renders, *photos, *SCENE_COPIES * [*plain_examples(data)]) if e.is_usable
-    ]
+    examples = [*renders, *photos, *SCENE_COPIES * [*plain_examples(data)]]
+    examples = [e for e in (*examples, *fragments(examples, rng)) if e.is_usable]
 
     network = PartNetwork()
     torch.nn.init.zeros_(network.look.weight)

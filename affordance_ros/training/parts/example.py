@@ -1,17 +1,21 @@
 """One object to learn from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.scene import Plane, Segment, Segmentation
+from affordance_ros.types.semantics import PART_NAMES
 
 NO_PART = -1
 MIN_POINTS = 40
+FRAGMENT_SHARE = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,3 +47,12 @@ class Example:
         box, position = (x, y, x + width, y + height), tuple(points.mean(0))
         segment = Segment(box, points, position, self.support, 1.0, None)
         return Segmentation((segment,), mask.astype(np.uint16), None, None)
+
+
+def fragments(examples: Iterable[Example], rng: Generator) -> Iterator[Example]:
+    """Some tools again, as a segmenter may find them: the handle alone, or the rest alone."""
+    for example in examples:
+        if example.traits and "open" not in example.traits and rng.random() < FRAGMENT_SHARE:
+            on_handle = example.parts == PART_NAMES.index("handle")
+            kept = on_handle if rng.random() < 0.75 else ~on_handle
+            yield replace(example, parts=np.where(kept, example.parts, np.int8(NO_PART)))
