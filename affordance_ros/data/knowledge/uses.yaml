@@ -29,7 +29,7 @@ uses:
   drink:
     asked_by: [drink from, drink out of, sip from, drink coffee from, drink water from]
     part: opening
-    objects: [mug, cup, drinking_glass, wine_glass, bottle, thermos, soda_can, carton]
+    objects: [mug, cup, drinking_glass, wine_glass, bottle, thermos, soda_can]
   serve:
     asked_by: [eat from, eat off, serve food on, serve food in, put food on, eat soup from]
     part: opening
