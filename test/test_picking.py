@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from affordance_ros import AffordanceError, Config, GraspRequest, Pipeline
 from affordance_ros.evaluation.clear.clients import PickerClient
 from affordance_ros.evaluation.clear.episode import Episode
-from affordance_ros.evaluation.reaches import _dense
+from affordance_ros.evaluation.reaches import dense_points
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.pipeline.picking import Picker
@@ -29,6 +29,7 @@ from affordance_ros.simulation.arm import (
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, Scene, pose, rest
+from affordance_ros.simulation.storage import PANEL, with_shelf
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.place import PlaceRequest
 from affordance_ros.types.reach import ArmState, PickRequest, Relation
@@ -87,7 +88,7 @@ def table(stages):
 
 
 def gap_m(one, other):
-    return KDTree(_dense(one)).query(_dense(other)[::5])[0].min()
+    return KDTree(dense_points(one)).query(dense_points(other)[::5])[0].min()
 
 
 def test_a_franka_makes_each_offered_grasp_in_mujoco(table, franka):
@@ -258,7 +259,8 @@ def test_nothing_is_put_down_near_a_person(stages, table):
     )
     centres = transform_points(busy.world, np.array([own.box.center for own in found.items]))
     assert (
-        dict(found.removed)["near_person"] and KDTree(_dense(hand)).query(centres)[0].min() > 0.15
+        dict(found.removed)["near_person"]
+        and KDTree(dense_points(hand)).query(centres)[0].min() > 0.15
     )
 
 
@@ -297,3 +299,22 @@ def test_an_episode_spares_a_person_and_fills_the_tray(stages, franka):
 def test_the_examples_run(name, says, capsys):
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
     assert says in capsys.readouterr().out
+
+
+def test_a_shelf_is_entered_and_left_from_the_front(stages):
+    there, camera = pose((0.6, 0, 0), 180), look_at((0.05, 0, 0.2), (0.6, 0, 0.06), fov_deg=70)
+    boards = [
+        replace(own, world_from_object=there @ own.world_from_object)
+        for own in with_shelf((0.3, 0.6, 0.24)).furniture
+        if own.name == PANEL
+    ]
+    table = Table(
+        stages, rest("box", shapes.box((0.07, 0.05, 0.17)), (0.55, -0.1)), *boards, camera=camera
+    )
+    option = table.pick("box").options[0]
+    region = table.box((0.62, 0.12, 0.02), (0.24, 0.3, 0.1))
+    request = PlaceRequest(option.load, region=region)
+    placement = Picker(table.pipeline).place(*table.seen, request).items[0]
+    for inside, outside in (option.pose, option.retreat), (placement.pose, placement.pre_place):
+        x, _, z = (table.world @ (outside - inside))[:3, 3]
+        assert x < -0.1 and z == pytest.approx(0.02, abs=0.002)

@@ -64,7 +64,7 @@ def reach_scene(seed: int, across: bool = False) -> tuple[Scene, Body, Camera]:
         heading = rng.uniform(-45, 45)
     matrix = pose(aim, heading) @ dip @ pose(tilt_deg=rng.uniform(-90, 90))
     # Move the hand in until it meets the object.
-    tree, hand = KDTree(_dense(scene.objects[0])), parts[0].moved(matrix).vertices[::3]
+    tree, hand = KDTree(dense_points(scene.objects[0])), parts[0].moved(matrix).vertices[::3]
     for back_m in np.arange(0.25, 0, -0.005):
         if tree.query(hand - back_m * matrix[:3, 0], distance_upper_bound=0.01)[0].min() < 0.01:
             break
@@ -82,7 +82,7 @@ def reach_scene(seed: int, across: bool = False) -> tuple[Scene, Body, Camera]:
     return replace(scene, furniture=room), person, camera
 
 
-def _dense(body: Body) -> Array:
+def dense_points(body: Body) -> Array:
     """Points all over a mesh, since a box has vertices at its corners only."""
     mesh = body.world_mesh
     count = 1 + 6000 // len(mesh.triangles)
@@ -123,10 +123,10 @@ def reach_faults(
     for name, own in found.items():
         faults[f"the touched object is free{name}"] = _share(own, after.labels == 1, True) > 0.2
         faults[f"part of the arm is a free object{name}"] = _share(own, on_arm, True) > 0.05
-    near_arm = KDTree(_dense(arm)[::5])
+    near_arm = KDTree(dense_points(arm)[::5])
     faults[f"an object {100 * CLEAR_M:.0f} cm or more from the arm is not free"] = any(
         _share(found[""], after.labels == label, False) > 0.5
-        and near_arm.query(_dense(body)[::20])[0].min() >= CLEAR_M
+        and near_arm.query(dense_points(body)[::20])[0].min() >= CLEAR_M
         for label, body in enumerate(scene.objects, 1)
     )
     alone = segmenter(before.frame, (), Config(), people(before.frame.color))

@@ -72,7 +72,7 @@ class Picker:
         in_hand = state.load.object_id if state and state.load else None
         objects = [item for item in result.objects if item.id != in_hand and job.wants(item)]
         first, weak = None, list[Pick]()
-        for item in in_order(objects, job.relations):
+        for item in in_order(objects, result, job.relations):
             if (pick := job.pick(item)).options and pick.options[0].grasp.score >= SURE_SCORE:
                 return pick
             first, weak = first or (item, pick), weak + [pick] * bool(pick.options)

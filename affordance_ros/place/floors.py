@@ -40,6 +40,8 @@ class Floor:
     """(n, 3) points whose convex hull holds it."""
     container: OrientedBox | None = None
     neighbour: OrientedBox | None = None
+    owner: int = 0
+    """The id of the object whose floor it is, such as a tray."""
 
 
 class FloorMap:
@@ -77,6 +79,10 @@ class FloorMap:
         counts[known.measured :] = False
         self.seen = np.zeros(self.shape, bool)
         self.seen[(*cells[counts].T,)] = True
+        self.taken = np.zeros(self.shape, bool)
+        """An object is there, however flat."""
+        others = counts & (known.owners > 0) & (known.owners != floor.owner)
+        self.taken[(*cells[others].T,)] = True
         self._fill_holes()
         self._add_remembered(result)
         people = (known.kinds == cloud.PERSON) & (np.abs(heights_m) < ceiling_m + PERSON_GAP_M)
@@ -117,7 +123,7 @@ class FloorMap:
 def floors_for(request: PlaceRequest, result: Result, known: Points) -> list[Floor]:
     if request.inside_id:
         box = _box_of(result, request.inside_id, "inside_id")
-        return _found_in(box, result, known, container=box)
+        return [replace(own, owner=request.inside_id) for own in _found_in(box, result, known, box)]
     if request.beside_id:
         box = _box_of(result, request.beside_id, "beside_id")
         foot = box.center - matrix_from_xyzw(box.orientation_xyzw)[:, 2] * box.size_m[2] / 2
@@ -156,17 +162,16 @@ def _found_in(
 ) -> list[Floor]:
     """The lowest level that much of a box shows, since a tray's floor may be no known surface."""
     up, hull = np.array(result.up or IMAGE_UP), hulls.box_hull(box)
-    points = known.points[known.kinds == cloud.OBSTACLE]
-    points = points[
-        np.maximum(*(hulls.depth_in(hull, points + by * up) for by in (0, SLACK_M))) > 0
-    ]
+    depths_m = (hulls.depth_in(hull, known.points + by * up) for by in (0, SLACK_M))
+    within = (known.kinds == cloud.OBSTACLE) & (np.maximum(*depths_m) > 0)
     if container:  # The table shows at the corners of its box.
-        local = (points - box.center) @ matrix_from_xyzw(box.orientation_xyzw) / box.size_m
-        points = points[np.hypot(*local[:, :2].T) < 0.35]
-    if len(points) < LEAST_POINTS:
+        local = (known.points - box.center) @ matrix_from_xyzw(box.orientation_xyzw) / box.size_m
+        within &= np.hypot(*local[:, :2].T) < 0.35
+    if len(points := known.points[within]) < LEAST_POINTS:
         return []
     plane = Plane(as_vector(up), -float(np.percentile(points @ up, 15)))
     for support in result.segmentation.supports:  # It is more exact than TF's idea of level.
         if np.mean(np.abs(height_above(support.plane, points)) < 0.004) > 0.4 and not container:
             plane = support.plane
-    return [Floor(plane, _axes(plane, box), hulls.box_corners(box), container)]
+    owner = np.bincount(known.owners[within][height_above(plane, points) < CELL_M / 2]).argmax()
+    return [Floor(plane, _axes(plane, box), hulls.box_corners(box), container, None, int(owner))]

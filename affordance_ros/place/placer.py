@@ -13,7 +13,7 @@ from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.view import DepthMap
 from affordance_ros.place.floors import CELL_M, Floor, FloorMap, floors_for
-from affordance_ros.place.stands import FLAT_M, ROOMY_M, stands
+from affordance_ros.place.stands import ROOMY_M, stands
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm
 from affordance_ros.reach.checks import check_box, check_count, check_load
@@ -36,7 +36,6 @@ from affordance_ros.types.result import Result
 
 MAX_ARM_FAILURES = 160
 UPRIGHT_COSINE = 0.99
-FLOOR_POINTS = 150
 # From an obstacle, a person, the support, the target, a guessed side and what is nestled.
 HAND_GAPS_M = (0.008, 0.1, IGNORED, IGNORED, 0.0, IGNORED)
 LOAD_GAPS_M = (0.0, 0.1, IGNORED, IGNORED, -0.005, IGNORED)
@@ -75,7 +74,7 @@ def find_placements(
 ) -> Placements:
     removed, items = Counter[str](), list[Placement]()
     for floor in floors_for(request, result, known):
-        own = _for_floor(known, floor, image, request.inside_id)
+        own = _for_floor(known, floor, image)
         ceiling_m = request.load.box.size_m[2] + ROOMY_M
         ceiling_m += floor.container.size_m[2] if floor.container else 0
         area = FloorMap(floor, own, result, request.region, ceiling_m)
@@ -89,12 +88,9 @@ def find_placements(
     return Placements((), reason, f"no placement: {MESSAGES[reason]}", counts)
 
 
-def _for_floor(known: Points, floor: Floor, image: DepthMap, container_id: int) -> Points:
+def _for_floor(known: Points, floor: Floor, image: DepthMap) -> Points:
     """What the floor belongs to, such as a tray, does not fill its box."""
-    level = np.abs(height_above(floor.plane, known.points[: known.measured])) < FLAT_M
-    owners, counts = np.unique(known.owners[: known.measured][level], return_counts=True)
-    hollow = [container_id, *owners[counts > FLOOR_POINTS]]
-    known = cloud.without(known, (known.kinds == cloud.GUESSED) & np.isin(known.owners, hollow))
+    known = cloud.without(known, (known.kinds == cloud.GUESSED) & (known.owners == floor.owner))
     if floor.container:
         low = np.abs(height_above(floor.plane, known.points)) < CELL_M / 2
         return known._replace(kinds=np.where(low, cloud.SUPPORT, known.kinds))

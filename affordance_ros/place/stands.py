@@ -18,7 +18,9 @@ from affordance_ros.types.place import PlaceRequest
 ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 DROP_M = 0.003
 """The load is let go this far above the floor, so that it is never pressed into it."""
-FLAT_M, FLAT_PER_M2 = 0.004, 0.004
+FLAT_M, FLAT_PER_M2 = 0.006, 0.004
+NEARBY_M = 0.7
+"""Of several surfaces, those that are further from the camera, such as the ground, come later."""
 GAP_M, ROOMY_M = 0.01, 0.03
 APART_CELLS = 4
 MAX_STANDS = 600
@@ -83,12 +85,18 @@ def _for_angle(
 
     flat_m = FLAT_M + FLAT_PER_M2 * (area.centres**2).sum(-1)
     rests_m, level = cv2.dilate(heights_m, base), np.abs(heights_m) < flat_m
-    fits = all_under(area.allowed & (level | ~area.seen)) & all_under(heights_m < flat_m, around)
+    bare = (heights_m < flat_m) & ~area.taken
+    fits = all_under(area.allowed & (level | ~area.seen)) & all_under(bare, around)
     merit, off = np.ones(area.shape), np.abs((area.cells + 0.5) / area.shape - 0.5)
     if floor.container and not load.spills:
         # A hollow that is not flat still holds a load whose base is well below the rim.
         rim_m = max(height_above(floor.plane, hulls.box_corners(floor.container)).max(), CELL_M)
-        sunk = all_under(area.allowed) & (rests_m < rim_m / 2) & level & (off.max(-1) < 0.25)
+        sunk = (
+            all_under(area.allowed & ~area.taken)
+            & (rests_m < rim_m / 2)
+            & level
+            & (off.max(-1) < 0.25)
+        )
         merit, fits = np.where(fits, 1.0, 0.6 - rests_m / rim_m), fits | sunk
     if floor.neighbour:
         gaps_m = _gaps_m(area, floor.neighbour, load.box, angle)
@@ -96,13 +104,14 @@ def _for_angle(
         merit *= 1 - 0.6 * gaps_m / BESIDE_M
     elif request.region or floor.container:  # Packing it snugly leaves room for what comes next.
         rim = _footprint(load.box, angle, GAP_M + ROOMY_M).astype(np.float32)
-        free = (area.allowed & (heights_m < flat_m)).astype(np.float32)
+        free = (area.allowed & bare).astype(np.float32)
         open_share = cv2.filter2D(free, -1, rim, borderType=cv2.BORDER_CONSTANT) - around.sum()
         open_share /= rim.sum() - around.sum()
         merit *= 0.85 - 0.5 * open_share.clip(0, 1) + 0.15 * off.sum(-1)
     else:
         room_m = cv2.distanceTransform(fits.view(np.uint8), cv2.DIST_L2, 3) * CELL_M
         merit *= (1 - 0.3 * off.sum(-1)) * (0.7 + 0.3 * np.minimum(room_m / ROOMY_M, 1))
+        merit *= NEARBY_M / max(np.linalg.norm(area.centres, axis=-1).min(), NEARBY_M)
     seen = fits & all_under(area.seen)
     away = seen & all_under(~area.near_person)
     removed["no_room"] += int(np.count_nonzero(area.allowed & ~fits))

@@ -23,6 +23,8 @@ MAX_CAP_M = 0.05
 MERIT_PER_M = (1.0, 0.5, 1.0)
 """For length, width and height. A large object hides others, is in the way of the hand, and needs
 the most room where it is put, so it goes early."""
+OVERTOPPED = 0.3
+"""Off the merit of what touches something higher, which may lie on a part that it hides."""
 DIRECTIONS = PRISM[:-2, :2]
 
 
@@ -114,13 +116,18 @@ def above(relations: Sequence[Relation], object_id: int) -> tuple[Relation, ...]
     return tuple(found[::-1])
 
 
-def in_order(objects: Iterable[ObjectResult], relations: Sequence[Relation]) -> list[ObjectResult]:
+def in_order(
+    objects: Iterable[ObjectResult], result: Result, relations: Sequence[Relation]
+) -> list[ObjectResult]:
     """Those that carry nothing come first; of them, the large ones that have a good grasp."""
+    segments, up = result.segmentation.segments, np.array(result.up or IMAGE_UP, np.float32)
+    tops_m = [(own.points[::8] @ up).max(initial=-np.inf) for own in segments]
 
     def rank(item: ObjectResult) -> tuple[int, bool, float]:
-        grasps = item.grasps
+        grasps, top_m = item.grasps, tops_m[segments.index(item.segment)]
         score = grasps.items[0].score if grasps.items else 0.0
         bulk = float(np.dot(MERIT_PER_M, grasps.bounds.size_m)) if grasps.bounds else 0.0
-        return len(above(relations, item.id)), not score, -score - bulk
+        overtopped = any(tops_m[other] > top_m + RESTING_M for other in item.segment.touching)
+        return len(above(relations, item.id)), not score, OVERTOPPED * overtopped - score - bulk
 
     return sorted(objects, key=rank)

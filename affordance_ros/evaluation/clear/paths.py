@@ -63,7 +63,9 @@ class Paths:
                     back - there if len(back) == len(there) else last - there[-1]
                 )
                 rows = [self.solve(*own) for own in zip(poses, seeds, strict=True)]
-                return np.array([a if b is None else b for a, b in zip(seeds, rows, strict=True)])
+                solved = np.array([first, *(row for row in rows if row is not None), last])
+                if np.abs(np.diff(solved, axis=0)).max() < 1.5 * MAX_JUMP_RAD:
+                    return solved
         return None
 
     def _raised(self, rows: Array, lowest_m: float) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from affordance_ros.evaluation.reaches import _dense
+from affordance_ros.evaluation.reaches import dense_points
 from affordance_ros.geometry.rigid import pose_from_rpy, transform_points
 from affordance_ros.simulation import shapes, skin
 from affordance_ros.simulation.arm import CAMERA, HALF_INTRINSICS, Workcell
@@ -24,7 +24,7 @@ class Visitor:
             ends = [(-0.7, 0, 0), (-rng.uniform(0.07, 0.25), 0, 0)]
             parts.append(tube(ends, 0.051, plain(rng.uniform(0, 255, 3))))
         self._mesh = join(parts)
-        self._points = _dense(Body("person", self._mesh, pose()))[::4]
+        self._points = dense_points(Body("person", self._mesh, pose()))[::4]
         self.came = self.in_view = False
 
     def reach(self) -> None:
@@ -62,4 +62,4 @@ class Visitor:
 
     @staticmethod
     def _tree(bodies: tuple[Body, ...]) -> KDTree:
-        return KDTree(np.concatenate([_dense(body)[::2] for body in bodies]))
+        return KDTree(np.concatenate([dense_points(body)[::2] for body in bodies]))
