@@ -14,6 +14,7 @@ from affordance_ros.evaluation.clear.episode import Episode
 from affordance_ros.evaluation.reaches import dense_points
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.voxels import FIRST_TICK, empty_voxels
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.reach import Arm
 from affordance_ros.simulation import shapes
@@ -33,6 +34,7 @@ from affordance_ros.simulation.storage import PANEL, with_shelf
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.place import PlaceRequest
 from affordance_ros.types.reach import ArmState, PickRequest, Relation
+from affordance_ros.types.world import Space
 
 CAMERA = look_at((0.15, 0, 0.6), (0.5, 0, 0), fov_deg=70)
 AT_READY = dict(zip(JOINTS, READY, strict=True))
@@ -318,3 +320,47 @@ def test_a_shelf_is_entered_and_left_from_the_front(stages):
     for inside, outside in (option.pose, option.retreat), (placement.pose, placement.pre_place):
         x, _, z = (table.world @ (outside - inside))[:3, 3]
         assert x < -0.1 and z == pytest.approx(0.02, abs=0.002)
+
+
+def with_state(seen, object_id, state, later_s=0):
+    frame, result = seen
+    objects = (replace(own, state=state) if own.id == object_id else own for own in result.objects)
+    return replace(frame, stamp_ns=frame.stamp_ns + later_s * 10**9), replace(
+        result, objects=(*objects,)
+    )
+
+
+def test_the_follower_heeds_states_and_not_a_jump_of_tf(table):
+    picker, pick, apple = Picker(table.pipeline), table.pick("apple"), table.id("apple")
+    follower = picker.follow(*table.seen, pick)
+    seen = [with_state(table.seen, apple, "unknown", later_s) for later_s in (0, 2, 4)]
+    assert [follower.update(*own).status for own in seen] == ["go", "wait", "aborted"]
+    held = with_state(table.seen, apple, "held")
+    receiving = picker.follow(*held, pick)
+    assert receiving.update(*held).status == "go"
+    assert receiving.update(*with_state(table.seen, apple, "in_use")).status == "aborted"
+    frame, result = table.seen
+    mapped = replace(result, space=Space(empty_voxels(8, 2), np.eye(4), FIRST_TICK))
+    jumped = replace(frame, fixed_from_camera=pose((0.01, 0, 0)) @ table.world)
+    progress = picker.follow(frame, mapped, pick).update(jumped, mapped)
+    assert np.allclose(progress.option.pose, pick.options[0].pose)
+
+
+def test_nothing_goes_into_what_is_closed_or_held_nor_onto_what_is_flat(stages, table):
+    picker, load, bowl = (
+        Picker(table.pipeline),
+        table.pick("apple").options[0].load,
+        table.id("bowl"),
+    )
+    held = with_state(table.seen, bowl, "held")
+    assert picker.place(*held, PlaceRequest(load, inside_id=bowl)).reason == "held"
+    flat = Table(stages, rest("box", shapes.box((0.16, 0.2, 0.005)), (0.45, -0.1)))
+    load = replace(load, object_id=99)
+    assert (
+        picker.place(*flat.seen, PlaceRequest(load, inside_id=flat.id("box"))).reason
+        == "not_a_container"
+    )
+    region = flat.box((0.45, -0.15, 0), (0.3, 0.5, 0.1))
+    found = picker.place(*flat.seen, PlaceRequest(load, region=region, count=50))
+    centres = transform_points(flat.world, np.array([own.box.center for own in found.items]))
+    assert (np.abs(centres[:, :2] - (0.45, -0.1)) > (0.1, 0.12)).any(1).all()

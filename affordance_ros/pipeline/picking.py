@@ -122,8 +122,7 @@ class Picker:
             return self.pick(now, seen, request, robot)
 
         self._filtered(frame, state)
-        hand, receives = self._hand(grasp.hand), grasp.task == "receive"
-        return Follower(start, option, hand, self.arm, replan, receives)
+        return Follower(start, option, self._hand(grasp.hand), self.arm, replan)
 
     def place(
         self, frame: Frame, result: Result, request: PlaceRequest, state: ArmState | None = None

@@ -25,6 +25,7 @@ BESIDE_M = 0.1
 """The widest gap to an object that still counts as beside it."""
 SLACK_M = 0.02
 """A region's underside may be this far above the floor."""
+SPECK_M = 0.012
 LEAST_POINTS = 12
 PERSON_GAP_M = 0.15
 SEEN_FREE_AT_M = 0.025
@@ -89,9 +90,12 @@ class FloorMap:
         self.near_person = self._near(cells[people], math.ceil(PERSON_GAP_M / CELL_M))
 
     def _fill_holes(self) -> None:
+        """And smooth the specks that noise leaves on a floor."""
         holes = cv2.morphologyEx(self.seen.view(np.uint8), cv2.MORPH_CLOSE, HOLES) > self.seen
         self.heights_m[holes] = cv2.dilate(self.heights_m, HOLES)[holes]
         self.seen |= holes
+        low = (np.abs(self.heights_m) < SPECK_M) & (cv2.erode(self.seen.view(np.uint8), HOLES) > 0)
+        self.heights_m[low] = cv2.medianBlur(self.heights_m.clip(None, SPECK_M), 3)[low]
 
     def _add_remembered(self, result: Result) -> None:
         """Out of sight, a known surface is bare where the camera has lately seen it so."""
@@ -169,7 +173,9 @@ def _found_in(
         within &= np.hypot(*local[:, :2].T) < 0.35
     if len(points := known.points[within]) < LEAST_POINTS:
         return []
-    plane = Plane(as_vector(up), -float(np.percentile(points @ up, 15)))
+    heights_m = points @ up
+    lowest = np.abs(heights_m - np.percentile(heights_m, 15, method="lower")) < SPECK_M / 2
+    plane = Plane(as_vector(up), -float(np.median(heights_m[lowest])))
     for support in result.segmentation.supports:  # It is more exact than TF's idea of level.
         if np.mean(np.abs(height_above(support.plane, points)) < 0.004) > 0.4 and not container:
             plane = support.plane

@@ -33,7 +33,9 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.place import Placement, Placements, PlaceRequest
 from affordance_ros.types.reach import ArmState, Motion
 from affordance_ros.types.result import Result
+from affordance_ros.types.semantics import POSSIBLE_TRAIT
 
+HOLLOW_M = 0.025
 MAX_ARM_FAILURES = 160
 UPRIGHT_COSINE = 0.99
 # From an obstacle, a person, the support, the target, a guessed side and what is nestled.
@@ -42,6 +44,10 @@ LOAD_GAPS_M = (0.0, 0.1, IGNORED, IGNORED, -0.005, IGNORED)
 FILTERS = ("no_room", "not_seen", "near_person", "hand_collision", *CAUSES)
 MESSAGES = {
     "no_surface": "nothing to stand on is seen there",
+    "not_a_container": "that object is not open",
+    "held": "a person holds what it would stand in",
+    "in_use": "a person uses what it would stand in",
+    "state_unknown": "that container is not known to be free",
     "no_room": "no level and bare place there is large enough",
     "not_seen": "the places that may be large enough are hidden; look from above",
     "near_person": "a person is too near",
@@ -74,6 +80,8 @@ def find_placements(
 ) -> Placements:
     removed, items = Counter[str](), list[Placement]()
     for floor in floors_for(request, result, known):
+        if refusal := _refusal(floor, result):
+            return Placements((), refusal, f"no placement: {MESSAGES[refusal]}")
         own = _for_floor(known, floor, image)
         ceiling_m = request.load.box.size_m[2] + ROOMY_M
         ceiling_m += floor.container.size_m[2] if floor.container else 0
@@ -86,6 +94,23 @@ def find_placements(
         return Placements(best, None, f"{len(best)} placements", counts)
     reason = counts[-1][0] if counts else "no_surface"
     return Placements((), reason, f"no placement: {MESSAGES[reason]}", counts)
+
+
+def _refusal(floor: Floor, result: Result) -> str | None:
+    """For the floor of an object."""
+    item = next((item for item in result.objects if item.id == floor.owner), None)
+    if item and item.state in ("held", "in_use"):
+        return item.state
+    if floor.container is None:
+        return None
+    if item and item.state == "unknown":
+        return "state_unknown"
+    known = item or next(own for own in result.remembered if own.id == floor.owner)
+    rim_m = height_above(floor.plane, floor.outline).max()
+    is_open = known.identity.trait("open") >= POSSIBLE_TRAIT or known.identity.affordance.use(
+        "serve"
+    )
+    return None if is_open or rim_m > HOLLOW_M else "not_a_container"
 
 
 def _for_floor(known: Points, floor: Floor, image: DepthMap) -> Points:

@@ -8,7 +8,8 @@ import numpy as np
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.geometry.planes import height_above, level_axes
-from affordance_ros.geometry.sampling import box_surface
+from affordance_ros.geometry.sampling import box_surface, one_per_cell
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.geometry.voxels import VOXEL_M, occupied_points
 from affordance_ros.grasp.view import DepthMap, depth_map, out_of_sight
 from affordance_ros.types.basic import Array
@@ -26,6 +27,8 @@ SAMPLED_COLUMNS = 213
 STRAY_SHARE = 0.03
 SUPPORT_NOISE_M = 0.007
 SUPPORT_GRID = np.argwhere(np.ones((31, 31))) * 0.02 - 0.3
+GRAZING_M, BOARDS_WITHIN_M = 0.15, 1.0
+BOARD_STEPS_M = 0.02 * np.arange(1, 16)
 NOBODY, SOMEBODY = 0, -1
 TABLE_BITS = 17
 
@@ -76,7 +79,7 @@ def known_points(
 ) -> Points:
     """With the hidden sides of objects, and what earlier views showed."""
     seen, image = seen_points(frame, result, center, radius_m), image_of(frame, result)
-    parts = [(np.empty((0, 3)), NOBODY, OBSTACLE)]
+    parts = [(_undersides(seen, result), NOBODY, OBSTACLE)]
     for item in result.objects:
         parts += [(box_surface(box), item.id, GUESSED) for box in [item.grasps.bounds] if box]
     parts += [(box_surface(item.bounds), item.id, GUESSED) for item in result.remembered]
@@ -93,6 +96,18 @@ def known_points(
     unseen = out_of_sight(image, points)
     known = joined(seen, points.compress(unseen, 0), owners[unseen], kinds[unseen])
     return without(known, known.owners == in_hand) if in_hand else known
+
+
+def _undersides(seen: Points, result: Result) -> Array:
+    """A board near the camera's height shows only its edge, so let such scenery go on behind."""
+    if result.up is None:
+        return np.empty((0, 3))
+    heights_m = seen.points @ result.up
+    edges = seen.points[(seen.owners == NOBODY) & (heights_m > -0.03) & (heights_m < GRAZING_M)]
+    edges = edges[np.linalg.norm(edges, axis=1) < BOARDS_WITHIN_M]
+    edges = edges[one_per_cell(edges, BOARD_STEPS_M[0])]
+    away = unit(edges - np.outer(edges @ result.up, result.up))
+    return (edges + BOARD_STEPS_M[:, None, None] * away).reshape(-1, 3)
 
 
 def joined(known: Points, points: Array, owners: Array | int, kinds: Array | int) -> Points:

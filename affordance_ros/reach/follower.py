@@ -25,6 +25,9 @@ from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Plane
 
 TOUCH_M, NEAR_M = 0.04, 0.12
+BLIND_NEAR_M = 0.25
+"""With part of it out of view, what comes this near may have a hand on that part."""
+WHOLE_SHARE = 0.9
 LEAST_POINTS, LEAST_ARRIVED = 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
 """Of its surface in view that is seen through."""
@@ -43,6 +46,7 @@ MESSAGES = {
     "gone": "it is no longer there",
     "moving": "it has moved, and has not come to rest in view",
     "blocked": "its grasp is blocked, and there is no other",
+    "state_unknown": "it is in full view, and not known to be free",
     "unseen": "it has been out of sight for too long",
 }
 
@@ -75,11 +79,11 @@ class Follower:
         hand: Hand,
         arm: Arm | None,
         replan: Replan,
-        receives: bool = False,
     ) -> None:
-        self._hand, self._arm, self._replan, self._receives = hand, arm, replan, receives
+        self._hand, self._arm, self._replan = hand, arm, replan
         self._id = option.load.object_id
         self._waiting_ns: int | None = None
+        self._unknown_ns: int | None = None
         self._aborted: Progress | None = None
         self._keep(option, *planned_on)
 
@@ -106,6 +110,8 @@ class Follower:
         shape, image = surface_of(item), _nearest(cloud.image_of(frame, result))
         shape, moment = shape[:: len(shape) // SAMPLES + 1], (frame, result, state)
         self._planned = _Planned(option, shape, item.segment.support, image, moment)
+        self._shown = np.mean(_behind_m(image, shape) > -TOUCH_M)
+        self._receives = item.state == "held"
         self._neighbours = [other.id for other in result.objects if other is not item]
         self._seen_ns = frame.stamp_ns
 
@@ -123,11 +129,13 @@ class Follower:
         center = shape.mean(0)
         known = cloud.known_points(frame, result, center, self._arm.span_m if self._arm else 0.5)
         measured = known.points[: known.measured]
-        gaps_m = KDTree(shape).query(measured, distance_upper_bound=NEAR_M)[0]
+        gaps_m = KDTree(shape).query(measured, distance_upper_bound=BLIND_NEAR_M)[0]
 
+        if item and item.state == "in_use":
+            return self._stop("person", final=True)
         if not self._receives:
             people_m = gaps_m[known.kinds[: known.measured] == cloud.PERSON]
-            held = item is not None and item.state in ("held", "in_use")
+            held = item is not None and item.state == "held"
             if held or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
                 return self._stop("person", final=True)
             near = np.count_nonzero(people_m < NEAR_M) >= LEAST_POINTS
@@ -137,7 +145,7 @@ class Follower:
                 return self._stop("person")
 
         behind_m = _behind_m(_nearest(image), shape)
-        shown = ~np.isnan(behind_m) & (behind_m > -_change_m(shape) - TOUCH_M)
+        shown = behind_m > -TOUCH_M
         through = np.count_nonzero(behind_m > _change_m(shape)) / max(shown.sum(), 4 * LEAST_POINTS)
         if shown.sum() >= LEAST_POINTS or _watched(frame, image, shape):
             self._seen_ns = frame.stamp_ns
@@ -151,10 +159,18 @@ class Follower:
             return self._anew(frame, result, state, now_from_then) or self._stop(
                 "blocked" if item.state == "free" else "moving"
             )
-        close = transform_points(invert(now_from_then), measured[gaps_m < NEAR_M])
+        near_m = NEAR_M if _pixels(image, shape)[0].mean() > WHOLE_SHARE else BLIND_NEAR_M
+        close = transform_points(invert(now_from_then), measured[gaps_m < near_m])
         arrived = _behind_m(planned.nearest, close) > 1.5 * _change_m(close)
         if not self._receives and np.count_nonzero(arrived) >= LEAST_ARRIVED:
             return self._stop("touched")
+        # Near a hand, states are often unknown. One that stays so in full view means trouble.
+        if not (item and item.state == "unknown" and shown.mean() > WHOLE_SHARE * self._shown):
+            self._unknown_ns = None
+        elif self._unknown_ns is None:
+            self._unknown_ns = frame.stamp_ns
+        elif abs(frame.stamp_ns - self._unknown_ns) > PATIENCE_NS // 2:
+            return self._stop("state_unknown")
 
         kept = self._kept(known, shape, image, now_from_then, state)
         if isinstance(kept, PickOption):
@@ -198,19 +214,23 @@ class Follower:
 
 def camera_motion(then: Moment, now: Moment) -> Array:
     """4x4 that takes what stands still from the camera's frame then into its frame now."""
-    before, after = _camera_poses(*then), _camera_poses(*now)
-    common = next(name for name in after if name in before)
-    return invert(after[common]) @ before[common]
-
-
-def _camera_poses(frame: Frame, result: Result, state: ArmState | None) -> dict[str, Array]:
-    """The camera's pose in each frame that may stand still, the surest first."""
-    poses = {
-        "fixed": frame.fixed_from_camera,
-        "base": base_pose(state) if state else None,
-        "map": result.space.map_from_camera if result.space else np.eye(4),
-    }
-    return {name: pose for name, pose in poses.items() if pose is not None}
+    maps = [result.space for _, result, _ in (then, now) if result.space]
+    choices = (
+        # The map leaves out jumps of TF, unless it has had to start again.
+        [own.map_from_camera for own in maps if own.voxels is maps[0].voxels],
+        [
+            frame.fixed_from_camera
+            for frame, _, _ in (then, now)
+            if frame.fixed_from_camera is not None
+        ],
+        [base_pose(state) for _, _, state in (then, now) if state],
+        [
+            result.space.map_from_camera if result.space else np.eye(4)
+            for _, result, _ in (then, now)
+        ],
+    )
+    before, after = next(poses for poses in choices if len(poses) == 2)
+    return invert(after) @ before
 
 
 def _nearest(image: DepthMap) -> DepthMap:

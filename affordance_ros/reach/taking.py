@@ -10,6 +10,7 @@ from affordance_ros.geometry.planes import level_axes
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, matrix_from_xyzw, pose_matrix, xyzw_from_matrix
 from affordance_ros.grasp.hand import Hand
+from affordance_ros.grasp.rules import load_rules
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm
 from affordance_ros.reach.cloud import Points
@@ -146,7 +147,10 @@ class Taking:
 
     def _as_option(self, grasp: Grasp, pose: Array, way: Way, motion: Motion | None) -> PickOption:
         box, spills = transform_box(self._load.box, invert(pose)), self._load.spills
-        load = Load(self._load.object_id, box, grasp.opening_m, spills or grasp.wall_grasp)
+        rule = load_rules().rules.get(grasp.rule)  # Depth may show a hollow that the name does not.
+        load = Load(
+            self._load.object_id, box, grasp.opening_m, spills or bool(rule and rule.spills)
+        )
         turned = replace(grasp, orientation_xyzw=xyzw_from_matrix(pose[:3, :3]))
         if grasp.presented_xyzw:
             turn = matrix_from_xyzw(grasp.orientation_xyzw).T @ pose[:3, :3]

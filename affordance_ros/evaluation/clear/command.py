@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--split", choices=("train", "test"), default="test")
     parser.add_argument("--tables", type=int, default=50)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--no-baseline", action="store_true", help="takes a quarter less time")
+    parser.add_argument("--only", choices=("ours", "baseline"), help="default: both")
     parser.add_argument("--gif", type=Path, help="save an animation of the first table")
 
 
@@ -91,9 +91,12 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         for table in range(arguments.tables):
             picker = PickerClient(pipeline, arm)
-            sides: list[tuple[Client, Figures]] = [(picker, ours)]
-            sides += [] if arguments.no_baseline else [(PlainClient(pipeline, arm), baseline)]
-            for client, figures in sides:
+            sides: dict[str, tuple[Client, Figures]] = {
+                "ours": (picker, ours),
+                "baseline": (PlainClient(pipeline, arm), baseline),
+            }
+            for side in [arguments.only] if arguments.only else sides:
+                client, figures = sides[side]
                 pipeline.reset()
                 cell = Workcell(laid_table(scans, seed, table), seed + table)
                 episode = Episode(cell, client, arm, visit=visits(seed, table).__next__)
@@ -102,11 +105,13 @@ def run(arguments: argparse.Namespace) -> None:
                 if film:
                     film.save(arguments.gif)
                 so_far = f"{_tally(figures[IN_TRAY])} so far"
-                side, events = "ours" if client is picker else "baseline", episode.record.events
+                events = episode.record.events
                 print(f"table {table + 1}, {side}: {so_far}", *events, sep="; ", file=sys.stderr)
             request_ms += picker.request_ms
     finally:  # A run that is cut short still has its figures.
-        rows = [(name, _tally(ours[name]), _tally(baseline[name])) for name in ours]
+        rows = [
+            (name, _tally(ours[name]), _tally(baseline[name])) for name in [*(ours or baseline)]
+        ]
         if request_ms:
             middle, slow = np.percentile(request_ms, (50, 95))
             rows.append(("a request with reach, median; p95", f"{middle:.1f}; {slow:.1f} ms", ""))
