@@ -1,6 +1,7 @@
 """Suction grasps against the true meshes, and the check of a grasp on a later frame."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,6 +26,15 @@ from affordance_ros.types.semantics import Identity, Scored
 
 GREY = plain((128, 128, 128))
 ABOVE = look_at((0.25, 0, 0.6), (0, 0, 0.03), 400, 300, 50)
+
+
+def is_still_clear(seen, name, grasp, hand):
+    found, label = seen.segmentation, seen.scene.label(name)
+    obstacles = map_obstacles(depth_map(seen.frame, found), found.bodies)
+    support = found.segments[label - 1].support
+    axes, height_m = level_axes(support.normal), support.offset_m
+    around = surroundings_at(obstacles, axes, height_m, True, label, np.zeros(3), 5.0)
+    return still_clear([grasp], load_hand(hand), around, axes)[0]
 
 
 def alone(mesh, *others):
@@ -91,14 +101,7 @@ def test_a_slip_in_a_suction_file_is_named(tmp_path):
 
 @pytest.mark.parametrize("hand", ["franka", "suction"])
 def test_a_grasp_stays_clear_through_noise_but_not_of_a_newcomer(hand):
-    def clear(seen, name, grasp):
-        found, label = seen.segmentation, seen.scene.label(name)
-        obstacles = map_obstacles(depth_map(seen.frame, found), found.bodies)
-        support = found.segments[label - 1].support
-        axes, height_m = level_axes(support.normal), support.offset_m
-        around = surroundings_at(obstacles, axes, height_m, True, label, np.zeros(3), 5.0)
-        return still_clear([grasp], load_hand(hand), around, axes)[0]
-
+    clear = partial(is_still_clear, hand=hand)
     first, later = (Seen(builtin_scene(), noise_seed=seed) for seed in (0, 1))
     planned = [
         (b.name, g) for b in first.scene.objects for g in first.plan(b.name, hand=hand).items
@@ -140,3 +143,15 @@ def test_soup_that_is_found_as_an_object_is_not_taken():
         seen.frame, replace(found, segments=segments), targets, GraspRequest("suction")
     )
     assert [grasps.reason for grasps in planned[1:]] == ["open_container", None]
+
+
+@pytest.mark.parametrize("hand", ["franka", "suction"])
+def test_a_pen_that_is_taken_for_part_of_the_object_ends_its_grasp(hand):
+    box = cuboid((0.04, 0.12, 0.04), [GREY])
+    first = Seen(empty_table().add(rest("thing", box, (0, 0))), ABOVE)
+    best = first.plan("thing", hand=hand).items[0]
+    x, y, _ = first.in_world(best)[:3, 3]
+    pen = cuboid((0.14, 0.012, 0.01), [GREY]).moved(pose((x, y, 0.04)))
+    for mesh, expected in ((box, True), (join([box, pen]), False)):
+        seen = Seen(empty_table().add(Body("thing", mesh, pose())), ABOVE, noise_seed=1)
+        assert is_still_clear(seen, "thing", best, hand) == expected

@@ -31,6 +31,9 @@ EDGE_GAP_M = 0.002
 """An outline ends somewhere in its last pixel, which is about this wide."""
 PERSON_GAP_M = 0.03
 CUP_M = 0.02
+SKIN_M = 0.012
+"""So far behind the target's surface is taken to be inside it, and not in its shadow."""
+STRAY_SAMPLES = 3
 LIP_M = 0.006
 """This much of a suction cup is soft, and may touch what lies beside its place."""
 MAX_RETREAT_M = 0.012
@@ -175,6 +178,19 @@ def _seen_free(around: Surroundings, x: float, y: float, z: float) -> bool:
 
 
 @vectorised
+def _on_hand(
+    pose: Array, half_opening: float, samples: Array, n: int
+) -> tuple[float, float, float]:
+    a, b, c = samples[n, 0], samples[n, 1], samples[n, 2]
+    b += math.copysign(half_opening if samples[n, 3] == FINGER else 0.0, b)
+    return (
+        pose[3, 0] + a * pose[0, 0] + b * pose[1, 0] + c * pose[2, 0],
+        pose[3, 1] + a * pose[0, 1] + b * pose[1, 1] + c * pose[2, 1],
+        pose[3, 2] + a * pose[0, 2] + b * pose[1, 2] + c * pose[2, 2],
+    )
+
+
+@vectorised
 def blocked(
     pose: Array, half_opening: float, samples: Array, around: Surroundings, count: int, others: bool
 ) -> bool:
@@ -184,11 +200,7 @@ def blocked(
     """
     height, width = around.depth_m.shape
     for n in range(min(len(samples), count)):
-        a, b, c, part = samples[n, 0], samples[n, 1], samples[n, 2], samples[n, 3]
-        b += math.copysign(half_opening if part == FINGER else 0.0, b)
-        x = pose[3, 0] + a * pose[0, 0] + b * pose[1, 0] + c * pose[2, 0]
-        y = pose[3, 1] + a * pose[0, 1] + b * pose[1, 1] + c * pose[2, 1]
-        z = pose[3, 2] + a * pose[0, 2] + b * pose[1, 2] + c * pose[2, 2]
+        part, (x, y, z) = samples[n, 3], _on_hand(pose, half_opening, samples, n)
         v, u, depth_m = project(around.projection, x, y, z)
         if not (0 <= u < width and 0 <= v < height):
             if _seen_free(around, x, y, z):
@@ -328,6 +340,21 @@ def clear_opening(
     return COLLISION, 0.0
 
 
+@inner
+def _touches_target(pose: Array, half_opening: float, samples: Array, around: Surroundings) -> bool:
+    """Whether a finger is at the target's surface. A small newcomer may be taken for part of it."""
+    height, width = around.depth_m.shape
+    touches = 0
+    for n in range(len(samples)):
+        if samples[n, 3] == FINGER:
+            x, y, z = _on_hand(pose, half_opening, samples, n)
+            v, u, depth_m = project(around.projection, x, y, z)
+            at = clamp(v, height), clamp(u, width)
+            own = around.owner[at] == around.label
+            touches += own and 0 < depth_m - around.depth_m[at] < SKIN_M
+    return touches > STRAY_SAMPLES
+
+
 @kernel
 def stay_clear(
     poses: Array,
@@ -344,7 +371,8 @@ def stay_clear(
         clear[n] = not (
             _within(pose, hand.opening, hand, around.body_points, PERSON_GAP_M - slack)
             or _within(pose, half, hand, around.edge_points, EDGE_GAP_M - slack)
-            or blocked(pose, half, inside, around, len(inside), True)
+            or blocked(pose, half, inside, around, len(inside), False)
+            or _touches_target(pose, half, inside, around)
         )
     return clear
 
