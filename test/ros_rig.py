@@ -215,9 +215,20 @@ class Watcher(Peer):
             self._follower = ActionClient(self.node, FollowGrasp, "affordance/follow_grasp")
         assert self._follower.wait_for_server(PATIENCE_S)
         heard = []
-        sent = self._follower.send_goal_async(goal, lambda one: heard.append(one.feedback))
-        self.until(sent.done)
-        return sent.result(), heard, sent.result().get_result_async()
+        handle = self._done(
+            self.on_own_thread(
+                self._follower.send_goal_async, goal, lambda m: heard.append(m.feedback)
+            )
+        )
+        return handle, heard, self.on_own_thread(handle.get_result_async)
+
+    def on_own_thread(self, call, *arguments):
+        """An action client loses a response that comes while another thread is still sending."""
+        return self._done(self.node.executor.create_task(call, *arguments))
+
+    def _done(self, future):
+        self.until(future.done)
+        return future.result()
 
     def set(self, name, value):
         request = SetParameters.Request(

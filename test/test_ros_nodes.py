@@ -248,7 +248,7 @@ def test_a_followed_grasp_is_replaced_cancelled_completed_or_lost_to_a_person(no
     assert outcome(nodes.follow(FollowGrasp.Goal(plan_id=10**6))[2]) == (aborted, "bad_request")
     (_, first), (goal, second) = following(), following()
     assert outcome(first) == (aborted, "replaced")
-    goal.cancel_goal_async()
+    nodes.on_own_thread(goal.cancel_goal_async)
     assert outcome(second) == (GoalStatus.STATUS_CANCELED, "")
     try:
         _, third = following()
