@@ -341,7 +341,7 @@ def test_the_follower_heeds_states_and_not_a_jump_of_tf(table):
     assert receiving.update(*with_state(table.seen, apple, "in_use")).status == "aborted"
     frame, result = table.seen
     mapped = replace(result, space=Space(empty_voxels(8, 2), np.eye(4), FIRST_TICK))
-    jumped = replace(frame, fixed_from_camera=pose((0.01, 0, 0)) @ table.world)
+    jumped = replace(frame, fixed_from_camera=pose((0, 0.01, 0)) @ table.world)
     progress = picker.follow(frame, mapped, pick).update(jumped, mapped)
     assert np.allclose(progress.option.pose, pick.options[0].pose)
 

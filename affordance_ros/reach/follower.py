@@ -27,6 +27,7 @@ from affordance_ros.types.scene import Plane
 TOUCH_M, NEAR_M = 0.04, 0.12
 BLIND_NEAR_M = 0.25
 """With part of it out of view, what comes this near may have a hand on that part."""
+JUMP_M = 0.006
 WHOLE_SHARE = 0.9
 LEAST_POINTS, LEAST_ARRIVED = 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
@@ -214,23 +215,19 @@ class Follower:
 
 def camera_motion(then: Moment, now: Moment) -> Array:
     """4x4 that takes what stands still from the camera's frame then into its frame now."""
-    maps = [result.space for _, result, _ in (then, now) if result.space]
-    choices = (
-        # The map leaves out jumps of TF, unless it has had to start again.
-        [own.map_from_camera for own in maps if own.voxels is maps[0].voxels],
-        [
-            frame.fixed_from_camera
-            for frame, _, _ in (then, now)
-            if frame.fixed_from_camera is not None
-        ],
-        [base_pose(state) for _, _, state in (then, now) if state],
-        [
-            result.space.map_from_camera if result.space else np.eye(4)
-            for _, result, _ in (then, now)
-        ],
-    )
-    before, after = next(poses for poses in choices if len(poses) == 2)
-    return invert(after) @ before
+    spaces = [result.space for _, result, _ in (then, now)]
+    before, after = (own.map_from_camera if own else np.eye(4) for own in spaces)
+    by_map = invert(after) @ before
+    for before, after in (
+        [frame.fixed_from_camera for frame, _, _ in (then, now)],
+        [state and base_pose(state) for _, _, state in (then, now)],
+    ):
+        if before is not None and after is not None:
+            told = invert(after) @ before
+            # TF is the more exact, but may jump. The map does not, unless it has started again.
+            one_map = spaces[0] and spaces[1] and spaces[0].voxels is spaces[1].voxels
+            return by_map if one_map and np.abs(told - by_map)[:3, 3].max() > JUMP_M else told
+    return by_map
 
 
 def _nearest(image: DepthMap) -> DepthMap:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from affordance_ros.reach import Arm
+from affordance_ros.reach.arm import LIMIT_GAP_RAD
 from affordance_ros.reach.kinematics import MAX_JUMP_RAD
 from affordance_ros.reach.passage import ARM_STEP_M, HERE, shifted, steps_along
 from affordance_ros.reach.swing import swings
@@ -17,12 +18,13 @@ MAX_BLEND_RAD = 2.5
 
 class Paths:
     def __init__(self, arm: Arm) -> None:
-        self._arm = arm
+        self._arm, self._limits = arm, np.add(arm.limits, (LIMIT_GAP_RAD, -LIMIT_GAP_RAD)).T
 
     def pose(self, row: Array) -> Array:
         return self._arm.link_pose(dict(zip(self._arm.joint_names, row.tolist(), strict=True)))
 
     def solve(self, pose: Array, near: Array) -> Array | None:
+        near = near.clip(*self._limits)
         found = self._arm.solve(pose, dict(zip(self._arm.joint_names, near.tolist(), strict=True)))
         return None if found is None else np.array([*found.values()])
 
@@ -75,7 +77,7 @@ class Paths:
             pose[2, 3] = max(pose[2, 3], lowest_m)
             if (solved := self.solve(pose, row + correction / 2)) is not None:
                 correction = solved - row
-            row += correction
+            row[:] = np.clip(row + correction, *self._limits)
         return rows
 
     def _tracked(self, poses: Array, start: Array) -> Array:
