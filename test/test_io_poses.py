@@ -8,6 +8,7 @@ import pytest
 from camera_messages import write_folder
 from scipy.spatial.transform import Rotation
 
+from affordance_ros.cli import replay
 from affordance_ros.errors import AffordanceError
 from affordance_ros.io.folder import open_files
 from affordance_ros.io.settings import InputConfig
@@ -108,3 +109,14 @@ def test_a_pose_that_jumps_under_a_still_camera_is_not_taken_for_millimetres(cir
         shutil.copy(tmp_path / kind / "a.png", tmp_path / kind / "b.png")
     jumped = poses["a"] + np.outer((0.5, 0, 0.3, 0), (0, 0, 0, 1))
     assert views(tmp_path, {"a": poses["a"], "b": jumped})["b"].frame.up
+
+
+def test_replay_puts_base_link_level_and_still_whatever_the_poses_frame(circling):
+    folder, poses = circling
+    views(folder, {name: turned("x", -90) @ pose for name, pose in poses.items()})
+    played = [load().fixed_from_camera for load in replay._recorded(folder, None)]
+    world_from_base = [
+        pose @ np.linalg.inv(own) for pose, own in zip(poses.values(), played, strict=True)
+    ]
+    np.testing.assert_allclose(world_from_base[1:], world_from_base[:-1], atol=1e-6)
+    assert world_from_base[0][2, 2] > 0.999
