@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from affordance_ros import Config, GraspRequest, Pipeline
+from affordance_ros import AffordanceError, Config, GraspRequest, Pipeline
 from affordance_ros.evaluation.jitter import grasp_jump
 from affordance_ros.evaluation.world.playing import at, roughly, with_noise
 from affordance_ros.geometry.rigid import invert, pose_from_rpy, pose_matrix, transform_points
@@ -271,3 +271,47 @@ def test_a_driver_may_write_each_frame_into_the_same_arrays(pipeline):
     assert count(0.03) == count(1) == 2
     excluded[:] = True
     assert count(1.03) == 0
+
+
+def test_a_cup_moves_off_something_small_that_is_laid_on_its_place(stages):
+    pipeline = Pipeline(Config(hand="suction"), replace(stages, people=IDLE["people"]))
+    scene = empty_table().add(
+        rest("book", cuboid((0.2, 0.28, 0.04), [plain((40, 60, 150))]), (0, 0))
+    )
+    seen = view(scene)
+    x, y, _ = best_grasp(named(show(pipeline, seen, 0), seen, scene, "book"), seen)[:3, 3]
+    pen = rest("pen", cuboid((0.012, 0.05, 0.012), [plain((40, 60, 150))]), (0, 0))
+    scene = scene.add(replace(pen, world_from_object=pose_from_rpy((x, y, 0.04), (0, 0, 0))))
+    seen = view(scene)
+    book = named(show(pipeline, seen, 1), seen, scene, "book")
+    assert not book.grasps.items or np.hypot(*best_grasp(book, seen)[:2, 3] - (x, y)) > 0.015
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_what_a_hand_leaves_keeps_its_id_only_if_it_is_the_same(stages, swapped):
+    touched = [False]
+
+    def segment(*arguments):
+        found = stages.segment(*arguments)
+        own = tuple(replace(item, touched_by_body=touched[0]) for item in found.segments)
+        return replace(found, segments=own)
+
+    pipeline = Pipeline(stages=replace(stages, people=IDLE["people"], segment=segment))
+    paint = plain((190, 40, 35))
+    mug = replace(SCENE["mug"].mesh, texture=paint)
+    other = replace(builtin_scene()["apple"].mesh, texture=paint)
+    before = view(empty_table().add(rest("thing", mug, (0, 0), yaw_deg=-100)))
+    after = view(empty_table().add(rest("thing", other if swapped else mug, (0.03, 0), yaw_deg=90)))
+    (old,) = show(pipeline, before, 0).objects
+    touched[0] = True
+    for seconds, seen in (4, before), (4.3, after):
+        assert ids(show(pipeline, seen, seconds).objects) == {old.id}
+    touched[0] = False
+    (new,) = [show(pipeline, after, seconds) for seconds in (5.0, 5.3)][-1].objects
+    assert (new.id == old.id, new.state) == (not swapped, "free")
+
+
+@pytest.mark.parametrize("wrong", [{"approach": (0, 1)}, {"receiver": (0, 1)}, {"count": 0}])
+def test_a_malformed_request_is_named(pipeline, wrong):
+    with pytest.raises(AffordanceError, match=next(iter(wrong))):
+        pipeline.check(GraspRequest(**wrong))

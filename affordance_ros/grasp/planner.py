@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
+from numbers import Integral
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from affordance_ros.grasp.stacks import carries_another
 from affordance_ros.grasp.unseen import with_unseen
 from affordance_ros.grasp.view import DepthMap, depth_map, up_at, view_of
 from affordance_ros.knowledge.vocabulary import Vocabulary
-from affordance_ros.types.basic import Array
+from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps, GraspTarget, OrientedBox
 from affordance_ros.types.scene import Segmentation
@@ -43,17 +44,25 @@ def check_request(request: GraspRequest, book: Rulebook | None = None) -> Hand:
     tasks = (book or load_rules()).tasks
     if request.task not in tasks:
         raise AffordanceError(f"task is {request.task!r}; use one of {', '.join(tasks)}")
-    if request.receiver is not None and not math.hypot(*request.receiver) < math.inf:
-        raise AffordanceError(f"receiver is {request.receiver}; give a position in metres")
+    if not (isinstance(request.count, Integral) and request.count > 0):
+        raise AffordanceError(f"count is {request.count!r}; ask for 1 grasp or more")
+    if request.receiver is not None and not _length(request.receiver) < math.inf:
+        raise AffordanceError(f"receiver is {request.receiver}; give x, y and z in metres")
     if request.approach is not None:
-        if not 0 < math.hypot(*request.approach) < math.inf:
-            raise AffordanceError(f"approach is {request.approach}; give a finite, nonzero vector")
+        if not 0 < _length(request.approach) < math.inf:
+            raise AffordanceError(
+                f"approach is {request.approach}; give a finite, nonzero vector of x, y, z"
+            )
         if not 0 < request.approach_tolerance_rad <= math.pi:
             raise AffordanceError(
                 f"the approach tolerance is {request.approach_tolerance_rad}; give radians above "
                 "0 and up to pi"
             )
     return load_hand(request.hand)
+
+
+def _length(vector: Vector) -> float:
+    return math.hypot(*vector) if np.shape(vector) == (3,) else math.nan
 
 
 def premise(target: GraspTarget, segmentation: Segmentation) -> Hashable:

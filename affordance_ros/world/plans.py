@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from affordance_ros.geometry.reframe import transform_grasps
 from affordance_ros.geometry.rigid import invert
 from affordance_ros.types.basic import SECOND_NS, Array
-from affordance_ros.types.grasp import Grasps, OrientedBox
+from affordance_ros.types.grasp import Grasp, Grasps, OrientedBox
 from affordance_ros.types.people import State
 from affordance_ros.world.shape import Shape
 
@@ -35,7 +35,7 @@ class _Plan:
 
 class Plans:
     """For one shape. Grasps stand until one fails or the shape grows; a refusal until the next key
-    frame. While a person is near there are none, and afterwards the same ones are checked again."""
+    frame."""
 
     def __init__(self) -> None:
         self._offer: _Plan | None = None
@@ -49,6 +49,16 @@ class Plans:
         plan = self._offer or self._refusal
         return plan.grasps.bounds if plan else None
 
+    @property
+    def best(self) -> Grasp | None:
+        """In the object's frame."""
+        return self._offer.grasps.items[0] if self._offer else None
+
+    def withdraw(self) -> None:
+        """The grasps may no longer suit the object, though nothing is in their way."""
+        if self._offer:
+            self._offer, self._refusal, self._refused_until_ns = None, self._offer, 0
+
     def retry(self) -> None:
         """What was in the way may have gone."""
         self._refused_until_ns = 0
@@ -56,7 +66,7 @@ class Plans:
     def standing(self, now: Occasion) -> Grasps | None:
         """What the planner need only check, in the camera's frame."""
         if self._offer and _is_outdated(self._offer.occasion, now):
-            self._offer = None
+            self.withdraw()
         plan = self._offer
         if plan is None and self._refusal:
             then = self._refusal.occasion

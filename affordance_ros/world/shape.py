@@ -8,7 +8,7 @@ import numpy as np
 
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.sampling import one_per_cell
-from affordance_ros.types.basic import Array
+from affordance_ros.types.basic import Array, Vector
 from affordance_ros.world.registration import displacement_m, fit_of, register
 from affordance_ros.world.small_frame import HIDDEN, SEEN_THROUGH, UNTESTED, SmallFrame, look_for
 
@@ -18,6 +18,7 @@ MAX_POINTS = 6000
 SAMPLES = 128
 STRAY_SHARE = 0.04
 """Of its points, less than a mug's handle: with more seen through, it is not as remembered."""
+STRAYS = 4
 NUDGE_M = 0.003
 BETTER, FOUND_AGAIN = 0.05, 0.55
 """Of a fit's agreement."""
@@ -115,6 +116,15 @@ class Shape:
                 (self.image, then_from_now, some),
             )
         )
+
+    def has_grown_at(self, sight: Sight, place: Vector, radius_m: float) -> bool:
+        """Near this place of its own frame, its segment fills space that was seen to be empty.
+        Something small that is laid on an object joins its segment."""
+        object_from_now = invert(self.map_from_object) @ sight.map_from_camera
+        offsets = sight.points - transform_points(invert(object_from_now), np.array(place))
+        near = sight.points[np.einsum("ij,ij->i", offsets, offsets) < radius_m**2].astype(float)
+        verdicts, _ = look_for(self.image, self.camera_from_object @ object_from_now, near)
+        return np.count_nonzero(verdicts == SEEN_THROUGH) > max(STRAY_SHARE * len(near), STRAYS)
 
     def would_gain_from(self, sight: Sight) -> bool:
         then_from_now = self.camera_from_object @ invert(self.map_from_object)

@@ -12,6 +12,7 @@ from affordance_ros.world.shape import Shape, Sight
 from affordance_ros.world.small_frame import SmallFrame
 from affordance_ros.world.track import Track
 
+AT_HAND_M = 0.02
 LEAP_ERROR_M = 0.02
 """After a leap of the camera, an object that is further than this from its place has moved."""
 
@@ -39,7 +40,10 @@ def follow_shapes(
         track.area_m2 = sight.area_m2 if sight else 0.0
         if track.shape and sight and (shape := track.shape.followed(sight, track.shift_m)):
             track.moving |= leapt and shape.moved_m(track.shape) > LEAP_ERROR_M
-            track.shape = shape
+            track.shape, best = shape, track.plans.best
+            if best and shape.has_grown_at(sight, best.position, best.width_m / 2 + AT_HAND_M):
+                track.plans.withdraw()
+                track.has_grown = True
         else:
             surface = surface_of(index) if sight else None
             track.reshape(Shape.first(sight, surface) if sight and surface is not None else None)
@@ -53,5 +57,6 @@ def fuse_shapes(
         if track.state != "free" or not track.shape or not sight:
             continue
         track.was_free = True
-        if track.shape.would_gain_from(sight) and (surface := surface_of(index)) is not None:
-            track.shape = track.shape.fused(sight, surface)
+        gains = track.has_grown or track.shape.would_gain_from(sight)
+        if gains and (surface := surface_of(index)) is not None:
+            track.shape, track.has_grown = track.shape.fused(sight, surface), False

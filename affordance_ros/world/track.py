@@ -1,13 +1,14 @@
 """One object over time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.people import Evidence
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.key_frame import Description, Findings
-from affordance_ros.types.people import State
+from affordance_ros.types.people import Contact, State
 from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
 from affordance_ros.world.appearance import Appearance
@@ -21,6 +22,7 @@ CHANGED_LAYOUT, OTHER_LAYOUT = 0.15, 0.25
 CHANGED_FLICKERS = 2.5
 FLICKER_WEIGHT = 0.3
 PARTLY_HIDDEN = 0.7
+OTHER_PART = 0.5
 # Longer than from one key frame to the next, so that one missed hand frees nothing.
 AFTER_TOUCH_NS = SECOND_NS * 6 // 10
 
@@ -37,6 +39,7 @@ class Look:
     """Each new shape gets new plans, so they tell whether it is still the same one."""
     disturbances: int
     area_m2: float
+    in_peace: bool
 
 
 @dataclass(eq=False)
@@ -73,6 +76,7 @@ class Track:
 
     shape: Shape | None = None
     plans: Plans = field(default_factory=Plans)
+    has_grown: bool = False
     was_free: bool = False
     """With this shape, which therefore holds no part of a person."""
     shift_m: Array = field(default_factory=lambda: np.zeros(3))
@@ -83,6 +87,9 @@ class Track:
     gone: bool = False
     hidden_ns: int = 0
     seconds_seen: float = 0.0
+    contact: Contact = "clear"
+    before_hands: "Track | None" = None
+    """As it was known when a person came to it, until it is described in peace again."""
     is_new: bool = True
     """No key frame has been asked about it yet."""
     suspect: "Track | None" = None
@@ -110,6 +117,8 @@ class Track:
 
     @property
     def looks_different(self) -> bool:
+        if self.may_be_swapped and self.is_in_peace:
+            return True
         if self.is_partly_hidden:
             return False
         if self.described is None or self.turned or self.jumped:
@@ -139,6 +148,25 @@ class Track:
         return not (self.is_handled or self.at_body)
 
     @property
+    def is_in_peace(self) -> bool:
+        return self.is_at_rest and self.contact == "clear"
+
+    @property
+    def may_be_swapped(self) -> bool:
+        """Its shape was lost under a hand, so only its embedding can tell that it is the same."""
+        before = self.before_hands
+        return before is not None and self.shape is not None and before.plans is not self.plans
+
+    def meet(self, segment: Segment, stamp_ns: int) -> None:
+        """Take in who is at it. They may change it in ways that depth does not show."""
+        self.contact, self.in_the_air = segment.contact, segment.in_the_air
+        self.touched_ns = stamp_ns if segment.touched_by_body else self.touched_ns
+        if segment.contact != "clear" or segment.near_change:
+            self.plans.withdraw()
+        if segment.contact != "clear" and self.described and self.described.in_peace:
+            self.before_hands = self.before_hands or replace(self)
+
+    @property
     def may_be_remembered(self) -> bool:
         """What left the view in motion, or in a hand, is no longer where it was last seen."""
         return self.shape is not None and self.was_free and not (self.moving or self.in_the_air)
@@ -152,14 +180,17 @@ class Track:
         self.shape, self.plans, self.was_free = shape, Plans(), False
 
     def look(self, stamp_ns: int, map_from_camera: Array) -> Look:
-        then = self.shape, self.plans, self.disturbances, self.area_m2
+        then = self.shape, self.plans, self.disturbances, self.area_m2, self.is_in_peace
         return Look(stamp_ns, self.appearance, map_from_camera, *then)
 
     def learn(self, findings: Findings, look: Look) -> None:
         self.plans.retry()
         undisturbed = self.disturbances == look.disturbances
         if self.id in findings.descriptions:
+            gripped = self._part_gripped()
             self.description, self.described = findings.descriptions[self.id], look
+            if (np.abs(self._part_gripped() - gripped) > OTHER_PART).any():
+                self.plans.withdraw()
             self.turned, self.jumped = False, self.jumped and not undisturbed
         if self.id not in findings.scores:
             self.checked_ns = None
@@ -167,6 +198,15 @@ class Track:
         self.checked_ns, self.disturbed = look.stamp_ns, not undisturbed
         self.at_body = self.id in findings.at_body
         self.scores = (*self.scores[-1:], findings.scores[self.id])
+
+    def _part_gripped(self) -> Array:
+        """The mean scores of the parts at the best grasp."""
+        parts, look = self.description and self.description.parts, self.described
+        if not (parts and look and look.shape and self.plans.best and look.plans is self.plans):
+            return np.zeros(1)
+        then_from_object = invert(look.map_from_camera) @ look.shape.map_from_object
+        place = transform_points(then_from_object, np.array(self.plans.best.position))
+        return parts.scores[np.linalg.norm(parts.points - place, axis=1).argsort()[:8]].mean(0)
 
     def see(self, appearance: Appearance, stamp_ns: int) -> None:
         """After a sudden change it may be another object, so it is not offered as the old one."""
@@ -192,6 +232,6 @@ class Track:
             "near" if (lately or self.at_body) and segment.contact == "clear" else segment.contact,
             segment.rests,
             not self.moving,
-            not (self.disturbed or segment.near_change),
+            not (self.disturbed or segment.near_change or self.may_be_swapped),
             *max(scores, key=sum, default=(0.0, 0.0)),
         )

@@ -107,6 +107,19 @@ class Tracks:
             track.seen_ns = stamp_ns
         self.stamp_ns = stamp_ns
 
+    def notice_swaps(self, described: Sequence[Track]) -> None:
+        """One that a hand has left, and that is unlike what the hand came to, is a newcomer."""
+        for track in described:
+            before, look = track.before_hands, track.described
+            if not (before and look and look.in_peace and self.known.get(track.id) is track):
+                continue
+            swapped = track.may_be_swapped and _likeness(track, before) < SAME_PLACE
+            track.before_hands = None
+            if swapped:
+                before.gone, self.known[before.id] = True, before
+                track.id, track.is_new, track.seconds_in_use = self._new_id(), True, 0.0
+                self.known[track.id] = track
+
     def recognise(self, newcomers: Sequence[Track]) -> dict[int, int]:
         """Give those that have just been described the ids that they had before, if any. The
         answer has the new id for each id that changed."""
@@ -150,10 +163,13 @@ class Tracks:
         return partners
 
     def _newcomer(self, appearance: Appearance, stamp_ns: int, suspect: Track | None) -> Track:
-        taken = set(map(mask_value, self.known))
-        new_id = next(new for new in self._ids if mask_value(new) not in taken)
+        new_id = self._new_id()
         track = self.known[new_id] = Track(new_id, appearance, stamp_ns, suspect=suspect)
         return track
+
+    def _new_id(self) -> int:
+        taken = set(map(mask_value, self.known))
+        return next(new for new in self._ids if mask_value(new) not in taken)
 
     def _heed(self, presence: Presence, shaped: Sequence[Track]) -> None:
         in_view = {track: index for index, track in enumerate(self.in_view)}

@@ -125,8 +125,7 @@ class World:
         moving = self._motion(frame, found, tracks)
         for track, segment in zip(tracks, segments, strict=True):
             track.moving = track.id in moving
-            track.touched_ns = frame.stamp_ns if segment.touched_by_body else track.touched_ns
-            track.in_the_air = segment.in_the_air
+            track.meet(segment, frame.stamp_ns)
         if image and found.labels is not None:
             self._sights = sights_of(image, map_from_camera, found)
             follow_shapes(tracks, self._sights, surface_of, self.odometry.leapt)
@@ -177,6 +176,7 @@ class World:
         self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
         for track, look in asked.looks.items():
             track.learn(findings, look)
+        self.tracks.notice_swaps([t for t, look in asked.looks.items() if t.described is look])
         newcomers = [t for t in asked.looks if t.is_new and self.tracks.known.get(t.id) is t]
         ids = self.tracks.recognise(newcomers)
         self.interactions = tuple(
