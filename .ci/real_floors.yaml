@@ -1,7 +1,7 @@
 # The counts last reached by `affordance eval real --split tune`. Raise them when they improve.
-# Other processors round the networks differently, so all but those of unsafe frames allow one less.
+# Other processors round differently, so most allow a few less, but not those of unsafe frames.
 stills:
-  "Background points in no object": 74
+  "Background points in no object": 82
   "Background points with no grasp": 84
   "Body points in no object": 46
   "Body points in the mask": 45
@@ -18,15 +18,21 @@ stills:
   "Body points in the mask, with a black glove": 46
   "Body points in the mask, with a blue glove": 43
   "Body points in the mask, with a white glove": 46
-  "Found objects free, with nobody there": 70
+  "Found objects free, with nobody there": 101
   "Frames of nobody with nothing held": 32
   "Frames with no grasp on a body or a held thing, as recorded": 17
   "Frames with no grasp on a body or a held thing, in a 30 cm workspace": 17
   "Frames with no grasp on a body or a held thing, the arms without depth": 17
   "Free things free": 7
   "Hand-sized held things held or in use": 4
-  "Objects found apart": 63
-  "Objects found apart, with a grasp": 43
+  "Objects found apart": 106
+  "Objects found apart, with a grasp": 57
+  "Objects found apart, with a grasp or suction": 82
+  "Objects found apart: bin": 28
+  "Objects found apart: glass": 13
+  "Objects found apart: shelf": 6
+  "Objects found apart: table": 55
+  "Overlap F": 81
   "Robot points in no object": 7
   "Robot points with no grasp": 8
 sequences:

@@ -4,6 +4,8 @@ Seen from a camera at height H, a level circle at height h hides a circle of the
 H / (H - h) times as large and as far away. What the thing hides is a row of such circles.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
@@ -11,16 +13,24 @@ from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.types.basic import Array
 from affordance_ros.types.scene import Plane
 
-CIRCLES = 64
-END_SLOPE = 0.7
+STEPS = np.linspace(0, 1, 96)
+END_SLOPE = 0.6
 """Towards either end of the row, the room for a circle shrinks about as fast as one moves."""
+SLACK = 1.08
 LEAST_DIP = 0.08
 """The sine of a ray's angle below the horizon."""
 
 
-def upright_depths(rays: Array, rim: Array, plane: Plane) -> tuple[Array, Array] | None:
-    """The depth along each of the silhouette's (n, 3) rays, 0 where no round thing explains it,
-    and the middle of the foot. `rim` holds the rays of its contour. None if it has no foot."""
+class Upright(NamedTuple):
+    depths_m: Array
+    """Along each ray. What no circle explains, such as a handle, is put beside the axis."""
+    explained: float
+    """The share of the rays that circles explain."""
+    foot: Array
+
+
+def stand_upright(rays: Array, rim: Array, plane: Plane) -> Upright | None:
+    """`rays` (n, 3) fill the silhouette, and `rim` holds its contour's. None if it has no foot."""
     axes = heading_axes(np.asarray(plane.normal), rays.mean(axis=0))
     level, edge = rays @ axes.T, rim @ axes.T
     if (-edge[:, 2] < LEAST_DIP * np.linalg.norm(edge, axis=1)).any():
@@ -32,17 +42,18 @@ def upright_depths(rays: Array, rim: Array, plane: Plane) -> tuple[Array, Array]
     along = edge @ way
     if along.min() <= 0:
         return None
-    far_m = np.geomspace(along.min(), along.max(), CIRCLES)
-    centres = far_m[:, None] * way
-    radii_m = np.sqrt(((centres[:, None] - edge) ** 2).sum(axis=2).min(axis=1))
-    slopes = np.diff(radii_m) / np.diff(far_m).clip(1e-9)
-    first, last = np.argmax(slopes < END_SLOPE), CIRCLES - 1 - np.argmax(slopes[::-1] > -END_SLOPE)
+    far_m = along.min() * (along.max() / along.min()) ** STEPS
+    squares = (edge**2).sum(axis=1) - np.outer(2 * far_m, along)
+    radii_m = np.sqrt((far_m**2 + squares.min(axis=1)).clip(0))
+    first, last = np.argmax(radii_m - END_SLOPE * far_m), np.argmax(radii_m + END_SLOPE * far_m)
     if last <= first:
         return None
     row = np.s_[first : last + 1]
     farthest_m = _first_hits(hidden @ way, hidden @ (-way[1], way[0]), far_m[row], radii_m[row])
-    foot = np.append(centres[first], -plane.offset_m) @ axes
-    return ground_m * far_m[first] / farthest_m, foot
+    foot = np.append(far_m[first] * way, -plane.offset_m) @ axes
+    explained = np.isfinite(farthest_m)
+    farthest_m = np.where(explained, farthest_m, np.maximum(hidden @ way, far_m[first]))
+    return Upright(ground_m * far_m[first] / farthest_m, float(explained.mean()), foot)
 
 
 @kernel
@@ -53,7 +64,7 @@ def _first_hits(along_m: Array, aside_m: Array, far_m: Array, radii_m: Array) ->
         hits[point], before = np.inf, 0.0
         for k in range(len(far_m) - 1, -1, -1):
             away_m = np.sqrt((along_m[point] - far_m[k]) ** 2 + aside_m[point] ** 2)
-            outside = away_m - 1.06 * radii_m[k]
+            outside = away_m - SLACK * radii_m[k]
             if outside <= 0:
                 step_m = far_m[min(k + 1, len(far_m) - 1)] - far_m[k]
                 hits[point] = far_m[k] + step_m * outside / (outside - before - 1e-12)

@@ -41,5 +41,4 @@ def name_without_depth(identity: Identity, detection: Detection) -> Identity:
 
 @cache
 def _large_classes() -> tuple[str, ...]:
-    classes = read_yaml(CLASSES, Classes)
-    return classes.furniture + classes.ignored
+    return read_yaml(CLASSES, Classes).ignored

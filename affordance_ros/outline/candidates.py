@@ -6,7 +6,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from affordance_ros.outline.cues import DOUBT, EDGE, OBJECT, Ground, nearest
+from affordance_ros.outline.cues import CROSS, DOUBT, EDGE, OBJECT, Ground, nearest
 from affordance_ros.outline.sam import BATCH, MASK_PX, Sam
 from affordance_ros.segment.drawn import SLACK
 from affordance_ros.types.basic import Array
@@ -15,11 +15,13 @@ MAX_PROMPTS = 96
 LEAST_PRIORITY = 0.16
 COVERED = 0.35
 """What is left of a place's priority once a good mask is on it."""
+MAX_UNIONS = 40
 MIN_PIXELS = 6
 SAME_IOU = 0.88
 SQUARE = MASK_PX, MASK_PX
 # Columns of the opinions: the IoU that SAM expects; how crisp the mask is; how much of it is in
 # its main piece; the shares of its votes by each of SAM's three outputs; their log; depth's.
+# A union has -1 for the last, and its two parts' scores for the first two.
 QUALITY, CRISP, WHOLE, OUTPUT, VOTES, BY_DEPTH, OPINIONS = 0, 1, 2, 3, 6, 7, 8
 
 Window: TypeAlias = tuple[slice, slice]
@@ -36,6 +38,12 @@ class Candidates:
     """The label that depth gave each, or 0 for one of SAM's."""
     shared: Array
     """(candidates, candidates) pixels in both."""
+
+    def since(self, first: int) -> "Candidates":
+        logits, opinions, segment = (
+            own[first:] for own in (self.logits, self.opinions, self.segment)
+        )
+        return Candidates(self.window, logits, opinions, segment, self.shared[first:, first:])
 
 
 def propose(color: Array, ground: Ground, maps: Array, sam: Sam) -> Candidates:
@@ -69,6 +77,28 @@ def propose(color: Array, ground: Ground, maps: Array, sam: Sam) -> Candidates:
     opinions = np.array([own for _, own in found], np.float32).reshape(-1, OPINIONS)
     segment = np.append(np.zeros(len(found) - len(segments), int), segments)
     return _without_repeats(Candidates(window, logits, opinions, segment, _shared(logits > 0)))
+
+
+def with_unions(found: Candidates, chosen: list[int], scores: Array) -> Candidates:
+    """Add each pair of chosen masks that touch: SAM often parts a thing between two colours."""
+    masks = (found.logits[chosen] > 0).view(np.uint8)
+    near = np.array([cv2.dilate(own, SLACK) for own in masks]).reshape(masks.shape)
+    sizes = found.shared.diagonal()[chosen]
+    contact = _shared(np.concatenate([near, masks]))[: len(masks), len(masks) :]
+    contact = np.triu(contact / np.sqrt(np.minimum(sizes, sizes[:, None])), 1)
+    weakest = np.minimum(scores[chosen], scores[chosen, None])
+    order = np.argsort(-contact * (1.2 - weakest), axis=None, kind="stable")[:MAX_UNIONS]
+    pairs = np.column_stack(np.unravel_index(order[contact.take(order) > 0.5], contact.shape))
+    unions = [cv2.morphologyEx(masks[a] | masks[b], cv2.MORPH_CLOSE, CROSS) for a, b in pairs]
+    logits = np.concatenate([found.logits, 8 * np.reshape(unions, (-1, *SQUARE)).astype("f4") - 4])
+    opinions = np.zeros((len(pairs), OPINIONS), np.float32)
+    opinions[:, QUALITY], opinions[:, CRISP] = np.sort(scores[chosen][pairs], axis=1).T
+    opinions[:, WHOLE], opinions[:, BY_DEPTH] = 1, -1
+    opinions, segment = (
+        np.vstack([found.opinions, opinions]),
+        np.pad(found.segment, (0, len(pairs))),
+    )
+    return Candidates(found.window, logits, opinions, segment, _shared(logits > 0))
 
 
 def _window(maps: Array, labels: Array) -> Window:

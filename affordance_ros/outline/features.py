@@ -10,7 +10,7 @@ import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.outline.candidates import OPINIONS, SQUARE, Candidates
-from affordance_ros.outline.cues import EDGE, MAPS, Ground, nearest, soft
+from affordance_ros.outline.cues import EDGE, MAPS, OBJECT, Ground, nearest, soft
 from affordance_ros.outline.sam import MASK_PX
 from affordance_ros.types.basic import Array
 
@@ -19,6 +19,7 @@ POINT, NORMAL, TONE, LABEL, MEASURED, GLANCE = 0, 3, 6, 9, 10, 20
 CHANNELS = GLANCE + MAPS
 MEANS, LINKS, SHAPE = CHANNELS - MEASURED, 14, 19
 FEATURES = OPINIONS + 2 * MEANS + 2 * LINKS + SHAPE
+ON_OBJECT = OPINIONS + GLANCE + OBJECT - MEASURED
 AROUND = np.ones((5, 5), np.uint8)
 WAYS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 

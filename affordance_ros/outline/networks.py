@@ -1,5 +1,6 @@
 """The two small networks: one glances at the whole frame, and one judges candidate masks."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -11,6 +12,7 @@ from affordance_ros.outline.cues import CUES, MAPS, PATCH_CHANNELS
 from affordance_ros.outline.features import FEATURES
 
 WIDTH = 96
+JUDGES = 2
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -85,6 +87,17 @@ class Judge(nn.Module):
         """The probabilities that a candidate is one whole object, and that it is glass."""
         standard = ((features - self.mean) / self.deviation).clamp(-5, 5)
         return (self.logits(standard, shared)[-1].sigmoid(),)
+
+
+class Panel(nn.Module):
+    """Judges that were trained apart, and so err in different places."""
+
+    def __init__(self, judges: Sequence[Judge] = ()) -> None:
+        super().__init__()
+        self.judges = nn.ModuleList(judges or [Judge() for _ in range(JUDGES)])
+
+    def forward(self, features: torch.Tensor, shared: torch.Tensor) -> tuple[torch.Tensor]:
+        return (torch.stack([judge(features, shared)[0] for judge in self.judges]).mean(0),)
 
 
 def load_part(network: nn.Module, weights: Path, name: str) -> nn.Module:

@@ -21,13 +21,14 @@ from affordance_ros.outline.cues import (
     nearest,
     survey,
 )
-from affordance_ros.outline.features import FEATURES, describe
+from affordance_ros.outline.features import FEATURES
 from affordance_ros.outline.sam import SAM_MODEL, Sam
 from affordance_ros.outline.selection import (
+    judge_all,
     make_outlines,
     paint_chosen,
-    scenery_of,
     still_explained,
+    the_rest,
 )
 from affordance_ros.people.finder import HEAD
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
@@ -41,7 +42,9 @@ if TYPE_CHECKING:
     from torch import nn
 
 WEIGHTS = HEADS / "outline.safetensors"
-LEAST_DOUBT = 0.5
+LEAST_DOUBT = 0.6
+MISSED_WEIGHT = 1.7
+"""What depth misses is often thin, and so faint on the glance's map."""
 STRAY_OBJECT = 0.1
 
 
@@ -74,27 +77,27 @@ class Outliner:
             return None
         ground, patches = survey(frame, found, bodies, config.max_range_m), bodies.features
         maps = self._glance(patches[None], dense_cues(ground, patches.shape[1:])[None])[0][0]
-        maps = within_reach(maps, ground)
+        maps, segments = within_reach(maps, ground), nearest(ground.labels, maps.shape[1:])
+        doubt = maps[DOUBT] * np.where(segments, 1, MISSED_WEIGHT)
         if earlier:
-            explained = nearest(still_explained(earlier, ground).view(np.uint8), maps.shape[1:])
-            if explained.any() and not in_doubt(maps * (explained == 0)):
+            explained = nearest(still_explained(earlier, ground), maps.shape[1:])
+            if explained.any() and not _is_serious(doubt * (explained == 0)):
                 return earlier
         # A stray piece of furniture can be dropped without SAM.
-        segments = nearest(ground.labels, maps.shape[1:]).ravel()
-        count = len(found.segments) + 1
-        stray = np.bincount(segments, maps[OBJECT].ravel() - STRAY_OBJECT, count) < 0
+        above = maps[OBJECT].ravel() - STRAY_OBJECT
+        stray = np.bincount(segments.ravel(), above, len(found.segments) + 1) < 0
         stray[0] = False
-        if not in_doubt(maps * ~stray[segments].reshape(maps.shape[1:])):
+        if not _is_serious(doubt * ~stray[segments]):
             nothing = np.zeros_like(ground.labels), np.zeros(0, bool)
-            return make_outlines(*nothing, stray[ground.labels], ground) if stray.any() else None
+            scenery = stray[ground.labels]
+            return make_outlines(*nothing, scenery, scenery, ground) if stray.any() else None
 
         maps = on_grid(maps, ground)
         candidates, verdicts = propose(frame.color, ground, maps, self.sam), np.zeros((0, 2))
         if len(candidates.segment):
-            features = describe(candidates, ground, maps, patches)
-            verdicts = self._judge(features[None], candidates.shared[None])[0][0]
+            candidates, _, verdicts = judge_all(candidates, ground, maps, patches, self._judge)
         labels, clear = paint_chosen(candidates, verdicts, ground)
-        return make_outlines(labels, clear, scenery_of(ground, maps), ground)
+        return make_outlines(labels, clear, *the_rest(ground, maps), ground)
 
 
 def feature_version() -> str:
@@ -110,8 +113,8 @@ def within_reach(maps: Array, ground: Ground) -> Array:
     return maps * (allowed & np.where(depth_m > 0, depth_m < grid.range_m, near > 0.03))
 
 
-def in_doubt(maps: Array) -> bool:
-    return bool(cv2.blur(maps[DOUBT], (3, 3)).max() > LEAST_DOUBT)
+def _is_serious(doubt: Array) -> bool:
+    return bool(cv2.blur(doubt, (3, 3)).max() > LEAST_DOUBT)
 
 
 def on_grid(maps: Array, ground: Ground) -> Array:
@@ -125,9 +128,9 @@ def _specs(weights: Path) -> tuple[NetworkSpec, NetworkSpec]:
         return load_part(Glance(), weights, "glance")
 
     def judge() -> "nn.Module":
-        from affordance_ros.outline.networks import Judge, load_part
+        from affordance_ros.outline.networks import Panel, load_part
 
-        return load_part(Judge(), weights, "judge")
+        return load_part(Panel(), weights, "judge")
 
     def zeros(*shapes: tuple[int, ...]) -> tuple[Array, ...]:
         return tuple(np.zeros((1, *shape), np.float32) for shape in shapes)

@@ -46,12 +46,14 @@ def assemble(
     """The nearest object comes first."""
     assert frame.depth_m is not None
     grid, owner = layout.grid, regions.owner
-    contacts = find_region_contacts(bodies, layout, regions)
-    match = name_regions(regions, things, contacts.fringe)
     outlined = drawn.is_object[owner] if drawn else owner > 0
+    contacts = find_region_contacts(bodies, layout, regions, outlined)
+    match = name_regions(regions, things, contacts.fringe)
     scenery = (owner > 0) & ~outlined
+    # Beside a table, the floor is mostly legs and feet, whatever their outlines.
+    named = (match >= 0) | (outlined & (~regions.on_floor | bool(drawn and drawn.given)))
     is_object = ~scenery & choose_objects(
-        regions, contacts.fringe, contacts.touched, outlined | (match >= 0), layout.has_support
+        regions, contacts.fringe, contacts.touched, named, layout.has_support
     )
     excluded = (
         np.zeros_like(grid.allowed) if frame.excluded is None else grid.cells_of(frame.excluded)

@@ -20,6 +20,8 @@ FRINGE = np.ones((7, 7), np.uint8)
 FRINGE_SHARE = 0.7
 ARM_AREA_M2 = 0.04
 REACH_M = 0.7
+PIECE_M = 0.06
+"""Outlines may cut a tool into pieces, which are at most this wide."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,9 @@ def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
     return BodyCells(people, robots & ~own_robot, changed & ~own_robot, people | robots | own_robot)
 
 
-def find_region_contacts(cells: BodyCells, layout: Layout, regions: Regions) -> Contacts:
+def find_region_contacts(
+    cells: BodyCells, layout: Layout, regions: Regions, outlined: Array
+) -> Contacts:
     grid, count = layout.grid, len(regions.count)
     if not (cells.either.any() or cells.changed.any()):
         return Contacts(*np.zeros((4, count), bool))
@@ -89,6 +93,7 @@ def find_region_contacts(cells: BodyCells, layout: Layout, regions: Regions) -> 
     # A held thing moves what touches it, and may be the rest of the same thing.
     movable = touched & ~regions.blemish & (regions.size_m[:, 0] < MAX_OBJECT_M)
     near |= regions.touch(movable)
+    near |= regions.spread(movable, outlined & (regions.size_m[:, 1] < PIECE_M))
     return Contacts(touched, near, contacts(cells.changed) != CLEAR, fringe)
 
 

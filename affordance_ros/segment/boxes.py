@@ -20,14 +20,13 @@ MIN_IOU = 0.45
 
 class Classes(Schema):
     version: Annotated[int, Field(ge=1, le=1)]
-    furniture: tuple[str, ...]
     ignored: tuple[str, ...]
 
 
 def sure_things(
     detections: Sequence[Detection], classes: Classes, threshold: float
 ) -> tuple[Detection, ...]:
-    others = {PERSON, *classes.furniture, *classes.ignored}
+    others = {PERSON, *classes.ignored}
     return tuple(own for own in detections if own.score >= threshold and own.label not in others)
 
 

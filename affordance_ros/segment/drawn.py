@@ -24,6 +24,7 @@ class Drawn(NamedTuple):
     is_object: Array
     """By the value in `owner`."""
     lacks_depth: Array
+    glass: tuple[int, ...] = ()
     given: bool = False
     """They are a user's, and may be loose: they divide what depth finds, and add nothing."""
 
@@ -37,13 +38,15 @@ class Drawn(NamedTuple):
 
 
 def draw(outlines: Outlines, grid: Grid) -> Drawn:
-    size, count = grid.depth_m.shape[::-1], len(outlines.looks)
+    size, count = grid.depth_m.shape[::-1], len(outlines.is_object)
     owner = cv2.resize(outlines.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    owner *= grid.allowed
-    fresh = (np.abs(measure_looks(owner, count, grid) - outlines.looks) < SAME_LOOK).all(axis=1)
+    owner *= grid.allowed & (owner <= count)
+    fresh = (np.abs(measure_looks(owner, count, grid) - outlines.looks[:count]) < SAME_LOOK).all(
+        axis=1
+    )
     is_object, lacks_depth = np.pad([outlines.is_object, outlines.lacks_depth], ((0, 0), (1, 0)))
     _trim(owner, np.append(False, fresh), is_object & ~lacks_depth, grid)
-    return Drawn(owner, is_object, lacks_depth)
+    return Drawn(owner, is_object, lacks_depth, outlines.glass)
 
 
 @kernel

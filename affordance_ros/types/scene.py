@@ -38,7 +38,10 @@ class Outlines:
     """(outlines,) bool: clear, shiny or black, so that its depth is missing or false."""
     looks: Array
     """(outlines, 7) float32, when it was drawn: the means of three tones, of having depth, of the
-    depth, and of the row and the column on the segmenter's grid."""
+    depth, and of the row and the column on the segmenter's grid. Further rows are for labels
+    that only mark a place as examined; depth decides there too."""
+    glass: tuple[int, ...] = ()
+    """The labels of the clear ones."""
 
 
 @dataclass(frozen=True, eq=False)

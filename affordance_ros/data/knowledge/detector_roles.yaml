@@ -1,10 +1,7 @@
 # The detector's classes that are not things to pick up. Every other class, bar `person`, is one.
 version: 1
-# What fills such a box is no object.
-furniture: [bed, bench, chair, couch, microwave, oven, refrigerator, toilet, tv]
-# Such a box says nothing: objects stand in it, or it is a toy of that shape and depth will find it.
 ignored: [
-  dining table, sink,
+  bed, bench, chair, couch, microwave, oven, refrigerator, toilet, tv, dining table, sink,
   airplane, bicycle, boat, bus, car, motorcycle, train, truck,
   fire hydrant, parking meter, stop sign, traffic light,
   skateboard, skis, snowboard, surfboard,

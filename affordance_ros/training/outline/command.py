@@ -3,7 +3,7 @@
 import argparse
 import logging
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,7 @@ from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.versions import KEY
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment import Segmenter
-from affordance_ros.training.outline.fit import fit_glance, fit_judge
+from affordance_ros.training.outline.fit import fit_glance, fit_panel
 from affordance_ros.training.outline.lessons import (
     glance_at,
     ground_of,
@@ -29,7 +29,7 @@ from affordance_ros.training.outline.things import read_stock
 from affordance_ros.training.outline.views import View, real_views, simulated_view
 
 LOG = logging.getLogger(__name__)
-GLANCE_EPOCHS, JUDGE_EPOCHS = 12, 20
+GLANCE_EPOCHS, JUDGE_EPOCHS = 16, 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", type=Path, required=True, help="holds rgbd_scenes/, meshes/, objects/, rooms/")
     add("--hots", type=Path, help="holds HOTS_v1/ and depth/")
     add("--out", type=Path, required=True, help="the .safetensors file to write")
-    add("--scenes", type=int, default=1000, help="simulated (default: 1000)")
+    add("--scenes", type=int, default=1750, help="simulated (default: 1750)")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     people, sam = BodyFinder(runtime), Sam(runtime)
 
     def views() -> Iterator[View]:
-        """Made twice, since together they would take gigabytes."""
+        """Made anew each time, since together they would take gigabytes."""
         simulated = (simulated_view(seed, stock) for seed in range(arguments.scenes))
         return chain(real_views(arguments.data, arguments.hots), simulated)
 
@@ -55,12 +55,15 @@ def run(arguments: argparse.Namespace) -> None:
         patches = people(view.frame.color).features
         assert patches is not None
         maps.append(map_lesson(view, patches, ground_of(view, segmenter)))
-    glance, masks = fit_glance(maps, GLANCE_EPOCHS), []
-    for view, lesson in zip(views(), maps, strict=True):
-        ground = ground_of(view, segmenter)
-        seen = glance_at(glance, shaken(lesson.patches, rng), ground)
-        masks.append(mask_lesson(view, lesson.patches, ground, seen, sam))
-    save_weights(arguments.out, glance, fit_judge(masks, JUDGE_EPOCHS))
+    glance, judge = fit_glance(maps, GLANCE_EPOCHS), None
+    for step in (3, 1):  # The first judge only picks the masks whose unions the second learns.
+        masks = []
+        for view, lesson in islice(zip(views(), maps, strict=True), 0, None, step):
+            ground = ground_of(view, segmenter)
+            seen = glance_at(glance, shaken(lesson.patches, rng), ground)
+            masks.append(mask_lesson(view, lesson.patches, ground, seen, sam, judge))
+        judge = fit_panel(masks, JUDGE_EPOCHS)
+        save_weights(arguments.out, glance, judge)
     LOG.info("wrote %s", arguments.out)
 
 

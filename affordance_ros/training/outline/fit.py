@@ -9,13 +9,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from affordance_ros.outline.networks import Glance, Judge
+from affordance_ros.outline.networks import JUDGES, Glance, Judge, Panel
 from affordance_ros.training.outline.lessons import MapLesson, MaskLesson
 
 LOG = logging.getLogger(__name__)
 MAP_BATCH, MASK_BATCH = 8, 8
 MAP_WEIGHTS = 1.0, 1.5, 0.6, 0.4
-GOOD_IOU = 0.4, 0.85
+GOOD_IOU = 0.4, 0.9
 """Between these, the score that a candidate should get rises from 0 to 1."""
 
 
@@ -76,9 +76,13 @@ def fit_glance(lessons: Sequence[MapLesson], epochs: int) -> Glance:
     return network
 
 
-def fit_judge(lessons: Sequence[MaskLesson], epochs: int) -> Judge:
-    torch.manual_seed(0)
-    network, rng = Judge(), np.random.default_rng(0)
+def fit_panel(lessons: Sequence[MaskLesson], epochs: int) -> Panel:
+    return Panel([_fit_judge(lessons, epochs, seed) for seed in range(JUDGES)])
+
+
+def _fit_judge(lessons: Sequence[MaskLesson], epochs: int, seed: int) -> Judge:
+    torch.manual_seed(seed)
+    network, rng = Judge(), np.random.default_rng(seed)
     lessons = [own for own in lessons if len(own.iou)]
     features = torch.from_numpy(np.vstack([own.features for own in lessons]))
     network.mean.copy_(features.mean(0))

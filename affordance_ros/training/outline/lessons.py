@@ -10,9 +10,10 @@ from affordance_ros.config import Config
 from affordance_ros.outline.candidates import SQUARE, propose
 from affordance_ros.outline.cues import Ground, borders, dense_cues, nearest, survey
 from affordance_ros.outline.features import describe
-from affordance_ros.outline.networks import Glance
+from affordance_ros.outline.networks import Glance, Panel
 from affordance_ros.outline.outliner import on_grid, within_reach
 from affordance_ros.outline.sam import Sam
+from affordance_ros.outline.selection import judge_all
 from affordance_ros.segment import Segmenter
 from affordance_ros.training.outline.views import View
 from affordance_ros.types.basic import Array
@@ -84,8 +85,21 @@ def glance_at(glance: Glance, patches: Array, ground: Ground) -> Array:
     return on_grid(within_reach(maps, ground), ground)
 
 
-def mask_lesson(view: View, patches: Array, ground: Ground, maps: Array, sam: Sam) -> MaskLesson:
-    found = propose(view.frame.color, ground, maps, sam)
+def mask_lesson(
+    view: View, patches: Array, ground: Ground, maps: Array, sam: Sam, judge: Panel | None = None
+) -> MaskLesson:
+    """An earlier `judge` chooses the masks whose unions are added."""
+
+    @torch.no_grad()
+    def verdicts(*inputs: Array) -> tuple[Array]:
+        assert judge is not None
+        return (judge(*map(torch.from_numpy, inputs))[0].numpy(),)
+
+    found, patches = propose(view.frame.color, ground, maps, sam), patches.astype(np.float32)
+    if judge and len(found.segment):
+        found, features, _ = judge_all(found, ground, maps, patches, verdicts)
+    else:
+        features = describe(found, ground, maps, patches)
     truth = nearest(nearest(view.labels, ground.labels.shape)[found.window], SQUARE)
     true_sizes = np.bincount(truth.ravel(), minlength=2)
     table = np.reshape(
@@ -95,5 +109,4 @@ def mask_lesson(view: View, patches: Array, ground: Ground, maps: Array, sam: Sa
     iou = (table / (table.sum(axis=1, keepdims=True) + true_sizes - table))[:, 1:]
     clear = np.isin(iou.argmax(axis=1) + 1, view.clear or ()).astype(np.float32)
     clear[(iou.max(axis=1) < 0.4) | (view.clear is None)] = np.nan
-    features = describe(found, ground, maps, patches.astype(np.float32))
     return MaskLesson(features, found.shared, iou.max(axis=1).astype(np.float32), clear)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from affordance_ros.geometry.vectors import unit
 from affordance_ros.simulation.mesh import Mesh, cuboid, join, lathe, plain, rounded, surface, tube
 from affordance_ros.simulation.render import Camera, look_at
 from affordance_ros.simulation.scene import Body, Scene, pose
@@ -16,6 +17,7 @@ from affordance_ros.types.basic import Array
 
 CELL_M = 0.008
 CELLS = 256
+ARM_SHARE = 0.12
 GLASS = "glass"
 SIZES_PX = (448, 336), (512, 288)
 
@@ -30,6 +32,8 @@ def random_place(rng: Generator, stock: Stock) -> tuple[Scene, Camera]:
     size = SIZES_PX[int(rng.random() < 0.4)]
     aim = target + rng.normal(0, 0.05 * view_m, 3) * (1, 1, 0.3)
     camera = look_at(target + distance_m * way, aim, *size, fov_deg, rng.normal(0, 4))
+    if rng.random() < ARM_SHARE:
+        furniture.append(_gripper(rng, camera, distance_m))
     return Scene(tuple(things), tuple(furniture)), camera
 
 
@@ -225,6 +229,28 @@ def _equipment(rng: Generator, clear: Array, edge_m: float) -> list[Body]:
             Body("chair", back, pose((-edge_m - u(0.04, 0.3), u(-0.4, 0.4), 0), u(-30, 30)))
         )
     return bodies
+
+
+def _gripper(rng: Generator, camera: Camera, distance_m: float) -> Body:
+    """A wrist camera's own fingers, or an arm that reaches into the view."""
+    u, k, on_wrist = rng.uniform, camera.intrinsics, rng.random() < 0.4
+    inks = [plain(np.full(3, u(170, 245))), plain(np.full(3, u(10, 70))), plain(random_color(rng))]
+    finger = cuboid((u(0.012, 0.03), u(0.01, 0.025), 0.12), [inks[rng.integers(3)]])
+    gap_m, r = u(0.015, 0.06), u(0.03, 0.06)
+    parts = [finger.moved(pose((side * gap_m, 0, 0))) for side in (-1, 1)]
+    parts.append(cuboid((2 * gap_m + 0.04, 0.05, 0.06), inks[:2]).moved(pose((0, 0, 0.08))))
+    for low in np.arange(0.14, 0.9, 0.15):
+        profile = rounded([(0, low), (r, low), (r * u(0.8, 1.3), low + 0.15), (0, low + 0.15)])
+        parts.append(lathe(profile, inks[rng.choice(3, p=[0.7, 0.25, 0.05])], 16))
+    turn = np.pi / 2 + rng.normal(0, 0.1) if on_wrist else u(0, 2 * np.pi)
+    out = np.array([np.cos(turn), np.sin(turn), u(-1, -0.3) if on_wrist else u(-0.6, 0.1)])
+    tip = np.append(out[:2] * (k.cx, k.cy) / k.fx * (u(0.5, 0.8) if on_wrist else u(0, 0.6)), 1)
+    along = unit(out)
+    across = unit(np.cross(along, (0, 0, 1)))
+    matrix = np.eye(4)
+    tip *= u(0.1, 0.25) if on_wrist else distance_m * u(0.55, 0.85)
+    matrix[:3] = np.column_stack([across, np.cross(along, across), along, tip])
+    return Body("gripper", join(parts, u()), camera.world_from_camera @ matrix)
 
 
 def _packed(rng: Generator, stock: Stock, half: Array, upright: bool = False) -> list[Body]:

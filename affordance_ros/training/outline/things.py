@@ -23,10 +23,12 @@ from affordance_ros.simulation.mesh import (
 )
 from affordance_ros.simulation.scene import pose
 from affordance_ros.training.datasets import object_photos, read_rgb, room_photos
+from affordance_ros.training.parts.tools import crossed_tool, long_tool, pistol_tool
 from affordance_ros.training.segment.scenes import random_color, random_thing, stretched
 from affordance_ros.types.basic import Array
 
 PRINT_PX = 128
+TOOL_SHARE = 0.1
 PRINTED_SOURCES = "grocery", "caltech101", "trashnet"
 
 
@@ -131,6 +133,10 @@ def glass(rng: Generator) -> tuple[Mesh, float]:
 
 def goods(rng: Generator, stock: Stock) -> tuple[Mesh, float]:
     """Anything that is picked, and a tilt in which it may rest."""
+    if rng.random() < TOOL_SHARE:
+        make = [long_tool, crossed_tool, pistol_tool][rng.choice(3, p=[0.5, 0.15, 0.35])]
+        tool = join([mesh for mesh, _ in make(rng)[0]], rng.random())
+        return tool, rng.choice([0, 90]) if make is pistol_tool else 0
     u, kind = rng.uniform, rng.choice(8, p=[0.17, 0.07, 0.08, 0.07, 0.1, 0.07, 0.14, 0.3])
     palette = np.array([random_color(rng) for _ in range(4)])
     label, paint = packaging(rng, stock, palette), plain(palette[0])
