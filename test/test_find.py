@@ -82,6 +82,8 @@ def test_the_right_object_comes_first(finder, table, text, name):
     [
         ("a shoe", "nothing looks like 'shoe'"),
         ("a stethoscope", "nothing looks like"),
+        ("the knife block", "nothing looks like"),
+        ("an apple corer", "nothing looks like"),
         ("the blue apple", "no apple looks blue"),
         ("something to write with", "nothing serves"),
         ("the mug next to the hammer", "the hammer is not found"),
@@ -165,6 +167,11 @@ def test_objects_that_were_not_looked_at_and_an_empty_scene(finder, table):
 def test_a_result_in_another_frame_is_refused(finder, table):
     with pytest.raises(AffordanceError, match="the camera's"):
         finder(transform_result(table[0], pose(tilt_deg=40)), "the leftmost thing")
+
+
+def test_a_request_must_be_text(finder, table):
+    with pytest.raises(AffordanceError, match="give a str"):
+        finder(table[0], None)
 
 
 def test_threads_get_the_same_answers(finder, table):

@@ -97,6 +97,13 @@ def test_words_that_are_both_names_and_looks(text, name, looks):
         *("forget the knife", "anything bar the knife", "nto the knife", "the knife is dangerous"),
         *("the cup, the knife", "cup, knife", "the cup hiding the knife", "the cup nearest knife"),
         *("the 7th cup from the left", "the knife by the handle", "a knife for bread"),
+        *(
+            "cup != knife",
+            "!knife",
+            "-knife",
+            "cup w/o knife",
+            "the box by the cup that is not red",
+        ),
         *("the knife is not what I want", "I do not need the knife", "except the knife"),
     ],
 )

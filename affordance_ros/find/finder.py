@@ -14,7 +14,7 @@ from affordance_ros.find.candidates import Candidate, view_axes
 from affordance_ros.find.grammar import parse, plain
 from affordance_ros.find.names import Lineup, Names
 from affordance_ros.find.purposes import Means, Purposes
-from affordance_ros.find.request import Wanted
+from affordance_ros.find.request import NotUnderstood, Wanted
 from affordance_ros.find.weigh import FITS, TIE_SHARE, Scales
 from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.runtime import Runtime
@@ -40,7 +40,7 @@ class Finder:
 
     def check(self, text: str) -> None:
         """Raise `NotUnderstood` if no result could make sense of `text`."""
-        self._parse(text, frozenset())
+        self._options(text, set())
 
     def __call__(self, result: Result, text: str) -> Found:
         """`result` is in the camera's frame, as `Pipeline.process` gives it."""
@@ -48,7 +48,7 @@ class Finder:
         if result.up and in_camera and math.dist(result.up, in_camera) > 1e-3:
             raise AffordanceError("left and right are the camera's; find before changing the frame")
         given = {own.identity.name.label for own in result.objects if own.identity.name.score == 1}
-        options = self._parse(text, frozenset(given))
+        options = self._options(text, given)
         axes = view_axes(result.up)
         seen = self._scales(result.objects, axes, None)
         matches, tied, failure = _answer(seen, options, in_view=True)
@@ -68,6 +68,11 @@ class Finder:
             return None
         lineup = Lineup([Candidate(item, axes) for item in items], self._names, self._embed)
         return Scales(lineup, lambda purpose: self._means(purpose), seen)
+
+    def _options(self, text: str, given: set[str]) -> tuple[Wanted, ...]:
+        if not isinstance(text, str):
+            raise NotUnderstood(f"the request is {type(text).__name__}; give a str")
+        return self._parse(text, frozenset(given))
 
     def _parse_anew(self, text: str, given: frozenset[str]) -> tuple[Wanted, ...]:
         return parse(text, self._names.labels | {plain(name) for name in given - {UNKNOWN}})

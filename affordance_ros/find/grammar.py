@@ -39,6 +39,8 @@ def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
     if words in names:
         return (Wanted(words),)
     try:
+        if sign := re.search(wording.SIGNS, text.lower()):
+            raise NotUnderstood(f"{sign[0].strip()!r} is not understood; say it in words")
         if any(letter.isalpha() and not letter.isascii() for letter in _unaccented(text)):
             raise NotUnderstood("write it in English")
         options = _Parser().alternatives(_unframed(_with_names_joined(words, names)))
@@ -117,6 +119,8 @@ class _Parser:
         # In "the red or blue mug" and "a mug or cup on the left", the words may belong to both.
         if len(options) > 1 and not all(_stands_alone(option) for option in options):
             raise NotUnderstood("`or` joins only names, as in `the red mug or the blue mug`")
+        if unwanted and options[-1].relation and wanted.endswith((" is ", " are ")):
+            raise NotUnderstood("`not` may belong to either object; say what each is")
         for part in _words("or|nor|and").split(unwanted[0]) if unwanted else ():
             other = self._phrase(part)
             if other == Wanted():

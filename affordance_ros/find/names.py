@@ -10,7 +10,13 @@ from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.find.bank import load_bank
 from affordance_ros.find.candidates import Candidate
 from affordance_ros.find.grammar import plain
-from affordance_ros.find.lexicon import canonical, names_of, things_called, things_it_may_be
+from affordance_ros.find.lexicon import (
+    PACKAGES,
+    canonical,
+    names_of,
+    things_called,
+    things_it_may_be,
+)
 from affordance_ros.geometry.vectors import softmax, unit
 from affordance_ros.knowledge.store import Knowledge, load_knowledge
 from affordance_ros.types.basic import Array
@@ -100,8 +106,16 @@ class Lineup:
             logits -= VETO_WEIGHT * self._posteriors.max(1) * (by_head < 3 * HEAD_FLOOR)
         logits = np.minimum(logits, most)
         logits += RIVAL_WEIGHT * (logits - logits[self.looked_at].max(initial=logits.min()))
+        fits = sigmoid(logits) * self.looked_at * (1 if listed else 1 - self._is_first_word(name))
         # A name that came with the user's own masks is certain.
-        return np.maximum(sigmoid(logits) * self.looked_at, by_label == 1)
+        return np.maximum(fits, by_label == 1)
+
+    def _is_first_word(self, name: str) -> Array | float:
+        """The probability that each is the knife, where a knife block is asked for."""
+        *firsts, last = canonical(name).split()
+        if not (named := [word for word in firsts if things_called(word)]) or last in PACKAGES:
+            return 0.0
+        return self.among(named) * (1 - self.called(last))
 
     def among(self, names: Sequence[str]) -> Array:
         """The probability that each is one of these everyday things."""

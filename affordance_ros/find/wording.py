@@ -181,6 +181,7 @@ REFUSED = {
         r"|was|were|has|have|do|does|did|be|like|unlike|as|so|because|but|too|how|why|who|where"
     ),
 }
+SIGNS = r"[=<>~^|\N{NOT SIGN}\N{NOT EQUAL TO}]|!(?=\w)|(?<!\w)-(?=\w)|\bw/"
 NEGATION = (
     r"not|no|non|none|never|nothing|neither|nor|without|cannot|dont|isnt|\w+less(?<!cordless)"
     r"(?<!wireless)(?<!stainless)|minus|sans|nicht|kein\w*|pas|niet|sin|ohne"
