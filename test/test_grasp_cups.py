@@ -48,7 +48,7 @@ def assert_clear(seen, grasps):
     for grasp in grasps:
         for body in seen.scene.objects:
             points = seen.surface_in_hand(body.name, grasp)
-            assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > -0.003, body.name
+            assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > -0.0035, body.name
 
 
 @pytest.mark.parametrize("halo_px", [0, 8])

@@ -238,7 +238,9 @@ def test_receive_keeps_clear_of_the_hand_that_offers():
     for grasp in grasps:
         points = seen.surface_in_hand("arm", grasp)
         assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > 0.02
-        assert seen.in_world(grasp)[2, 3] == pytest.approx(0.15, abs=0.016)
+        x, y, z = seen.surface_in_hand("stick", grasp).T
+        between = (np.abs(x) < 0.018) & (np.abs(y) < grasp.opening_m / 2)
+        assert z[between].min() < 0.009 - 0.005, "the fingertips reach 5 mm past its near side"
 
 
 def test_reasons_name_the_cause_and_count_the_candidates():

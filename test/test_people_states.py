@@ -188,15 +188,18 @@ def test_named_furniture_is_never_offered(stages, name, score):
 
 
 def test_what_may_be_open_for_one_stage_is_so_for_the_planner(stages):
-    rules = []
-    for score in (0.15, 0.25):
+    """Unless its name leaves doubt, and its top is seen from above to have no opening."""
+    rules, low, high = [], (0.7, 0, 0.33), (0.56, 0, 0.6)
+    for score, eye in ((0.15, low), (0.25, low), (0.25, high), (0.55, high)):
         known = Identity(Scored("box", 1.0), traits=(Scored("open", score),))
         named = replace(stages, reason=lambda attributes, *_, own=known: (own,) * len(attributes))
         (box,) = (
-            Pipeline(Config(hand="franka"), named).process(shoot(SCENE.only("box")).frame).objects
+            Pipeline(Config(hand="franka"), named)
+            .process(shoot(SCENE.only("box"), eye=eye).frame)
+            .objects
         )
         rules.append(box.grasps.items[0].rule)
-    assert rules == ["dense_slices", "central_slices"]
+    assert rules == ["dense_slices", "central_slices"] * 2
 
 
 def test_a_flat_hand_far_away_is_a_change():
