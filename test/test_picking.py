@@ -335,6 +335,12 @@ def test_the_follower_heeds_states_and_not_a_jump_of_tf(table):
     follower = picker.follow(*table.seen, pick)
     seen = [with_state(table.seen, apple, "unknown", later_s) for later_s in (0, 2, 4)]
     assert [follower.update(*own).status for own in seen] == ["go", "wait", "aborted"]
+    at_fingers = picker.follow(*table.seen, pick)
+    for frame, result in seen:
+        near = [
+            replace(own, segment=replace(own.segment, near_body=True)) for own in result.objects
+        ]
+        assert at_fingers.update(frame, replace(result, objects=(*near,))).status == "go"
     held = with_state(table.seen, apple, "held")
     receiving = picker.follow(*held, pick)
     assert receiving.update(*held).status == "go"

@@ -165,8 +165,9 @@ class Follower:
         arrived = _behind_m(planned.nearest, close) > 1.5 * _change_m(close)
         if not self._receives and np.count_nonzero(arrived) >= LEAST_ARRIVED:
             return self._stop("touched")
-        # Near a hand, states are often unknown. One that stays so in full view means trouble.
-        if not (item and item.state == "unknown" and shown.mean() > WHOLE_SHARE * self._shown):
+        # The robot's own fingers may count as a body. Any other lasting doubt means trouble.
+        in_doubt = item and item.state == "unknown" and not item.segment.near_body
+        if not (in_doubt and shown.mean() > WHOLE_SHARE * self._shown):
             self._unknown_ns = None
         elif self._unknown_ns is None:
             self._unknown_ns = frame.stamp_ns
