@@ -69,7 +69,7 @@ def test_training_changes_every_update_and_its_file_gives_the_same_answer(
     save_file(network.state_dict(), tmp_path / "head.safetensors")
     color = torch.tensor(view.frame.color[None, :224:2, :280:2])
     with torch.inference_mode():
-        (trained,) = network(color)
+        trained = network(color)[0]
         torch.testing.assert_close(
             load_network(WEIGHTS, tmp_path / "head.safetensors")(color)[0],
             trained,

@@ -79,6 +79,8 @@ class Outliner:
         maps = self._glance(patches[None], dense_cues(ground, patches.shape[1:])[None])[0][0]
         maps, segments = within_reach(maps, ground), nearest(ground.labels, maps.shape[1:])
         doubt = maps[DOUBT] * np.where(segments, 1, MISSED_WEIGHT)
+        if frame.excluded is not None:
+            doubt *= nearest(frame.excluded.view(np.uint8), doubt.shape) == 0
         if earlier:
             explained = nearest(still_explained(earlier, ground), maps.shape[1:])
             if explained.any() and not _is_serious(doubt * (explained == 0)):

@@ -40,8 +40,11 @@ def sight(
     needed = bodies.people.max() > 0.5 or depth_fault(frame)
     detections = stages.detect(frame.color) if needed else NO_DETECTIONS
     boxes = pick_detections(frame, detections, config.detection_threshold)
-    found = stages.segment(frame, boxes, config, bodies)
-    if outlines := stages.outline(frame, found, bodies, config, earlier):
+    found = whole = stages.segment(frame, boxes, config, bodies)
+    if frame.excluded is not None:
+        # What the workspace leaves out would look like something that depth has missed.
+        whole = stages.segment(replace(frame, excluded=None), boxes, config, bodies)
+    if outlines := stages.outline(frame, whole, bodies, config, earlier):
         found = stages.segment(frame, boxes, config, bodies, outlines)
     return Sighting(replace(bodies, features=None), detections, boxes, outlines, found)
 
