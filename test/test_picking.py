@@ -350,6 +350,9 @@ def test_the_follower_heeds_states_and_not_a_jump_of_tf(table):
     jumped = replace(frame, fixed_from_camera=pose((0, 0.01, 0)) @ table.world)
     progress = picker.follow(frame, mapped, pick).update(jumped, mapped)
     assert np.allclose(progress.option.pose, pick.options[0].pose)
+    drifted = replace(result, space=replace(mapped.space, map_from_camera=pose((0.03, 0, 0))))
+    progress = picker.follow(frame, mapped, pick).update(frame, drifted)
+    assert not progress.replanned and np.allclose(progress.option.pose, pick.options[0].pose)
 
 
 def test_nothing_goes_into_what_is_closed_or_held_nor_onto_what_is_flat(stages, table):

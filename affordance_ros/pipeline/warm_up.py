@@ -49,6 +49,8 @@ def warm_up(stage: object, config: Config) -> None:
             rehearse(frame, segmentation),
         )
         stage(frame, segmentation, targets, GraspRequest("suction"))
+        # Nothing comes from below, so every search is tried.
+        stage(frame, segmentation, targets, GraspRequest(approach=segmentation.up))
         for standing in (first[0], None):
             later = replace(targets[0], shape=np.ones((1, 3)), standing=standing, space=space)
             stage(frame, segmentation, (later,), GraspRequest())

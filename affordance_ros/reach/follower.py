@@ -27,7 +27,7 @@ from affordance_ros.types.scene import Plane
 TOUCH_M, NEAR_M = 0.04, 0.12
 BLIND_NEAR_M = 0.25
 """With part of it out of view, what comes this near may have a hand on that part."""
-JUMP_M = 0.006
+STILL_M, JUMP_M = 0.002, 0.006
 WHOLE_SHARE = 0.9
 LEAST_POINTS, LEAST_ARRIVED = 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
@@ -225,9 +225,11 @@ def camera_motion(then: Moment, now: Moment) -> Array:
     ):
         if before is not None and after is not None:
             told = invert(after) @ before
-            # TF is the more exact, but may jump. The map does not, unless it has started again.
+            # TF may jump under a camera that stands still. Once it moves, and above all close to
+            # an object, the map may be centimetres off.
             one_map = spaces[0] and spaces[1] and spaces[0].voxels is spaces[1].voxels
-            return by_map if one_map and np.abs(told - by_map)[:3, 3].max() > JUMP_M else told
+            stands = one_map and np.abs(by_map - np.eye(4)).max() < STILL_M
+            return by_map if stands and np.abs(told - by_map).max() > JUMP_M else told
     return by_map
 
 
