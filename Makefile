@@ -44,6 +44,6 @@ $(INSTALLED): $(BUILD_INPUTS)
 	touch $@
 
 # Numba's cache does not notice a changed constant or function in another file.
-$(LOOPS): $(wildcard $(patsubst %,affordance_ros/%/*.py,geometry people segment outline world parts grasp reach place io)) | $(INSTALLED)
+$(LOOPS): $(wildcard $(patsubst %,affordance_ros/%/*.py,geometry people segment outline world parts grasp reach place camera)) | $(INSTALLED)
 	find affordance_ros -name '*.nb[ic]' -delete
 	touch $@

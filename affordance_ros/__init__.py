@@ -26,7 +26,7 @@ _API = {
     "PlaceRequest": "types.place",
     "Result": "types.result",
     "depth_to_metres": "types.frame",
-    "draw_overlay": "io.overlay",
+    "draw_overlay": "files.overlay",
 }
 
 

@@ -11,9 +11,9 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
 
-from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.door import Door
-from affordance_ros.io.settings import InputConfig
+from affordance_ros.camera.drivers import topics_for
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.camera.synchronizer import Synchronizer
 from affordance_ros.types.grasp import Grasp, Grasps, OrientedBox
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
@@ -144,25 +144,25 @@ def tf(parent, child, xyz=(0, 0, 0), xyzw=(0, 0, 0, 1), time_s=0.0):
     return make("tf2_msgs/TFMessage", transforms=[stamped])
 
 
-def open_door(live=False, **settings):
+def open_synchronizer(live=False, **settings):
     config = InputConfig(**settings)
-    return Door(config, topics_for(config), live)
+    return Synchronizer(config, topics_for(config), live)
 
 
-def send_pair(door, time_s):
-    door.add("color", image(COLOR, "rgb8", time_s))
-    door.add("depth", image(DEPTH_MM, "16UC1", time_s))
+def send_pair(synchronizer, time_s):
+    synchronizer.add("color", image(COLOR, "rgb8", time_s))
+    synchronizer.add("depth", image(DEPTH_MM, "16UC1", time_s))
 
 
 def view_of(depth=None, color=None, calibration=None, extra=(), **settings):
-    """One frame through the door."""
-    door = open_door(**settings)
-    door.add("color", color or image(COLOR, "rgb8"))
-    door.add("depth", depth or image(DEPTH_MM, "16UC1"))
+    """One frame through the synchronizer."""
+    synchronizer = open_synchronizer(**settings)
+    synchronizer.add("color", color or image(COLOR, "rgb8"))
+    synchronizer.add("depth", depth or image(DEPTH_MM, "16UC1"))
     for stream, message in [*extra, ("info", calibration or info())]:
-        door.add(stream, message)
-    door.end()
-    return door.take().decode()
+        synchronizer.add(stream, message)
+    synchronizer.end()
+    return synchronizer.take().decode()
 
 
 def recording(count, color=COLOR, depth_mm=DEPTH_MM, focal=FOCAL):

@@ -38,11 +38,11 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from affordance_ros.action import FollowGrasp
-from affordance_ros.io.cameras import Topics
-from affordance_ros.io.headers import stamp_of
+from affordance_ros.camera.drivers import Topics
+from affordance_ros.camera.headers import stamp_of
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros.frames import FramePublisher
-from affordance_ros.ros.peer import Peer
+from affordance_ros.ros.observer import Observer
 from affordance_ros.ros.pipeline_node import PipelineNode
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import look_at, render
@@ -146,7 +146,7 @@ class Camera:
                     self.send()
 
 
-class Watcher(Peer):
+class Watcher(Observer):
     """Listens to the nodes of one namespace."""
 
     def __init__(self, namespace):

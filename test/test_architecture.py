@@ -17,7 +17,7 @@ LAYERS = [
     "knowledge",
     STAGES,
     "pipeline",
-    "io",
+    "camera files",
     "ros",
     "simulation training evaluation benchmark cli __main__",
 ]

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from affordance_ros import Frame, Intrinsics
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.settings import InputConfig
 
 CAMERA = Intrinsics(64, 48, 52.5, 52.5, 31.5, 23.5)
 COLOR, DEPTH_M = np.zeros((48, 64, 3), np.uint8), np.ones((48, 64), np.float32)

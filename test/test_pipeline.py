@@ -17,7 +17,7 @@ from affordance_ros import (
     depth_to_metres,
 )
 from affordance_ros.cli.main import main
-from affordance_ros.io.jsonl import result_record
+from affordance_ros.files.jsonl import result_record
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render

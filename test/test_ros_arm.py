@@ -17,11 +17,11 @@ from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
 
 from affordance_ros.action import FollowGrasp
+from affordance_ros.camera.headers import stamp_of
 from affordance_ros.evaluation.clear.episode import Episode
+from affordance_ros.files.messages import header_message
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.grasp import load_hand
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.messages import header_message
 from affordance_ros.msg import Region
 from affordance_ros.reach import Arm
 from affordance_ros.ros.arm_messages import load_message, read_load

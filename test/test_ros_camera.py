@@ -11,9 +11,9 @@ import ros_rig as rig
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 
-from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.messages import header_message
-from affordance_ros.io.settings import InputConfig
+from affordance_ros.camera.drivers import topics_for
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.files.messages import header_message
 from affordance_ros.ros.camera import Camera
 from affordance_ros.ros.frames import OPTICAL_FRAME, FramePublisher, transform_message
 from affordance_ros.ros.message_types import message_type
@@ -26,14 +26,14 @@ PATIENCE_S = 30
 
 
 @pytest.fixture
-def peer():
+def observer():
     with rig.Watcher("") as watcher:
         yield watcher
 
 
-def listen(peer, **settings):
-    camera = Camera(peer.node, InputConfig(**settings), "auto")
-    peer.callback(camera.close)
+def listen(observer, **settings):
+    camera = Camera(observer.node, InputConfig(**settings), "auto")
+    observer.callback(camera.close)
     return camera
 
 
@@ -45,23 +45,23 @@ def capture_when(camera, publisher, condition=lambda _: True):
     return rig.until(send, PATIENCE_S, camera.diagnose)
 
 
-def test_the_d405s_colour_is_found_under_its_older_name(peer):
+def test_the_d405s_colour_is_found_under_its_older_name(observer):
     topics = replace(TOPICS, color="/camera/camera/color/image_rect_raw")
-    capture = capture_when(listen(peer), FramePublisher(peer.node, topics))
+    capture = capture_when(listen(observer), FramePublisher(observer.node, topics))
     assert capture.decode().frame.intrinsics == INTRINSICS
 
 
-def test_depth_on_another_topic_is_named(peer):
-    camera = listen(peer)
-    peer.node.create_publisher(Image, "/camera/camera/depth/image_rect_raw", 1)
+def test_depth_on_another_topic_is_named(observer):
+    camera = listen(observer)
+    observer.node.create_publisher(Image, "/camera/camera/depth/image_rect_raw", 1)
     rig.until(lambda: "name them: /camera/camera/depth/image_rect" in camera.diagnose(), PATIENCE_S)
 
 
-def test_a_leftover_static_publisher_is_named_until_it_is_stopped(peer):
+def test_a_leftover_static_publisher_is_named_until_it_is_stopped(observer):
     latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     mounts = []
     for height_m in 1.0, 2.0:
-        mount = peer.node.create_publisher(
+        mount = observer.node.create_publisher(
             message_type("tf2_msgs/TFMessage"), "/tf_static", latched
         )
         pose = np.eye(4)
@@ -69,8 +69,8 @@ def test_a_leftover_static_publisher_is_named_until_it_is_stopped(peer):
         header = header_message(time.time_ns(), "rig", message_type)
         mount.publish(mount.msg_type(transforms=[transform_message(header, OPTICAL_FRAME, pose)]))
         mounts.append(mount)
-    camera, publisher = listen(peer, target_frame="rig"), FramePublisher(peer.node, TOPICS)
+    camera, publisher = listen(observer, target_frame="rig"), FramePublisher(observer.node, TOPICS)
     capture_when(camera, publisher, lambda capture: "TF contradicts itself" in capture.problem)
-    peer.node.destroy_publisher(mounts[1])
+    observer.node.destroy_publisher(mounts[1])
     capture = capture_when(camera, publisher, lambda capture: not capture.problem)
     assert capture.decode().target_from_camera[2, 3] == 1.0

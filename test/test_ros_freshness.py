@@ -18,9 +18,9 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
+from affordance_ros.camera.headers import stamp_of
+from affordance_ros.camera.view import View
 from affordance_ros.grasp import load_hand
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.view import View
 from affordance_ros.msg import World
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.changes import has_changed
@@ -46,18 +46,18 @@ def running(stages):
     """`before_grasp` holds functions that the grasp stage calls first, with its request."""
 
     def grasp(frame, segmentation, targets, request):
-        for hook in peer.before_grasp:
+        for hook in observer.before_grasp:
             hook(request)
         return stages.grasp(frame, segmentation, targets, request)
 
-    with rig.InProcess(replace(stages, grasp=grasp)) as peer:
-        peer.before_grasp = []
-        peer.add_camera()
-        yield peer
+    with rig.InProcess(replace(stages, grasp=grasp)) as observer:
+        observer.before_grasp = []
+        observer.add_camera()
+        yield observer
 
 
 @pytest.fixture
-def peer(running):
+def observer(running):
     running.settled()
     yield running
     running.before_grasp.clear()
@@ -90,28 +90,28 @@ def test_a_replay_that_stops_is_stale_too():
 
 
 @pytest.mark.parametrize("offset_s", [-30, 90])
-def test_frames_of_another_time_reach_no_topic_and_no_service(peer, offset_s):
-    with peer.hearing(PoseArray, "link_poses") as poses:
-        peer.until(lambda: poses)
-        peer.camera.clock = lambda: time.time_ns() + offset_s * 10**9
-        peer.until(lambda: peer.status("clocks differ")[0].level == DiagnosticStatus.ERROR)
-        reply = peer.plan(label="any")
+def test_frames_of_another_time_reach_no_topic_and_no_service(observer, offset_s):
+    with observer.hearing(PoseArray, "link_poses") as poses:
+        observer.until(lambda: poses)
+        observer.camera.clock = lambda: time.time_ns() + offset_s * 10**9
+        observer.until(lambda: observer.status("clocks differ")[0].level == DiagnosticStatus.ERROR)
+        reply = observer.plan(label="any")
         assert reply.code == reply.NO_FRESH_FRAME and "replay" in reply.message
-        assert not poses[-1].poses and not peer.results[-1].objects
+        assert not poses[-1].poses and not observer.results[-1].objects
     assert all(abs(stamp_of(one) - time.time_ns()) < 25e9 for one in poses)
 
 
-def test_every_topic_is_withdrawn_when_the_camera_stops(peer):
+def test_every_topic_is_withdrawn_when_the_camera_stops(observer):
     with ExitStack() as stack:
-        heard = {t: stack.enter_context(peer.hearing(kind, t)) for t, kind in TOPICS.items()}
-        peer.until(lambda: all(heard.values()))
+        heard = {t: stack.enter_context(observer.hearing(kind, t)) for t, kind in TOPICS.items()}
+        observer.until(lambda: all(heard.values()))
         assert not any(heard["bodies"][-1].data) and heard["grasp_cloud"][-1].width
-        stack.enter_context(peer.camera.paused())
-        peer.set("max_age_s", 0.5)
-        peer.until(lambda: not peer.results[-1].objects)
-        assert peer.status()[0].level != DiagnosticStatus.OK
+        stack.enter_context(observer.camera.paused())
+        observer.set("max_age_s", 0.5)
+        observer.until(lambda: not observer.results[-1].objects)
+        assert observer.status()[0].level != DiagnosticStatus.OK
         last = {topic: messages[-1] for topic, messages in heard.items()}
-    assert "s old" in peer.results[-1].note and not json.loads(last["json"].data)["objects"]
+    assert "s old" in observer.results[-1].note and not json.loads(last["json"].data)["objects"]
     assert not last["grasp_poses"].poses and not last["link_poses"].poses
     assert last["cloud"].width == last["grasp_cloud"].width == last["map"].width == 0
     assert not last["world"].valid and not last["world"].surfaces
@@ -120,21 +120,21 @@ def test_every_topic_is_withdrawn_when_the_camera_stops(peer):
     assert (overlay[100:-100] == rig.frame().color[100:-100]).all()
 
 
-def test_a_stage_that_hangs_does_not_keep_its_last_result_alive(peer):
+def test_a_stage_that_hangs_does_not_keep_its_last_result_alive(observer):
     released = threading.Event()
-    peer.before_grasp.append(lambda _: released.wait())
+    observer.before_grasp.append(lambda _: released.wait())
     try:
-        peer.set("max_age_s", 0.5)
-        peer.until(lambda: not peer.results[-1].objects)
+        observer.set("max_age_s", 0.5)
+        observer.until(lambda: not observer.results[-1].objects)
     finally:
         released.set()
 
 
-def test_a_request_must_name_an_object(peer):
+def test_a_request_must_name_an_object(observer):
     for nothing in ({}, {"label": " ", "task": "handover"}):
-        reply = peer.plan(**nothing)
+        reply = observer.plan(**nothing)
         assert reply.code == reply.BAD_REQUEST and "'any'" in reply.message
-    assert peer.plan(label="any").link_poses and peer.plan(affordance="Any").link_poses
+    assert observer.plan(label="any").link_poses and observer.plan(affordance="Any").link_poses
 
 
 def shown(scene):
@@ -150,24 +150,24 @@ CHANGES = {
 }
 
 
-def plan_across(peer, later):
+def plan_across(observer, later):
     """A reply during whose planning the frame changed, and the stamp of the change."""
 
     def change(request):
         if request.task == "handover" and not changed_ns:
-            with peer.camera.paused():
+            with observer.camera.paused():
                 changed_ns.append(time.time_ns())
-                peer.camera.frame = later
-            peer.next_result(lambda result: stamp_of(result) > changed_ns[0])
+                observer.camera.frame = later
+            observer.next_result(lambda result: stamp_of(result) > changed_ns[0])
 
-    changed_ns, mug = [], rig.nearest(peer.settled(), "mug")
-    peer.before_grasp.append(change)
-    return peer.plan(object_id=mug.id, task="handover", hand="franka"), changed_ns[0]
+    changed_ns, mug = [], rig.nearest(observer.settled(), "mug")
+    observer.before_grasp.append(change)
+    return observer.plan(object_id=mug.id, task="handover", hand="franka"), changed_ns[0]
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_no_reply_rests_on_a_frame_from_before_the_object_changed(peer, change):
-    reply, changed_ns = plan_across(peer, CHANGES[change]())
+def test_no_reply_rests_on_a_frame_from_before_the_object_changed(observer, change):
+    reply, changed_ns = plan_across(observer, CHANGES[change]())
     assert reply.code == reply.NO_SUCH_OBJECT or stamp_of(reply) > changed_ns
     assert change != "is touched" or not reply.link_poses
 
@@ -187,19 +187,19 @@ def test_neither_noise_nor_a_camera_that_moves_is_a_change(pipeline):
     assert has_changed(1, *without_tf)
 
 
-def test_unloading_waits_for_the_work_in_hand(peer):
+def test_unloading_waits_for_the_work_in_hand(observer):
     def slowly(_):
         busy.set()
         time.sleep(1.5)
         busy.clear()
 
     busy = threading.Event()
-    peer.before_grasp.append(slowly)
+    observer.before_grasp.append(slowly)
     assert busy.wait(rig.PATIENCE_S)
-    peer.change("affordance", "deactivate", "cleanup")
+    observer.change("affordance", "deactivate", "cleanup")
     try:
         assert not busy.is_set() and "worker" not in [t.name for t in threading.enumerate()]
-        peer.until(lambda: not peer.results[-1].objects)
+        observer.until(lambda: not observer.results[-1].objects)
     finally:
-        peer.before_grasp.clear()
-        peer.change("affordance", "configure", "activate")
+        observer.before_grasp.clear()
+        observer.change("affordance", "configure", "activate")

@@ -16,8 +16,8 @@ from sensor_msgs.msg import Image
 from test_instances import mask_of
 
 from affordance_ros.benchmark.processes import memory_mb
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.messages import header_message
+from affordance_ros.camera.headers import stamp_of
+from affordance_ros.files.messages import header_message
 from affordance_ros.msg import InstanceMasks
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message
 from affordance_ros.ros.layout import JOBS, node_name

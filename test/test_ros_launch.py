@@ -54,9 +54,9 @@ def one_node():
 
 @pytest.mark.launch(fixture=one_node)
 def test_a_launch_argument_starts_one_node():
-    with rig.Watcher("lone") as peer, peer.hearing(Room, "room") as heard:
-        peer.add_camera()
-        assert peer.until(lambda: heard, rig.FIRST_START_S)[0].scores and not peer.results
+    with rig.Watcher("lone") as observer, observer.hearing(Room, "room") as heard:
+        observer.add_camera()
+        assert observer.until(lambda: heard, rig.FIRST_START_S)[0].scores and not observer.results
 
 
 @pytest.mark.launch(fixture=on_a_camera)
@@ -81,30 +81,32 @@ def test_with_independent_writers_and_readers():
     move.x, move.y, move.z = pose[:3, 3].tolist()
     turn.x, turn.y, turn.z, turn.w = Rotation.from_matrix(pose[:3, :3]).as_quat().tolist()
 
-    with rig.Watcher("launched") as peer, peer.hearing(PointCloud2, "cloud") as heard:
-        broadcaster = tf2.StaticTransformBroadcaster(peer.node)
+    with rig.Watcher("launched") as observer, observer.hearing(PointCloud2, "cloud") as heard:
+        broadcaster = tf2.StaticTransformBroadcaster(observer.node)
         broadcaster.sendTransform(mount)
         outlets = [
-            (peer.node.create_publisher(CameraInfo, "camera/color/camera_info", 2), info),
-            (peer.node.create_publisher(Image, "camera/color/image_raw", 2), color),
-            (peer.node.create_publisher(PointCloud2, "points", 2), cloud),
+            (observer.node.create_publisher(CameraInfo, "camera/color/camera_info", 2), info),
+            (observer.node.create_publisher(Image, "camera/color/image_raw", 2), color),
+            (observer.node.create_publisher(PointCloud2, "points", 2), cloud),
         ]
 
         def send():
-            header = Header(stamp=peer.node.get_clock().now().to_msg(), frame_id="eye_optical")
+            header = Header(stamp=observer.node.get_clock().now().to_msg(), frame_id="eye_optical")
             for publisher, message in outlets:
                 message.header = header
                 publisher.publish(message)
 
-        peer.node.create_timer(0.3, send)
-        mug = rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link")
+        observer.node.create_timer(0.3, send)
+        mug = rig.nearest(observer.settled(rig.FIRST_START_S), "mug", "base_link")
         assert mug.affordance.label == "contain" and mug.grasps
-        heights = clouds.read_points(peer.until(lambda: heard)[-1], ["z"])["z"]
+        heights = clouds.read_points(observer.until(lambda: heard)[-1], ["z"])["z"]
         assert len(heights) > 100 and -0.01 < heights.min() < heights.max() < 0.3
 
-        with peer.hearing(PointCloud2, "grasp_cloud") as heard:
-            grasps = peer.until(lambda: heard)[-1]
-        result = peer.until(lambda: [r for r in peer.results if r.header == grasps.header])[0]
+        with observer.hearing(PointCloud2, "grasp_cloud") as heard:
+            grasps = observer.until(lambda: heard)[-1]
+        result = observer.until(lambda: [r for r in observer.results if r.header == grasps.header])[
+            0
+        ]
         read = clouds.read_points_list(grasps, ["object_id", "z", "qw", "score", "opening"])
         told = [
             (item.id, grasp.pose.position.z, grasp.pose.orientation.w, grasp.score, grasp.opening)
@@ -113,8 +115,11 @@ def test_with_independent_writers_and_readers():
         ]
         assert told and np.array(read) == pytest.approx(np.array(told), abs=1e-6)
 
-        with peer.hearing(Image, "overlay") as overlays, peer.hearing(Image, "bodies") as masks:
-            peer.until(lambda: overlays and masks)
+        with (
+            observer.hearing(Image, "overlay") as overlays,
+            observer.hearing(Image, "bodies") as masks,
+        ):
+            observer.until(lambda: overlays and masks)
         overlay, bodies = (bridge.imgmsg_to_cv2(heard[0]) for heard in (overlays, masks))
         assert (overlay == frame.color).all(axis=2).mean() > 0.7
         assert bodies.shape == frame.depth_m.shape and not bodies.any()
@@ -122,6 +127,6 @@ def test_with_independent_writers_and_readers():
 
 @pytest.mark.launch(fixture=on_a_bag)
 def test_a_bag_with_a_process_for_each_node():
-    with rig.Watcher("played") as peer:
-        assert rig.nearest(peer.settled(rig.FIRST_START_S), "mug", "base_link").grasps
-        assert "affordance_room" in peer.node.get_node_names()
+    with rig.Watcher("played") as observer:
+        assert rig.nearest(observer.settled(rig.FIRST_START_S), "mug", "base_link").grasps
+        assert "affordance_room" in observer.node.get_node_names()

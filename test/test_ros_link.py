@@ -17,19 +17,19 @@ OWN_NETWORK = ("unshare", "--map-root-user", "--net")
 CAMERA = """
 import itertools, numpy as np
 from affordance_ros import Frame, Intrinsics
-from affordance_ros.ros.peer import Peer
+from affordance_ros.ros.observer import Observer
 from affordance_ros.ros.replay import play_frames
 lens = Intrinsics(320, 240, 260, 260, 160, 120)
 frame = Frame(np.zeros((240, 320, 3), np.uint8), np.ones((240, 320), np.float32), lens)
-play_frames(Peer("camera").node, itertools.repeat(lambda: frame), 5)
+play_frames(Observer("camera").node, itertools.repeat(lambda: frame), 5)
 """
 # More frames than the kernel's 4 MB for broken datagrams would let through.
 NODE = """
 import os, time
-from affordance_ros.io.settings import InputConfig
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.ros.camera import Camera
-from affordance_ros.ros.peer import Peer
-camera, fresh = Camera(Peer("node").node, InputConfig(), "auto"), 0
+from affordance_ros.ros.observer import Observer
+camera, fresh = Camera(Observer("node").node, InputConfig(), "auto"), 0
 while fresh < 30:
     if newest := camera.newest(0.1):
         fresh += time.time_ns() - newest[0].stamp_ns < 1e9

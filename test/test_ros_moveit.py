@@ -18,11 +18,11 @@ Box = messages.CollisionObject
 class Scene:
     """ADD replaces a box and keeps its allowed contacts. REMOVE erases both."""
 
-    def __init__(self, peer, *names):
+    def __init__(self, observer, *names):
         self.boxes, self.touchable, self.attached = dict.fromkeys(names), set(), set()
         self.asked = 0
-        peer.node.create_service(GetPlanningScene, "/get_planning_scene", self._describe)
-        peer.listen(Box, "affordance/moveit/collision_objects", self._apply)
+        observer.node.create_service(GetPlanningScene, "/get_planning_scene", self._describe)
+        observer.listen(Box, "affordance/moveit/collision_objects", self._apply)
 
     def _apply(self, box):
         if box.operation == Box.ADD:
@@ -56,9 +56,9 @@ def test_the_scene_keeps_no_ghost_and_loses_no_allowed_contact(stages):
         theirs = {"table", "left_affordance_1"}
         scene = Scene(planner, "affordance_1", "affordance_77", *theirs)
         scene.touchable.add("affordance_1")  # for another object, before a restart
-        with rig.InProcess(stages) as peer:
-            peer.add_camera()
-            result = peer.settled()
+        with rig.InProcess(stages) as observer:
+            observer.add_camera()
+            result = observer.settled()
             mug, bottle, apple = (
                 f"affordance_{rig.nearest(result, name).id}" for name in ("mug", "bottle", "apple")
             )
@@ -67,23 +67,23 @@ def test_the_scene_keeps_no_ghost_and_loses_no_allowed_contact(stages):
 
             for name, code in (("", "FAILURE"), ("any", "SUCCESS"), (mug, "SUCCESS")):
                 request = GraspPlanning.Request(target=Box(id=name))
-                reply = peer.call(GraspPlanning, "affordance/moveit/plan_grasps", request)
+                reply = observer.call(GraspPlanning, "affordance/moveit/plan_grasps", request)
                 assert reply.error_code.val == getattr(reply.error_code, code)
                 assert bool(reply.grasps) == bool(name)
 
             # The camera looks away, and the boxes stay.
-            peer.camera.frame = rig.frame_looking_away()
-            peer.next_result(lambda result: not result.objects)
+            observer.camera.frame = rig.frame_looking_away()
+            observer.next_result(lambda result: not result.objects)
             scene.wait(6)
             assert scene.boxes.keys() == {mug, bottle, apple, *theirs}
             request = GraspPlanning.Request(target=Box(id=mug))
-            reply = peer.call(GraspPlanning, "affordance/moveit/plan_grasps", request)
+            reply = observer.call(GraspPlanning, "affordance/moveit/plan_grasps", request)
             assert reply.error_code.val == reply.error_code.SENSOR_INFO_STALE
 
             # Both are taken away, but the gripper may touch the mug.
             scene.touchable.add(mug)
             hidden = render(rig.SCENE.only("bottle")).frame
-            peer.camera.frame = replace(hidden, fixed_from_camera=rig.view().world_from_camera)
+            observer.camera.frame = replace(hidden, fixed_from_camera=rig.view().world_from_camera)
             rig.until(lambda: apple not in scene.boxes)
             scene.wait(2)
             assert mug in scene.boxes and scene.touchable == {mug}

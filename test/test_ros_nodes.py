@@ -30,9 +30,9 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from affordance_ros.action import FollowGrasp
+from affordance_ros.camera.headers import stamp_of
 from affordance_ros.config import Config
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.messages import header_message
+from affordance_ros.files.messages import header_message
 from affordance_ros.msg import Load, ObjectDetailsArray, Region, World
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message, info_message
 from affordance_ros.ros.layout import NODE_NAMES

@@ -12,8 +12,8 @@ from geometry_msgs.msg import PoseArray
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
+from affordance_ros.camera.view import View
 from affordance_ros.grasp import load_hand
-from affordance_ros.io.view import View
 from affordance_ros.ros import outputs
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.markers import markers_message
@@ -56,9 +56,9 @@ def test_a_pair_joins_the_person_to_the_object():
 def test_nothing_is_drawn_without_a_subscriber(monkeypatch):
     drawn = []
     monkeypatch.setattr(outputs, "markers_message", lambda *_: drawn.append(1) or MarkerArray())
-    with rig.Watcher("unseen") as peer:
-        topics = outputs.Outputs(peer.node)
+    with rig.Watcher("unseen") as observer:
+        topics = outputs.Outputs(observer.node)
         topics.publish(drinking(), 0.0)
         assert not drawn
-        with peer.hearing(MarkerArray, "markers"):
+        with observer.hearing(MarkerArray, "markers"):
             rig.until(lambda: topics.publish(drinking(), 0.0) or drawn)

@@ -27,11 +27,11 @@ from rosbags.highlevel import AnyReader
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 
+from affordance_ros.camera.headers import stamp_of
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.files.inputs import open_input
+from affordance_ros.files.messages import header_message
 from affordance_ros.grasp import load_hand
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.inputs import open_input
-from affordance_ros.io.messages import header_message
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros import examine, transport
 from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
@@ -182,13 +182,15 @@ def test_two_namespaces_have_a_camera_each_unless_one_is_named():
 
 
 def test_a_topic_that_cannot_be_heard_is_explained():
-    with rig.Watcher("odd") as peer:
-        camera = Camera(peer.node, InputConfig(color_topic="rgb", depth_topic="scan"), "reliable")
-        peer.callback(camera.close)
-        scan = peer.node.create_publisher(LaserScan, "scan", 1)
+    with rig.Watcher("odd") as observer:
+        camera = Camera(
+            observer.node, InputConfig(color_topic="rgb", depth_topic="scan"), "reliable"
+        )
+        observer.callback(camera.close)
+        scan = observer.node.create_publisher(LaserScan, "scan", 1)
         rig.until(lambda: "/odd/scan is a sensor_msgs/msg/LaserScan" in camera.diagnose())
-        peer.node.destroy_publisher(scan)
-        peer.node.create_publisher(Image, "rgb", qos_profile_sensor_data)
+        observer.node.destroy_publisher(scan)
+        observer.node.create_publisher(Image, "rgb", qos_profile_sensor_data)
         rig.until(lambda: "/odd/rgb is best effort" in camera.diagnose())
 
 
@@ -216,8 +218,8 @@ def test_launch_files_need_no_library_that_a_distribution_lacks():
 
 def test_doctor_listens_from_the_first_frame_however_late(monkeypatch):
     monkeypatch.setattr(examine, "DISCOVERY_S", rig.PATIENCE_S)
-    with rig.Watcher("") as peer:
-        threading.Timer(1.0, peer.add_camera).start()
+    with rig.Watcher("") as observer:
+        threading.Timer(1.0, observer.add_camera).start()
         assert "640x480" in examine.examine_camera([], 0.1)
 
 
@@ -231,9 +233,10 @@ def test_a_users_own_dds_set_up_is_left_alone(monkeypatch):
 @pytest.mark.parametrize("wish", [{transport.RANGE: "LOCALHOST"}, {"ROS_LOCALHOST_ONLY": "1"}])
 def test_a_wish_to_stay_on_this_host_is_kept(wish):
     code = (
-        "import os, psutil; from affordance_ros.ros.peer import Peer; peer = Peer('local')\n"
+        "import os, psutil; from affordance_ros.ros.observer import Observer\n"
+        "observer = Observer('local')\n"
         "print(*{c.laddr.ip for c in psutil.net_connections('udp') if c.pid == os.getpid()})\n"
-        "peer.close()"
+        "observer.close()"
     )
     others = {
         k: v for k, v in os.environ.items() if k not in (transport.RANGE, "ROS_LOCALHOST_ONLY")
@@ -267,13 +270,13 @@ def test_a_replayed_folder_gets_a_level_base_link(tmp_path):
         (tmp_path / name).mkdir()
         (tmp_path / name / "0.png").write_bytes(recorded.encoded(pixels))
     (tmp_path / "camera.json").write_text(json.dumps(asdict(seen.frame.intrinsics)))
-    with rig.Watcher("") as peer:
-        camera = Camera(peer.node, InputConfig(target_frame="base_link"), "auto")
-        peer.callback(camera.close)
-        player = peer.enter_context(
+    with rig.Watcher("") as observer:
+        camera = Camera(observer.node, InputConfig(target_frame="base_link"), "auto")
+        observer.callback(camera.close)
+        player = observer.enter_context(
             subprocess.Popen([*rig.AFFORDANCE, "replay", tmp_path, "--loop"])
         )
-        peer.callback(player.kill)
+        observer.callback(player.kill)
         capture, _ = rig.until(
             lambda: (new := camera.newest(1)) and not new[0].problem and new, rig.FIRST_START_S
         )

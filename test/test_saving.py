@@ -17,12 +17,12 @@ from camera_messages import COLOR, mug, result_with
 from full_disk import contents, room_for
 from PIL import Image
 
+from affordance_ros.camera.view import View
 from affordance_ros.cli.main import main
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.report.runs import read_run
-from affordance_ros.io.bag_writer import BagWriter
-from affordance_ros.io.output import RunWriter
-from affordance_ros.io.view import View
+from affordance_ros.files.bag_writer import BagWriter
+from affordance_ros.files.output import RunWriter
 from affordance_ros.knowledge.store import load_knowledge, save_knowledge
 from affordance_ros.runtime.cache import cached_folder
 from affordance_ros.saving import save_file, save_files

@@ -14,11 +14,11 @@ from typing import Any
 
 from affordance_ros.benchmark.processes import Processes, add_node_arguments, check_running
 from affordance_ros.benchmark.tables import table_scene, table_views
+from affordance_ros.camera.headers import stamp_of
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.folder import open_files
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.settings import InputConfig
-from affordance_ros.io.source import forth_and_back
+from affordance_ros.files.folder import open_files
+from affordance_ros.files.source import forth_and_back
 from affordance_ros.ros.layout import NAME
 from affordance_ros.table import print_table
 from affordance_ros.types.basic import SECOND_NS
@@ -84,7 +84,7 @@ def _show(
     changes_ns: list[int] = []
     with Processes(arguments) as processes:
         from affordance_ros.msg import ObjectAffordanceArray
-        from affordance_ros.ros.peer import Peer
+        from affordance_ros.ros.observer import Observer
         from affordance_ros.ros.replay import play_frames
 
         nodes, started_s = processes.start_nodes(), time.monotonic()
@@ -99,9 +99,11 @@ def _show(
                 yield from (partial(replace, view) for view in islice(forth_and_back(views), count))
             changes_ns.append(time.time_ns())
 
-        with Peer("affordance_benchmark") as peer:
-            peer.listen(ObjectAffordanceArray, f"{NAME}/objects", lambda m: heard.append(_hear(m)))
-            play_frames(peer.node, frames(), arguments.rate)
+        with Observer("affordance_benchmark") as observer:
+            observer.listen(
+                ObjectAffordanceArray, f"{NAME}/objects", lambda m: heard.append(_hear(m))
+            )
+            play_frames(observer.node, frames(), arguments.rate)
     return heard, changes_ns
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from affordance_ros.benchmark.processes import Processes, add_node_arguments, memory_mb, wait_for
+from affordance_ros.camera.drivers import topics_for
+from affordance_ros.camera.headers import stamp_of
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.headers import stamp_of
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import NAME
 from affordance_ros.types.basic import SECOND_NS
 
@@ -35,7 +35,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
     from sensor_msgs.msg import CameraInfo
 
     from affordance_ros.msg import ObjectAffordanceArray
-    from affordance_ros.ros.peer import Peer
+    from affordance_ros.ros.observer import Observer
     from affordance_ros.srv import PlanGrasps
 
     frames: list[float] = []
@@ -46,11 +46,11 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         grasped = any(item.grasps for item in message.objects)
         results.append((time.monotonic(), age_ms, len(message.objects), grasped))
 
-    with Peer("affordance_benchmark") as peer:
-        peer.listen(
+    with Observer("affordance_benchmark") as observer:
+        observer.listen(
             CameraInfo, topics_for(InputConfig()).info, lambda _: frames.append(time.monotonic())
         )
-        peer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
+        observer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
         source = [str(arguments.frames)] if arguments.frames else []
         camera = processes.start("replay", *source, "--loop", f"--rate={arguments.rate}")
         wait_for(frames, camera)
@@ -63,7 +63,9 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         while not service_ms or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
             asked_s = time.monotonic()
-            reply = peer.call(PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request(label="any"))
+            reply = observer.call(
+                PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request(label="any")
+            )
             service_ms.append((time.monotonic() - asked_s) * 1000)
             refused += reply.code != reply.OK
             sizes_mb.append(memory_mb(nodes.pid))

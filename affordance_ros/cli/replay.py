@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.camera.view import View
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.inputs import is_bag, open_input
+from affordance_ros.files.source import forth_and_back
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.geometry.rigid import invert, pose_matrix
-from affordance_ros.io.inputs import is_bag, open_input
-from affordance_ros.io.settings import InputConfig
-from affordance_ros.io.source import forth_and_back
-from affordance_ros.io.view import View
 from affordance_ros.ros.layout import require_ros
 from affordance_ros.segment import Segmenter
 from affordance_ros.types.basic import Array, Vector
@@ -56,18 +56,18 @@ def run(arguments: argparse.Namespace) -> None:
     if pose and (plays_bag or not path):
         raise AffordanceError("--pose is only for a frame folder; leave it out")
     require_ros()
-    from affordance_ros.ros.peer import Peer
+    from affordance_ros.ros.observer import Observer
     from affordance_ros.ros.replay import play_bag, play_frames
 
-    with Peer("affordance_replay") as peer:
+    with Observer("affordance_replay") as observer:
         if plays_bag:
-            play_bag(peer.node, path, arguments.loop)
+            play_bag(observer.node, path, arguments.loop)
             return
         loaders = _recorded(path, pose) if path else _built_in()
         load = lru_cache(CACHED_FRAMES)(lambda index: loaders[index]())
         frames = [partial(load, index) for index in range(len(loaders))]
         forever = arguments.loop or not path
-        play_frames(peer.node, forth_and_back(frames) if forever else frames, arguments.rate)
+        play_frames(observer.node, forth_and_back(frames) if forever else frames, arguments.rate)
 
 
 def _recorded(path: Path, pose: list[float] | None) -> list[Callable[[], Frame]]:

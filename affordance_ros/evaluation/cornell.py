@@ -16,10 +16,10 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
+from affordance_ros.camera.pictures import open_picture, to_rgb, to_sixteen_bits
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import matrix_from_xyzw
-from affordance_ros.io.pictures import open_picture, to_rgb, to_sixteen_bits
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.table import print_table
 from affordance_ros.types.basic import Array

@@ -15,11 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from affordance_ros.camera.drivers import topics_for
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.rigid import transform_points
-from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import NAME, require_ros
 from affordance_ros.simulation import gazebo_feed
 from affordance_ros.simulation.gazebo_world import write_world
@@ -78,7 +78,7 @@ def _watch(prefix: Path) -> Any:
     from affordance_ros.msg import ObjectAffordanceArray
     from affordance_ros.ros.frames import BASE_FRAME, OPTICAL_FRAME
     from affordance_ros.ros.gazebo import republish
-    from affordance_ros.ros.peer import Peer
+    from affordance_ros.ros.observer import Observer
 
     ours, topics, camera = dict(os.environ), topics_for(InputConfig(camera="gazebo")), look_at()
     theirs = {
@@ -88,21 +88,21 @@ def _watch(prefix: Path) -> Any:
         "GZ_PARTITION": f"{NAME}_{os.getpid()}",
     }
     results: list[Any] = []
-    with Peer("affordance_gazebo") as peer:
-        folder = theirs["HOME"] = peer.enter_context(TemporaryDirectory())
+    with Observer("affordance_gazebo") as observer:
+        folder = theirs["HOME"] = observer.enter_context(TemporaryDirectory())
         world = write_world(Path(folder), builtin_scene(), camera, OPTICAL_FRAME)
-        server = _start(peer, theirs, "gz", "sim", "-s", "-r", "--headless-rendering", world)
+        server = _start(observer, theirs, "gz", "sim", "-s", "-r", "--headless-rendering", world)
         streams = topics.color, topics.depth, topics.info
         feed = _start(
-            peer, theirs, "python", "-I", gazebo_feed.__file__, *streams, stdout=subprocess.PIPE
+            observer, theirs, "python", "-I", gazebo_feed.__file__, *streams, stdout=subprocess.PIPE
         )
         options = "--camera=gazebo", "--use-sim-time", f"--target-frame={BASE_FRAME}"
-        nodes = _start(peer, ours, sys.executable, "-m", "affordance_ros", "up", *options)
+        nodes = _start(observer, ours, sys.executable, "-m", "affordance_ros", "up", *options)
         assert feed.stdout
-        pool = peer.enter_context(ThreadPoolExecutor(1))
-        relay = pool.submit(republish, peer.node, feed.stdout, topics, camera.world_from_camera)
-        peer.callback(feed.kill)  # which ends the relay
-        peer.listen(ObjectAffordanceArray, f"{NAME}/objects", results.append)
+        pool = observer.enter_context(ThreadPoolExecutor(1))
+        relay = pool.submit(republish, observer.node, feed.stdout, topics, camera.world_from_camera)
+        observer.callback(feed.kill)  # which ends the relay
+        observer.listen(ObjectAffordanceArray, f"{NAME}/objects", results.append)
         deadline = time.monotonic() + TIMEOUT_S
         while time.monotonic() < deadline and all(p.poll() is None for p in (server, feed, nodes)):
             objects = results[-1].objects if results else []

@@ -8,7 +8,7 @@ from affordance_ros.orient.axes import make_orientation
 from affordance_ros.orient.belief import NEAR_COSINE, Belief
 from affordance_ros.orient.color import Axes
 from affordance_ros.orient.habitats import POSTURES, posture, tilt_deg
-from affordance_ros.orient.hollow import LEVEL_DIRECTIONS, MIN_POINTS, depth_belief, ring
+from affordance_ros.orient.opening import LEVEL_DIRECTIONS, MIN_POINTS, depth_belief, ring
 from affordance_ros.types.basic import UNKNOWN, Array, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.pose import Orientation

@@ -7,8 +7,8 @@ import numpy as np
 
 from affordance_ros.segment.bodies import body_cells
 from affordance_ros.segment.grid import Grid, make_grid
+from affordance_ros.segment.height_map import HeightMap, measure_heights
 from affordance_ros.segment.layout import USUAL_UP
-from affordance_ros.segment.relief import Relief, measure_relief
 from affordance_ros.segment.surfaces import find_surfaces
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
@@ -28,7 +28,7 @@ class Ground(NamedTuple):
     """A frame on the grid, with the answer of depth alone."""
 
     grid: Grid
-    relief: Relief
+    height_map: HeightMap
     labels: Array
     up: Vector
     held: Array
@@ -41,9 +41,9 @@ def survey(frame: Frame, found: Segmentation, bodies: Bodies | None, range_m: fl
     grid = make_grid(frame, range_m)
     grid = grid._replace(allowed=~body_cells(frame, bodies, grid).taken)
     labels = nearest(found.labels, grid.depth_m.shape)
-    relief = measure_relief(grid, find_surfaces(grid, frame.up))
+    height_map = measure_heights(grid, find_surfaces(grid, frame.up))
     held = np.take([False, *(own.touched_by_body for own in found.segments)], labels)
-    return Ground(grid, relief, labels, found.up or USUAL_UP, held)
+    return Ground(grid, height_map, labels, found.up or USUAL_UP, held)
 
 
 def nearest(image: Array, shape: tuple[int, ...]) -> Array:

@@ -57,7 +57,7 @@ def describe(found: Candidates, ground: Ground, maps: Array, patches: Array) -> 
 def _pixels(found: Candidates, ground: Ground, maps: Array) -> Array:
     grid, window = ground.grid, found.window
     surface, height_m, margin_m, depth_m, labels = (
-        nearest(own[window], SQUARE) for own in (*ground.relief, grid.depth_m, ground.labels)
+        nearest(own[window], SQUARE) for own in (*ground.height_map, grid.depth_m, ground.labels)
     )
     x, y = (
         nearest(ray[None, own], (1, MASK_PX))[0]

@@ -68,7 +68,7 @@ def paint_chosen(found: Candidates, verdicts: Array, ground: Ground) -> tuple[Ar
 
 def the_rest(ground: Ground, maps: Array) -> tuple[Array, Array]:
     """All that depth might take for a thing, and the part of it that the glance does not."""
-    surface, height_m, margin_m = ground.relief
+    surface, height_m, margin_m = ground.height_map
     raised = (surface < 0) | (np.abs(height_m) > margin_m) | (ground.labels > 0)
     examined = cv2.dilate((raised | (maps[DOUBT] > 0.25)).view(np.uint8), CROSS).view(bool)
     return examined, examined & (maps[OBJECT] < SURELY_OBJECT)

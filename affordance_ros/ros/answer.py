@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from affordance_ros.camera.view import View
 from affordance_ros.grasp import Hand
-from affordance_ros.io.view import View
 from affordance_ros.reach import Arm
 from affordance_ros.types.grasp import Grasp
 from affordance_ros.types.reach import ArmState

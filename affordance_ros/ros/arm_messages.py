@@ -4,11 +4,11 @@ import math
 from functools import partial
 
 from affordance_ros import msg
+from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.messages import geometry_message
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import geometry_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose
 from affordance_ros.ros.serving import ReplyFrame, read_box

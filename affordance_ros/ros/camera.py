@@ -1,4 +1,4 @@
-"""The camera's topics, led into the door."""
+"""The camera's topics, led into the synchronizer."""
 
 import math
 import threading
@@ -9,14 +9,14 @@ from dataclasses import asdict, replace
 
 from rclpy.node import Node
 
+from affordance_ros.camera.capture import Capture
+from affordance_ros.camera.drivers import Topics, base_topic, info_beside, topics_for
+from affordance_ros.camera.headers import Message, stamp_of
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.camera.synchronizer import Synchronizer
+from affordance_ros.camera.view import View
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.cameras import Topics, base_topic, info_beside, topics_for
-from affordance_ros.io.capture import Capture
-from affordance_ros.io.door import Door
-from affordance_ros.io.headers import Message, stamp_of
-from affordance_ros.io.instances import MaskPairing
-from affordance_ros.io.settings import InputConfig
-from affordance_ros.io.view import View
+from affordance_ros.files.instances import MaskPairing
 from affordance_ros.ros.managed import STEADY, Spinner, helper_node
 from affordance_ros.ros.subscriptions import TYPES, Subscriptions
 from affordance_ros.ros.transport import full_reassembly, small_buffers
@@ -45,11 +45,13 @@ class Camera:
         With `depth_optional`, frames come without depth for as long as nobody offers any.
         """
         self.topics = resolve_topics(owner, settings)
-        self.door = self._full_door = Door(settings, self.topics, live=True)
-        self._color_door = None
+        self.synchronizer = self._full_synchronizer = Synchronizer(settings, self.topics, live=True)
+        self._color_synchronizer = None
         if depth_optional and self.topics.depth:
-            self._color_door = Door(settings, replace(self.topics, depth=""), live=True)
-            self._color_door.transforms = self.door.transforms
+            self._color_synchronizer = Synchronizer(
+                settings, replace(self.topics, depth=""), live=True
+            )
+            self._color_synchronizer.transforms = self.synchronizer.transforms
         self._first_color_s = math.inf
         self._streams = {stream: topic for stream, topic in asdict(self.topics).items() if topic}
         self._streams |= {
@@ -63,7 +65,11 @@ class Camera:
         self._arrivals: deque[tuple[int, float]] = deque(maxlen=REMEMBERED_ARRIVALS)
         node = self._node = helper_node(owner, "camera")
         self._subscriptions = Subscriptions(
-            node, self._streams, reliability, self._on_message, self.door.transforms.forget_disputes
+            node,
+            self._streams,
+            reliability,
+            self._on_message,
+            self.synchronizer.transforms.forget_disputes,
         )
         self._refresh()
         node.create_timer(REFRESH_S, self._refresh, clock=STEADY)
@@ -74,7 +80,7 @@ class Camera:
         """The newest capture not yet taken, and when its image arrived by time.monotonic."""
         self._news.wait(timeout_s)
         self._news.clear()
-        capture = self.door.take()
+        capture = self.synchronizer.take()
         if capture is None:
             return None
         return capture, dict(self._arrivals.copy()).get(capture.stamp_ns, 0.0)
@@ -91,23 +97,27 @@ class Camera:
         if self._masks and self._masks.waiting and time.monotonic() - self._masked_s > PATIENCE_S:
             return self._masks.diagnose()
         hint = small_buffers() if heard.best_effort else ""
-        return self.door.diagnose() + self._other_depth() + (f"; or {hint}" if hint else "")
+        return self.synchronizer.diagnose() + self._other_depth() + (f"; or {hint}" if hint else "")
 
     def close(self) -> None:
         self._spinner.stop()
 
     def _refresh(self) -> None:
         self._subscriptions.refresh()
-        self._full_door.depth_info_expected = self._subscriptions.hears("depth_info")
-        if self._color_door and time.monotonic() - self._first_color_s > PATIENCE_S:
-            door = self._full_door if self._subscriptions.hears("depth") else self._color_door
-            if door is not self.door:
-                how = "with" if door is self._full_door else "without"
+        self._full_synchronizer.depth_info_expected = self._subscriptions.hears("depth_info")
+        if self._color_synchronizer and time.monotonic() - self._first_color_s > PATIENCE_S:
+            synchronizer = (
+                self._full_synchronizer
+                if self._subscriptions.hears("depth")
+                else self._color_synchronizer
+            )
+            if synchronizer is not self.synchronizer:
+                how = "with" if synchronizer is self._full_synchronizer else "without"
                 self._node.get_logger().info(f"working {how} depth, on {self.topics.depth}")
-            self.door = door
+            self.synchronizer = synchronizer
 
     def _other_depth(self) -> str:
-        if not self.topics.depth or self.door.counts()["depth"]:
+        if not self.topics.depth or self.synchronizer.counts()["depth"]:
             return ""
         others = [
             topic
@@ -130,9 +140,9 @@ class Camera:
             if (message := self._masks.add(stream, message)) is None:
                 return
             stream, self._masked_s = "color", now_s
-        self.door.add(stream, message)
-        if self.door is not self._full_door and stream in ("info", "depth_info"):
-            self._full_door.add(stream, message)  # it may be sent only once
+        self.synchronizer.add(stream, message)
+        if self.synchronizer is not self._full_synchronizer and stream in ("info", "depth_info"):
+            self._full_synchronizer.add(stream, message)  # it may be sent only once
         self._news.set()
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
+from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
 from affordance_ros.find import NotUnderstood
-from affordance_ros.io.headers import Message
 from affordance_ros.types.found import Found, Match
 from affordance_ros.types.result import ObjectResult, RememberedObject, Result
 from affordance_ros.yaml_file import as_name

@@ -5,14 +5,14 @@ import time
 import numpy as np
 from rclpy.utilities import get_rmw_implementation_identifier
 
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.msg import ObjectAffordanceArray
 from affordance_ros.ros import parameters
 from affordance_ros.ros.camera import Camera
 from affordance_ros.ros.freshness import Freshness
 from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.peer import Peer
+from affordance_ros.ros.observer import Observer
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.ros.subscriptions import IMAGES
 from affordance_ros.types.basic import SECOND_NS
@@ -28,12 +28,12 @@ def examine_middleware() -> str:
 
 def examine_camera(ros_arguments: list[str], seconds: float) -> str:
     """What arrives; or an error that says why nothing usable does."""
-    with Peer(f"{NAME}_doctor", ros_arguments) as peer:
-        node = peer.node
+    with Observer(f"{NAME}_doctor", ros_arguments) as observer:
+        node = observer.node
         own = parameters.declare(node, NodeConfig())
         freshness = Freshness(node.get_clock(), own.max_age_s, own.replay)
         camera = Camera(node, parameters.declare(node, InputConfig()), own.reliability)
-        peer.callback(camera.close)
+        observer.callback(camera.close)
         taken, arrivals_s, deadline = None, [], time.monotonic() + DISCOVERY_S + seconds
         while time.monotonic() < deadline:
             if newest := camera.newest(0.1):

@@ -8,10 +8,10 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 
 from affordance_ros.action import FollowGrasp
+from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.messages import grasp_message
 from affordance_ros.geometry.reframe import transform_grasps
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import grasp_message
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import option_message
 from affordance_ros.ros.freshness import StaleError

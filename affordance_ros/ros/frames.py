@@ -7,10 +7,10 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
+from affordance_ros.camera.drivers import Topics
+from affordance_ros.files.messages import geometry_message, header_message
 from affordance_ros.geometry.pinhole import camera_matrix
 from affordance_ros.geometry.rigid import xyzw_from_matrix
-from affordance_ros.io.cameras import Topics
-from affordance_ros.io.messages import geometry_message, header_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame, Intrinsics

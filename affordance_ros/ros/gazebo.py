@@ -7,8 +7,8 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image
 
-from affordance_ros.io.cameras import Topics
-from affordance_ros.io.messages import header_message
+from affordance_ros.camera.drivers import Topics
+from affordance_ros.files.messages import header_message
 from affordance_ros.ros.frames import BASE_FRAME, OPTICAL_FRAME, FramePublisher, transform_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.types.basic import Array

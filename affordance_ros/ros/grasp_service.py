@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from affordance_ros.camera.headers import Message, frame_of
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.messages import object_details_message, object_message, remembered_message
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message, frame_of
-from affordance_ros.io.messages import object_details_message, object_message, remembered_message
 from affordance_ros.msg import Relation
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import option_message

@@ -44,7 +44,10 @@ class Health:
         self._error, self._error_s, self._began_s = reason, time.monotonic(), math.inf
 
     def read(self) -> tuple[bytes, str, dict[str, Any]]:
-        now, counts = time.monotonic(), Counter({**self._camera.door.counts(), **self._counts})
+        now, counts = (
+            time.monotonic(),
+            Counter({**self._camera.synchronizer.counts(), **self._counts}),
+        )
         values: dict[str, Any] = {
             f"{name}_hz": round(max(counts[name] - self._before[name], 0) / (now - self._read_s), 1)
             for name in ("color", "depth", "results")

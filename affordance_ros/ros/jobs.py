@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from affordance_ros.io.settings import AUTO, OFF, InputConfig
+from affordance_ros.camera.settings import AUTO, OFF, InputConfig
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.ros.layout import JOBS, PARTS
 

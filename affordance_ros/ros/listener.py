@@ -14,12 +14,12 @@ from functools import partial
 import numpy as np
 from rclpy.node import Node
 
+from affordance_ros.camera.headers import Message, frame_of, stamp_of
+from affordance_ros.camera.transforms import TransformBuffer
+from affordance_ros.camera.view import View
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.io.headers import Message, frame_of, stamp_of
-from affordance_ros.io.transforms import TransformBuffer
-from affordance_ros.io.view import View
 from affordance_ros.pipeline.reports import Handling, Reports
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.freshness import Freshness

@@ -8,11 +8,11 @@ from builtin_interfaces.msg import Duration
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from affordance_ros.camera.headers import Message
+from affordance_ros.files.messages import geometry_message
+from affordance_ros.files.overlay import SHOWN_PAIR_SCORE, object_color
 from affordance_ros.geometry.rigid import transform_points
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import geometry_message
-from affordance_ros.io.overlay import SHOWN_PAIR_SCORE, object_color
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose, grasp_matrix, grasp_pose

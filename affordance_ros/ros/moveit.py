@@ -9,10 +9,10 @@ from moveit_msgs.srv import GraspPlanning
 from rclpy.node import Node
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from affordance_ros.camera.headers import Message
+from affordance_ros.files.messages import geometry_message
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import geometry_message
 from affordance_ros.ros.grasp_service import Outcome, Plan
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type

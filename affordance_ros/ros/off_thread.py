@@ -8,7 +8,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
-from affordance_ros.io.headers import Message
+from affordance_ros.camera.headers import Message
 
 
 def off_thread(

@@ -14,13 +14,13 @@ from sensor_msgs.msg import Image, PointCloud2, PointField
 from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
+from affordance_ros.camera.headers import Message
+from affordance_ros.files.jsonl import result_record
+from affordance_ros.files.labels import Color
+from affordance_ros.files.messages import details_message, result_message, world_message
+from affordance_ros.files.overlay import object_color
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.voxels import occupied_points
-from affordance_ros.io.headers import Message
-from affordance_ros.io.jsonl import result_record
-from affordance_ros.io.labels import Color
-from affordance_ros.io.messages import details_message, result_message, world_message
-from affordance_ros.io.overlay import object_color
 from affordance_ros.msg import ObjectAffordanceArray, ObjectDetailsArray, World
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.frames import image_message

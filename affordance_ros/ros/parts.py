@@ -2,7 +2,7 @@
 
 from std_msgs.msg import Header
 
-from affordance_ros.io.headers import Message
+from affordance_ros.camera.headers import Message
 from affordance_ros.msg import (
     InteractionArray,
     ObjectOrientation,

@@ -18,13 +18,13 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.lifecycle import State, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 
+from affordance_ros.camera.capture import Capture
+from affordance_ros.camera.settings import InputConfig
+from affordance_ros.camera.transforms import TransformBuffer
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp import check_request, load_hand
 from affordance_ros.grasp.rules import load_rules
-from affordance_ros.io.capture import Capture
-from affordance_ros.io.settings import InputConfig
-from affordance_ros.io.transforms import TransformBuffer
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.msg import Load as LoadMessage
 from affordance_ros.pipeline import Pipeline, load_stages
@@ -104,7 +104,7 @@ class PipelineNode(ManagedNode):
 
     @property
     def transforms(self) -> TransformBuffer:
-        return self._camera.door.transforms
+        return self._camera.synchronizer.transforms
 
     @property
     def recording_problem(self) -> str:
@@ -252,7 +252,7 @@ class PipelineNode(ManagedNode):
         config, load, arm, state = self.config, self.in_hand, None, None
         if self._robot and capture.depth is not None:
             arm = self._robot.arm(config.hand)
-            self._camera.door.robot_frame = arm.root
+            self._camera.synchronizer.robot_frame = arm.root
         view = self._camera.decode(capture)
         self.freshness.check(capture.stamp_ns, arrived_s)
         if self._robot and arm:

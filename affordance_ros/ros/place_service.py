@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import removed_messages
+from affordance_ros.files.messages import removed_messages
 from affordance_ros.msg import Load
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import load_message, placement_message, read_load

@@ -9,7 +9,7 @@ from moveit_msgs.srv import GetPlanningScene
 from rclpy.node import Node
 from shape_msgs.msg import SolidPrimitive
 
-from affordance_ros.io.messages import header_message
+from affordance_ros.files.messages import header_message
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.managed import DELIVERY_WAIT, STEADY

@@ -2,9 +2,9 @@
 
 from geometry_msgs.msg import Pose
 
+from affordance_ros.files.messages import matrix_message, pose_message
 from affordance_ros.geometry.rigid import pose_matrix
 from affordance_ros.grasp import Hand
-from affordance_ros.io.messages import matrix_message, pose_message
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import Grasp, OrientedBox

@@ -9,9 +9,9 @@ from pathlib import Path
 from rclpy.clock import Clock
 from rclpy.serialization import serialize_message
 
+from affordance_ros.camera.headers import Message, stamp_of
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.bag_writer import BagWriter
-from affordance_ros.io.headers import Message, stamp_of
+from affordance_ros.files.bag_writer import BagWriter
 from affordance_ros.saving import writing
 
 MAX_QUEUED = 120

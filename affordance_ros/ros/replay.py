@@ -9,9 +9,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosbags.rosbag2 import Reader, ReaderError
 from rosgraph_msgs.msg import Clock
 
+from affordance_ros.camera.drivers import topics_for
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.cameras import topics_for
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.frames import FramePublisher
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.subscriptions import TYPES

@@ -10,10 +10,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from affordance_ros.camera.joints import JointBuffer
+from affordance_ros.camera.transforms import TransformBuffer
+from affordance_ros.camera.view import View
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.joints import JointBuffer
-from affordance_ros.io.transforms import TransformBuffer
-from affordance_ros.io.view import View
 from affordance_ros.reach import Arm
 from affordance_ros.reach.urdf import require_pinocchio
 from affordance_ros.reach.warm_up import warm_up

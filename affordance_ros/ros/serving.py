@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from geometry_msgs.msg import Pose
 
+from affordance_ros.camera.headers import Message, frame_name
+from affordance_ros.camera.transforms import TransformBuffer
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.messages import header_message, matrix_message
 from affordance_ros.find import NotUnderstood
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.grasp import Hand
-from affordance_ros.io.headers import Message, frame_name
-from affordance_ros.io.messages import header_message, matrix_message
-from affordance_ros.io.transforms import TransformBuffer
 from affordance_ros.msg import Match
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.choosing import AmbiguousError, Matches, NoMatchError

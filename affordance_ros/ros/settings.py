@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.config import Config, check_settings, setting
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.settings import InputConfig
 from affordance_ros.ros.layout import JOBS
 
 

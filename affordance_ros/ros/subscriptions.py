@@ -9,8 +9,8 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from affordance_ros.io.cameras import other_name
-from affordance_ros.io.headers import Message
+from affordance_ros.camera.drivers import other_name
+from affordance_ros.camera.headers import Message
 from affordance_ros.ros.message_types import message_type
 
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")

@@ -2,8 +2,8 @@
 
 from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 
-from affordance_ros.io.headers import Message
-from affordance_ros.io.messages import geometry_message
+from affordance_ros.camera.headers import Message
+from affordance_ros.files.messages import geometry_message
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose

@@ -68,7 +68,7 @@ def assemble(
     places, of_cell = layout.foreground.places, number.take(regions.of_cell)
     labels = np.zeros(grid.depth_m.shape, np.uint16)
     labels.ravel()[places] = of_cell
-    fill_gaps(labels, places[of_cell > 0], grid, layout.relief, layout.foreground.usual_tone)
+    fill_gaps(labels, places[of_cell > 0], grid, layout.height_map, layout.foreground.usual_tone)
     if drawn and not drawn.given:
         of_owner = np.zeros(len(drawn.is_object), np.uint16)
         of_owner[owner[outlined]] = number[:-1][outlined]

@@ -81,8 +81,8 @@ def find_region_contacts(
         )
 
     # A reflection that runs on from its owner lies in the table, and touches nothing.
-    relief, level = layout.relief, np.append(layout.slopes > LEVEL_COSINE, False)
-    in_table = level[relief.surface] & (np.abs(relief.height_m) < relief.margin_m)
+    height_map, level = layout.height_map, np.append(layout.slopes > LEVEL_COSINE, False)
+    in_table = level[height_map.surface] & (np.abs(height_map.height_m) < height_map.margin_m)
     of_people = contacts(cells.people & ~(in_table & (grid.depth_m > 0)))
     touched = (of_people == TOUCHED) & _is_attached(cells.people, grid)
     # What looks like a robot may be a glove or a sleeve.

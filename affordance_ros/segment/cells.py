@@ -8,10 +8,10 @@ import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.planes import level_axes
-from affordance_ros.segment import kinds
+from affordance_ros.segment import cell_classes
 from affordance_ros.segment.foreground import Foreground
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.relief import Relief
+from affordance_ros.segment.height_map import HeightMap
 from affordance_ros.segment.surfaces import RING
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
@@ -47,7 +47,7 @@ class Cells(NamedTuple):
 
 
 def list_cells(
-    grid: Grid, foreground: Foreground, relief: Relief, supports: list[Plane], up: Vector
+    grid: Grid, foreground: Foreground, height_map: HeightMap, supports: list[Plane], up: Vector
 ) -> Cells:
     places, count = foreground.places, len(foreground.places)
     row, column = np.empty((2, count), np.int32)
@@ -62,7 +62,7 @@ def list_cells(
     _place(cells, places, foreground.depth_m, grid, planes.reshape(-1, 4))
     _fit_normals(cells, cv2.copyMakeBorder(foreground.depth_m, 2, 2, 2, 2, 0), grid)
     inside = cv2.erode((number >= 0).view(np.uint8), RING)
-    _mark(cells, grid, relief, (foreground.kind, foreground.blends, inside))
+    _mark(cells, grid, height_map, (foreground.kind, foreground.blends, inside))
     np.log(marks[RISE], out=marks[RISE])
     marks[PATTERNED] = math.sqrt(foreground.patterned)
     return cells
@@ -125,14 +125,14 @@ def _fit_normals(cells: Cells, padded_m: Array, grid: Grid) -> None:
 
 
 @kernel
-def _mark(cells: Cells, grid: Grid, relief: Relief, maps: tuple) -> None:
+def _mark(cells: Cells, grid: Grid, height_map: HeightMap, maps: tuple) -> None:
     kind, blends, inside = maps
     rows, columns, depth_m, _, _, _, _, marks, _, _, _ = cells
-    _, height_m, margin_m = relief
+    _, height_m, margin_m = height_map
     (top, bottom), (left, right) = _view_limits(grid.depth_m), _view_limits(grid.depth_m.T)
     for cell in range(len(rows)):
         at = row, column = np.uint32(rows[cell]), np.uint32(columns[cell])
-        marks[FIRM, cell], marks[BLENDS, cell] = kind[at] == kinds.FIRM, blends[at]
+        marks[FIRM, cell], marks[BLENDS, cell] = kind[at] == cell_classes.FIRM, blends[at]
         marks[RISE, cell] = min(max((abs(height_m[at]) + 1e-6) / (margin_m[at] + 1e-8), 0.3), 30)
         marks[AT_RANGE, cell] = depth_m[cell] > 0.993 * grid.range_m
         marks[RIM, cell] = not inside[at]

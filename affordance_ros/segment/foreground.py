@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
+from affordance_ros.segment.cell_classes import COLOURED, FIRM, PLAIN, SHADED, classify, lifted
+from affordance_ros.segment.components import Components, find_components
 from affordance_ros.segment.drawn import Drawn, missed_cells
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.kinds import COLOURED, FIRM, PLAIN, SHADED, classify, lifted
+from affordance_ros.segment.height_map import HeightMap
 from affordance_ros.segment.planar import BLOCK
-from affordance_ros.segment.relief import Relief
-from affordance_ros.segment.spots import Spots, find_spots
 from affordance_ros.segment.surfaces import Surface
 from affordance_ros.types.basic import Array
 
@@ -41,23 +41,25 @@ class Foreground:
 
 
 def find_foreground(
-    grid: Grid, surfaces: list[Surface], relief: Relief, drawn: Drawn | None = None
+    grid: Grid, surfaces: list[Surface], height_map: HeightMap, drawn: Drawn | None = None
 ) -> Foreground:
-    kind, blends, usual = classify(grid, relief)
+    kind, blends, usual = classify(grid, height_map)
     depth_m = grid.depth_m.copy()
-    maps = kind, relief.height_m, depth_m, grid.focal
-    chosen, coloured = lifted(kind, relief, depth_m), kind == COLOURED
-    patterned = _patterned(kind, relief.surface)
+    maps = kind, height_map.height_m, depth_m, grid.focal
+    chosen, coloured = lifted(kind, height_map, depth_m), kind == COLOURED
+    patterned = _patterned(kind, height_map.surface)
     plain = patterned < PLAIN_SHARE
-    spots = find_spots((coloured | ((kind == SHADED) & (depth_m == 0))) & ~chosen, chosen, *maps)
-    flat = spots.cells(_is_flat_thing(spots, plain))
+    components = find_components(
+        (coloured | ((kind == SHADED) & (depth_m == 0))) & ~chosen, chosen, *maps
+    )
+    flat = components.cells(_is_flat_thing(components, plain))
     for index, surface in enumerate(surfaces):
-        own, plane = flat[relief.surface.take(flat) == index], surface.plane
+        own, plane = flat[height_map.surface.take(flat) == index], surface.plane
         _lay_on((plane.normal, plane.offset_m), surface.reach, own, grid, chosen, depth_m)
 
     chosen &= grid.allowed & (depth_m < grid.range_m)
-    spots = find_spots(chosen, np.zeros_like(chosen), *maps)
-    places = spots.cells(_is_more_than_pattern(spots, plain))
+    components = find_components(chosen, np.zeros_like(chosen), *maps)
+    places = components.cells(_is_more_than_pattern(components, plain))
     kept_m = np.zeros_like(depth_m)
     kept_m.ravel()[places] = depth_m.take(places)
     if drawn:
@@ -80,16 +82,22 @@ def _patterned(kind: Array, surface: Array) -> float:
     return odd / max(seen, 1)
 
 
-def _is_flat_thing(spots: Spots, plain: bool) -> Array:
-    """Coloured spots with no height: dark things that spoil depth, blades, bowls' floors."""
-    size, holes, outline, low, tall = spots.size, spots.holes, spots.outline, spots.low, spots.tall
-    small = (spots.length_m < MAX_FLAT_LENGTH_M) & (spots.area_m2 < MAX_FLAT_AREA_M2)
+def _is_flat_thing(components: Components, plain: bool) -> Array:
+    """Coloured components with no height: dark things that spoil depth, blades, bowls' floors."""
+    size, holes, outline, low, tall = (
+        components.size,
+        components.holes,
+        components.outline,
+        components.low,
+        components.tall,
+    )
+    small = (components.length_m < MAX_FLAT_LENGTH_M) & (components.area_m2 < MAX_FLAT_AREA_M2)
     small &= tall < 0.1 * outline
     spoilt = small & (holes > 2) & (holes > (0.03 if plain else 0.4) * size)
     enclosed = (low + tall > 0.75 * outline) & (tall < 0.5 * outline) & (holes < 0.5 * size)
-    blade = small & plain & (low > 0) & (tall == 0) & (spots.length_m > 2 * spots.width_m)
-    blade &= (spots.width_m > BLADE_WIDTH_M[0]) & (spots.width_m < BLADE_WIDTH_M[1])
-    return (spoilt | enclosed | blade) & (spots.void < 0.2 * outline)
+    blade = small & plain & (low > 0) & (tall == 0) & (components.length_m > 2 * components.width_m)
+    blade &= (components.width_m > BLADE_WIDTH_M[0]) & (components.width_m < BLADE_WIDTH_M[1])
+    return (spoilt | enclosed | blade) & (components.void < 0.2 * outline)
 
 
 @kernel
@@ -107,9 +115,11 @@ def _lay_on(
                 depth_m[row, column] = offset_m / max(facing, 1e-3)
 
 
-def _is_more_than_pattern(spots: Spots, plain: bool) -> Array:
+def _is_more_than_pattern(components: Components, plain: bool) -> Array:
     """With no firm part, a thing must be of some length and end where its colour does."""
-    clear = (spots.odd < 0.5 * spots.outline) | (plain & (spots.coloured > 0.6 * spots.size))
-    clear &= spots.void < 0.3 * spots.outline
-    flat = (spots.size >= 12) & (spots.length_m > MIN_FLAT_LENGTH_M) & clear
-    return flat | (spots.firm > 0.15 * spots.size)
+    clear = (components.odd < 0.5 * components.outline) | (
+        plain & (components.coloured > 0.6 * components.size)
+    )
+    clear &= components.void < 0.3 * components.outline
+    flat = (components.size >= 12) & (components.length_m > MIN_FLAT_LENGTH_M) & clear
+    return flat | (components.firm > 0.15 * components.size)

@@ -10,8 +10,8 @@ from affordance_ros.segment.estimates import estimate_depths
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
 from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.height_map import HeightMap, choose_up, measure_heights, without_layers
 from affordance_ros.segment.patches import find_patches
-from affordance_ros.segment.relief import Relief, choose_up, measure_relief, without_layers
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface, find_surfaces
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
@@ -26,7 +26,7 @@ USUAL_UP = (0.0, -0.8, -0.6)
 class Layout:
     grid: Grid
     surfaces: list[Surface]
-    relief: Relief
+    height_map: HeightMap
     foreground: Foreground
     up: Vector | None
     cells: Cells
@@ -49,19 +49,19 @@ class Layout:
 
 def lay_out(grid: Grid, gravity_up: Vector | None, drawn: Drawn | None = None) -> Layout:
     surfaces = find_surfaces(grid, gravity_up)
-    relief, up, well_placed = measure_relief(grid, surfaces), gravity_up, np.ones(0, bool)
+    height_map, up, well_placed = measure_heights(grid, surfaces), gravity_up, np.ones(0, bool)
     added = drawn if drawn and not drawn.given else None
     if added:
         things = added.things
-        up = up or choose_up(surfaces, relief, np.flatnonzero(things))
-        rest = without_layers(surfaces, relief, things)
+        up = up or choose_up(surfaces, height_map, np.flatnonzero(things))
+        rest = without_layers(surfaces, height_map, things)
         depth_m, well_placed = estimate_depths(grid, added, _level(rest, up))
         if len(rest) < len(surfaces) or added.lacks_depth.any():
             grid, surfaces = grid._replace(depth_m=depth_m), rest
-            relief = measure_relief(grid, surfaces)
-    foreground = find_foreground(grid, surfaces, relief, added)
-    up = up or choose_up(surfaces, relief, foreground.places)
-    cells = list_cells(grid, foreground, relief, _level(surfaces, up), up or USUAL_UP)
+            height_map = measure_heights(grid, surfaces)
+    foreground = find_foreground(grid, surfaces, height_map, added)
+    up = up or choose_up(surfaces, height_map, foreground.places)
+    cells = list_cells(grid, foreground, height_map, _level(surfaces, up), up or USUAL_UP)
     patch = find_patches(cells)
     owner = np.zeros(patch.max(initial=-1) + 1, np.int32)
     if drawn:
@@ -71,7 +71,7 @@ def lay_out(grid: Grid, gravity_up: Vector | None, drawn: Drawn | None = None) -
     return Layout(
         grid,
         surfaces,
-        relief,
+        height_map,
         foreground,
         up,
         cells,

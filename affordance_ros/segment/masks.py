@@ -7,7 +7,7 @@ import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.relief import Relief
+from affordance_ros.segment.height_map import HeightMap
 from affordance_ros.types.basic import Array
 
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -54,7 +54,9 @@ def _paint(pixels: Array, depth_m: Array, labels: Array, rim: Array, grid: Grid)
 
 
 @kernel
-def fill_gaps(labels: Array, places: Array, grid: Grid, relief: Relief, usual_tone: Array) -> None:
+def fill_gaps(
+    labels: Array, places: Array, grid: Grid, height_map: HeightMap, usual_tone: Array
+) -> None:
     """Give an object, in place, the cells between two of its own that have no depth, and those
     that it encloses and that have its colour or any height: a plate's floor is like the table.
 
@@ -62,7 +64,7 @@ def fill_gaps(labels: Array, places: Array, grid: Grid, relief: Relief, usual_to
     """
     columns, flat, allowed = labels.shape[1], labels.ravel(), grid.allowed.ravel()
     depth_m, tone = grid.depth_m.ravel(), grid.tone.reshape(3, -1)
-    height_m, margin_m = relief.height_m.ravel(), relief.margin_m.ravel()
+    height_m, margin_m = height_map.height_m.ravel(), height_map.margin_m.ravel()
     votes = np.zeros(len(flat), np.uint8)
     # The last labelled place in each column, and in this row, plus one so that 0 is none.
     above, before = np.zeros(columns, np.int64), 0

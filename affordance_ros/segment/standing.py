@@ -35,7 +35,7 @@ def find_supports(
     for index in np.flatnonzero(slopes > SLOPE_COSINE):
         surface = layout.surfaces[index]
         plane = np.array([*surface.plane.normal, surface.plane.offset_m], np.float32)
-        maps = surface.reach, layout.relief.margin_m, layout.foreground.depth_m
+        maps = surface.reach, layout.height_map.margin_m, layout.foreground.depth_m
         lowest, feet, over, bare, sunk, past_end = _stand(
             layout.cells, of_cell, len(count), grid, plane, maps
         )
@@ -84,9 +84,9 @@ def _air_below_in_image(cells: Cells, of_cell: Array, count: int, grid: Grid) ->
 
 def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
     """Which regions meet a surface that is not level: a wall, or a bin's side."""
-    places, relief = layout.foreground.places, layout.relief
-    steep = np.append(layout.slopes < LEVEL_COSINE, False)[relief.surface.take(places)]
-    meets = steep & (np.abs(relief.height_m.take(places)) < AIR_M) & (of_cell >= 0)
+    places, height_map = layout.foreground.places, layout.height_map
+    steep = np.append(layout.slopes < LEVEL_COSINE, False)[height_map.surface.take(places)]
+    meets = steep & (np.abs(height_map.height_m.take(places)) < AIR_M) & (of_cell >= 0)
     return np.bincount(of_cell[meets], minlength=count) >= 3
 
 

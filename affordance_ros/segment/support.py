@@ -6,8 +6,8 @@ import numpy as np
 
 from affordance_ros.segment.foreground import find_foreground
 from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.height_map import count_feet, measure_heights
 from affordance_ros.segment.layout import Layout
-from affordance_ros.segment.relief import count_feet, measure_relief
 from affordance_ros.segment.surfaces import LEVEL_COSINE, find_surfaces
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.frame import Frame
@@ -22,7 +22,7 @@ SAMPLE_CELLS = 8
 
 
 def list_supports(layout: Layout) -> tuple[Support, ...]:
-    grid, (surface, height_m, margin_m) = layout.grid, layout.relief
+    grid, (surface, height_m, margin_m) = layout.grid, layout.height_map
     some = np.s_[SAMPLE_CELLS // 2 :: SAMPLE_CELLS]
     at = some, some
     depth_m = grid.depth_m[at]
@@ -47,8 +47,8 @@ def clear_support(frame: Frame, range_m: float) -> Vector | None:
     surfaces = find_surfaces(grid, None)
     if not surfaces:
         return None
-    relief = measure_relief(grid, surfaces)
-    feet = count_feet(relief, find_foreground(grid, surfaces, relief).places, len(surfaces))
+    height_map = measure_heights(grid, surfaces)
+    feet = count_feet(height_map, find_foreground(grid, surfaces, height_map).places, len(surfaces))
     sizes = np.array([surface.size for surface in surfaces])
     normals = np.array([surface.plane.normal for surface in surfaces])
     main = surfaces[sizes.argmax()]

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from affordance_ros.camera.pictures import open_picture, to_rgb, upright
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.pictures import open_picture, to_rgb, upright
 from affordance_ros.types.basic import Array
 
 MIT_INDOOR_ROOMS = {

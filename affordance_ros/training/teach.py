@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from affordance_ros.camera.pictures import SUFFIXES
 from affordance_ros.geometry.vectors import softmax
-from affordance_ros.io.pictures import SUFFIXES
 from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.uses import merged_uses
 from affordance_ros.knowledge.vocabulary import (

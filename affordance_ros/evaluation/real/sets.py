@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.io.inputs import open_input
-from affordance_ros.io.settings import InputConfig
+from affordance_ros.files.inputs import open_input
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 

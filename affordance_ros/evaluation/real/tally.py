@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from affordance_ros.evaluation.real.checks import Check
-from affordance_ros.io.overlay import draw_overlay
+from affordance_ros.files.overlay import draw_overlay
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PIL import Image
 
+from affordance_ros.camera.pictures import open_picture
+from affordance_ros.camera.settings import OFF, InputConfig
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.report.page import WorstFrame, page
 from affordance_ros.evaluation.report.runs import Run, check_labels, read_run
 from affordance_ros.evaluation.report.scores import Score, figures, own_figures, score_run
-from affordance_ros.io.inputs import open_input
-from affordance_ros.io.pictures import open_picture
-from affordance_ros.io.settings import OFF, InputConfig
+from affordance_ros.files.inputs import open_input
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.table import print_table
 

@@ -19,15 +19,15 @@ from pydantic import (
     model_validator,
 )
 
+from affordance_ros.camera.headers import Message, stamp_of
 from affordance_ros.errors import AffordanceError
+from affordance_ros.files.bag_reader import BagReader, bag_files
+from affordance_ros.files.bag_writer import result_types
+from affordance_ros.files.jsonl import FORMAT_VERSION
+from affordance_ros.files.messages import DETAILS_TYPE, RESULT_TYPE, WORLD_TYPE
+from affordance_ros.files.output import RESULTS, SETTINGS
+from affordance_ros.files.source import StampNames
 from affordance_ros.geometry.rigid import pose_matrix
-from affordance_ros.io.bag_reader import BagReader, bag_files
-from affordance_ros.io.bag_writer import result_types
-from affordance_ros.io.headers import Message, stamp_of
-from affordance_ros.io.jsonl import FORMAT_VERSION
-from affordance_ros.io.messages import DETAILS_TYPE, RESULT_TYPE, WORLD_TYPE
-from affordance_ros.io.output import RESULTS, SETTINGS
-from affordance_ros.io.source import StampNames
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy, Vector
 from affordance_ros.types.people import State

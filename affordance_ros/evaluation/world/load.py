@@ -10,8 +10,8 @@ import numpy as np
 
 from affordance_ros.benchmark.tables import table_scene, table_views
 from affordance_ros.evaluation.world.playing import play, roughly, with_noise
+from affordance_ros.files.source import forth_and_back
 from affordance_ros.geometry.rigid import pose_from_rpy
-from affordance_ros.io.source import forth_and_back
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.types.frame import Frame

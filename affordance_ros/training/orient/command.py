@@ -11,12 +11,12 @@ import safetensors.torch
 from affordance_ros.encode import Encoder
 from affordance_ros.errors import AffordanceError
 from affordance_ros.orient.color import COLOR_HEAD
-from affordance_ros.orient.hollow import DEPTH_HEAD
+from affordance_ros.orient.opening import DEPTH_HEAD
 from affordance_ros.runtime import Runtime
 from affordance_ros.saving import save_files
 from affordance_ros.training.orient.features import encode_views, training_views
 from affordance_ros.training.orient.fit import fit_head, shipped_tensors, whiten
-from affordance_ros.training.orient.hollow import depth_examples, fit_depth_head
+from affordance_ros.training.orient.opening import depth_examples, fit_depth_head
 from affordance_ros.training.orient.photos import viewpoint_photos
 
 LOG = logging.getLogger(__name__)

@@ -88,7 +88,7 @@ def _outline(color: Array, within: Array | None) -> Array:
 
 
 def as_example(photo: LabelledPhoto, rng: Generator, vary: bool = True) -> Example:
-    """`vary` turns, mirrors and recolours it. The slant and the relief are always random."""
+    """`vary` turns, mirrors and recolours it. The slant and the height_map are always random."""
     x, y, width, height = cv2.boundingRect((photo.parts != NO_PART).view(np.uint8))
     length_px = max(np.hypot(width, height), 1)
     side_px = int(rng.integers(80, SIDE_PX))

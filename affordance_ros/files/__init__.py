@@ -1,0 +1,1 @@
+"""Folders, bags, results and overlays, without ROS."""
