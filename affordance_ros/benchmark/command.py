@@ -12,11 +12,11 @@ import numpy as np
 from affordance_ros.benchmark.accuracy import against_reference, against_truth, network_parity
 from affordance_ros.benchmark.tables import table_scene, table_views
 from affordance_ros.camera.settings import InputConfig
-from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.folder import open_files
 from affordance_ros.files.source import forth_and_back
+from affordance_ros.options import add_settings, read_settings
 from affordance_ros.pipeline import STAGE_NAMES, Pipeline
 from affordance_ros.runtime import Runtime
 from affordance_ros.simulation.render import Rendering

@@ -8,10 +8,10 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from affordance_ros.camera.pictures import open_picture
-from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.overlay import draw_overlay
+from affordance_ros.options import add_settings, read_settings
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.simulation.render import look_at, render

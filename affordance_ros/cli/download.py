@@ -4,11 +4,11 @@ import argparse
 
 from huggingface_hub.constants import HF_HUB_CACHE
 
-from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.encode import ENCODER_MODEL
 from affordance_ros.encode.encoder import TEXT_FILES
 from affordance_ros.encode.text import TextEncoder
+from affordance_ros.options import add_settings, read_settings
 from affordance_ros.outline.sam import Sam
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.runtime import Runtime, model_folder

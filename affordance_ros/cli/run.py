@@ -17,12 +17,12 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from affordance_ros.camera.settings import InputConfig
 from affordance_ros.camera.view import View
-from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.inputs import open_input
 from affordance_ros.files.output import BAG, RESULTS, RunWriter, check_unused
 from affordance_ros.files.source import Item, Source
+from affordance_ros.options import add_settings, read_settings
 from affordance_ros.pipeline import Pipeline
 
 Loaded: TypeAlias = tuple[Item, View | AffordanceError]

@@ -4,7 +4,7 @@ import argparse
 from contextlib import suppress
 from dataclasses import fields
 
-from affordance_ros.cli.options import add_settings
+from affordance_ros.options import add_settings
 from affordance_ros.ros.layout import executables, require_ros
 from affordance_ros.ros.settings import PARAMETERS, ProcessConfig, Selection, ros_arguments
 

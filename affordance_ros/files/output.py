@@ -17,6 +17,7 @@ from affordance_ros.camera.view import UNNAMED_FRAME, View
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.bag_writer import BagWriter
 from affordance_ros.files.jsonl import FORMAT_VERSION, failure_record, result_record
+from affordance_ros.files.overlay import draw_overlay
 from affordance_ros.saving import save_file, save_files, writing
 from affordance_ros.types.basic import Array
 from affordance_ros.types.found import Found
@@ -81,7 +82,7 @@ class RunWriter(ExitStack):
 
     def _write(self, name: str, view: View, result: Result, found: Sequence[Found]) -> None:
         finished = view.finish(result)
-        overlay = cv2.cvtColor(view.overlay(result, found), cv2.COLOR_RGB2BGR)
+        overlay = cv2.cvtColor(draw_overlay(view.frame, result, found), cv2.COLOR_RGB2BGR)
         pictures = {
             self._folder / "overlays" / f"{name}.jpg": overlay,
             self._folder / "masks" / f"{name}.png": finished.mask,

@@ -1,13 +1,11 @@
 """The two heads behind one call: ours, and the paper's at full size."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 
 from affordance_ros.encode.encoder import CHANNELS
 from affordance_ros.errors import AffordanceError
@@ -21,6 +19,7 @@ from affordance_ros.interact.graph import (
     pair_certainty,
     paper_graph,
 )
+from affordance_ros.interact.head_file import CROP_FORMAT, PAPER_FORMAT, read_header
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, weights_identity
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection, Detections
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from torch import nn
 
 SHIPPED_HEAD = HEADS / "interact.safetensors"
-CROP_FORMAT, PAPER_FORMAT = "crop-upt 1", "affordance-upt 1"
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +52,7 @@ def load_head(runtime: Runtime, checkpoint: str) -> "CropHead | PaperHead":
         raise AffordanceError(f"interact_checkpoint {path} is not a file; give the head's path")
     if path.suffix != ".safetensors":
         return PaperHead(runtime, path)
-    try:
-        header = json.loads((safe_open(path, "np").metadata() or {}).get("head", "{}"))
-    except (SafetensorError, ValueError):
-        header = {}
+    header = read_header(path)
     if header.get("format") == CROP_FORMAT:
         return CropHead(runtime, path, header["classes"])
     if header.get("format") == PAPER_FORMAT:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.interact.crop_upt import CropUpt
-from affordance_ros.interact.heads import CROP_FORMAT, PAPER_FORMAT
+from affordance_ros.interact.head_file import CROP_FORMAT, HEADER_KEY, PAPER_FORMAT
 from affordance_ros.interact.upt import AffordanceUpt
 from affordance_ros.saving import save_file
 
@@ -77,7 +77,7 @@ def save_head(module: nn.Module, path: Path, classes: Sequence[str] = ()) -> Non
     kind = CROP_FORMAT if isinstance(module, CropUpt) else PAPER_FORMAT
     tensors = {key: value.cpu().contiguous() for key, value in module.state_dict().items()}
     header = json.dumps({"format": kind, "classes": list(classes)})
-    save_file(path, save(tensors, {"head": header}))
+    save_file(path, save(tensors, {HEADER_KEY: header}))
 
 
 def _fill(module: Head, state: dict[str, Tensor], path: Path) -> Head:

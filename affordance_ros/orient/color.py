@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import cv2
 import numpy as np
 
+from affordance_ros.encode.encoder import CHANNELS, GRID_SIDE
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import softmax, unit
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from torch import nn
 
 COLOR_HEAD = HEADS / "orient.safetensors"
-GRID_SHAPE = (10, 10, 768)
+GRID_SHAPE = (GRID_SIDE, GRID_SIDE, CHANNELS)
 RELEASED_PX = 224
 VIEWPOINT_SHARE = 0.25
 """The most that the bin-and-offset answer weighs beside the direction bins."""

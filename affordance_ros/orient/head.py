@@ -6,8 +6,8 @@ import torch
 from safetensors.torch import load_file
 from torch import nn
 
+from affordance_ros.encode.encoder import CHANNELS, GRID_SIDE
 from affordance_ros.orient.belief import SPHERE
-from affordance_ros.orient.color import GRID_SHAPE
 from affordance_ros.orient.posecontrast import ViewpointHead
 
 PARTS = 128
@@ -21,9 +21,9 @@ class GridHead(nn.Module):
     rival answers for depth to choose from, and can learn from objects with only one axis.
     """
 
-    def __init__(self, channels: int = GRID_SHAPE[2]) -> None:
+    def __init__(self, channels: int = CHANNELS) -> None:
         super().__init__()
-        y, x = torch.meshgrid([torch.linspace(-1.6, 1.6, n) for n in GRID_SHAPE[:2]], indexing="ij")
+        y, x = torch.meshgrid([torch.linspace(-1.6, 1.6, GRID_SIDE)] * 2, indexing="ij")
         moments = torch.stack([torch.ones_like(x), x, y, x * y, x * x - 1, y * y - 1]).flatten(1)
         self.moments = nn.Buffer(moments / x.numel(), persistent=False)
         self.parts = nn.Linear(channels, PARTS)

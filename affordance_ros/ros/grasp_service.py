@@ -4,10 +4,9 @@ import math
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,8 +23,6 @@ from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.choosing import (
     AmbiguousError,
     Choice,
-    Known,
-    Matches,
     NoMatchError,
     check_names_an_object,
     choose,
@@ -35,46 +32,21 @@ from affordance_ros.ros.freshness import StaleError
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
+from affordance_ros.ros.plan import Outcome, Plan
 from affordance_ros.ros.poses import link_pose
-from affordance_ros.ros.serving import Reply, ReplyFrame, failure, match_messages
+from affordance_ros.ros.serving import Reply, ReplyFrame, ServingNode, failure, match_messages
 from affordance_ros.srv import PlanGrasps
-from affordance_ros.types.basic import Vector
 from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.reach import Pick, PickRequest
 from affordance_ros.types.result import ObjectResult, RememberedObject
-
-if TYPE_CHECKING:
-    from affordance_ros.ros.pipeline_node import PipelineNode
 
 ATTEMPTS = 3
 KEPT_PLANS = 16
 """For follow_grasp. Each holds its frame."""
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """An object with its grasps, or where it was last seen."""
-
-    answer: Answer
-    pick: Pick
-    """In the camera's frame."""
-    frame: ReplyFrame
-    item: Known
-    """In the reply's frame, like `up`."""
-    up: Vector | None
-    hand: Hand
-    matches: Matches
-
-
-class Outcome(NamedTuple):
-    code: int
-    message: str
-    matches: Matches = ()
-    plan: Plan | None = None
-
-
 class GraspService:
-    def __init__(self, node: "PipelineNode") -> None:
+    def __init__(self, node: ServingNode) -> None:
         self._node, self._plan_ids = node, count(1)
         self.plans: deque[tuple[int, Plan]] = deque(maxlen=KEPT_PLANS)
         serve_off_thread(node, PlanGrasps, f"{NAME}/plan_grasps", self._serve)

@@ -13,10 +13,10 @@ from affordance_ros.camera.headers import Message
 from affordance_ros.files.messages import geometry_message
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.grasp import Hand
-from affordance_ros.ros.grasp_service import Outcome, Plan
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
+from affordance_ros.ros.plan import Outcome, Plan
 from affordance_ros.ros.planning_scene import id_prefix
 from affordance_ros.ros.poses import grasp_matrix, link_pose
 from affordance_ros.ros.serving import Reply

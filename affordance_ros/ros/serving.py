@@ -1,27 +1,31 @@
-"""What the services and the action share: the reply's frame, and codes for errors."""
+"""What the services and the action share: their node, the reply's frame, and codes for errors."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from geometry_msgs.msg import Pose
 
 from affordance_ros.camera.headers import Message, frame_name
 from affordance_ros.camera.transforms import TransformBuffer
+from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.messages import header_message, matrix_message
 from affordance_ros.find import NotUnderstood
 from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.grasp import Hand
 from affordance_ros.msg import Match
+from affordance_ros.pipeline import Pipeline
+from affordance_ros.pipeline.picking import Picker
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.choosing import AmbiguousError, Matches, NoMatchError
-from affordance_ros.ros.freshness import StaleError
+from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.managed import Complaints
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import OrientedBox
+from affordance_ros.types.reach import Load
 
 Reply = PlanGrasps.Response
 """PlanPlacements has the same numbers for the same outcomes."""
@@ -32,6 +36,34 @@ CODES = {
     AmbiguousError: Reply.AMBIGUOUS,
     NotUnderstood: Reply.NOT_UNDERSTOOD,
 }
+
+
+class ServingNode(Protocol):
+    """What the services and the action need of the node that runs the pipeline."""
+
+    active: bool
+    config: Config
+    complaints: Complaints
+    in_hand: Load | None
+
+    @property
+    def freshness(self) -> Freshness: ...
+
+    @property
+    def transforms(self) -> TransformBuffer: ...
+
+    def active_pipeline(self) -> Pipeline: ...
+
+    def picker(self, answer: Answer) -> Picker: ...
+
+    def fresh_answer(self, other_than: Answer | None = None, patience_s: float = 0.0) -> Answer: ...
+
+    # From rclpy's Node.
+    def get_name(self) -> str: ...
+
+    def create_publisher(self, *arguments: Any) -> Any: ...
+
+    def create_service(self, *arguments: Any) -> Any: ...
 
 
 class Failure(NamedTuple):

@@ -1,16 +1,21 @@
-"""Labelled photographs of objects and rooms, in our layout or the papers' own."""
+"""Labelled photographs of objects and rooms, in our layout or the papers' own, and OSD's scenes."""
 
 import codecs
+import json
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+from PIL import Image
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from affordance_ros.camera.pictures import open_picture, to_rgb, upright
 from affordance_ros.errors import AffordanceError
 from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
 
 MIT_INDOOR_ROOMS = {
     "bathroom": "bathroom",
@@ -101,6 +106,22 @@ def room_photos(data: Path, split: str) -> list[Photo]:
                 Photo(path, room, path.name, "mit_indoor", "test" if held_out else "train")
             )
     return _of_split(photos, split, f"rooms/rooms.json or Images/ in {data}")
+
+
+def read_osd(data: Path, split: str) -> Iterator[tuple[str, Frame, Array]]:
+    """Each scene's group, frame and object labels (0 for the table and for missing depth)."""
+    folder = data / "rgbd_scenes"
+    listed = json.loads((folder / "scenes.json").read_bytes())
+    scenes = [scene for scene in listed if scene["set"] == "osd" and scene["id"].startswith(split)]
+    if not scenes:
+        raise AffordanceError(f"{folder / 'scenes.json'} lists no OSD {split} scene")
+    for scene in scenes:
+        color, depth, mask = (
+            np.array(Image.open(folder / scene[key])) for key in ("rgb", "depth", "mask")
+        )
+        camera = Intrinsics(*(scene[key] for key in ("width", "height", "fx", "fy", "cx", "cy")))
+        frame = Frame(color, depth_to_metres(depth.astype(np.uint16)), camera)
+        yield scene["group"], frame, np.where(mask > 1, mask - 1, 0)
 
 
 def _rows(path: Path, kind: type[Row]) -> list[Row]:

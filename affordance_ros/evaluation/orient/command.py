@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from affordance_ros.cli.options import add_settings, read_settings
 from affordance_ros.config import Config
 from affordance_ros.evaluation.orient.containers import report_osd, report_simulated
 from affordance_ros.evaluation.orient.photographs import report_photographs
 from affordance_ros.evaluation.orient.reference import report_reference
 from affordance_ros.evaluation.orient.statistics import draw_habitats
+from affordance_ros.options import add_settings, read_settings
 from affordance_ros.pipeline import load_stages
 from affordance_ros.runtime import Runtime
 

@@ -11,12 +11,12 @@ import numpy as np
 from tqdm import tqdm
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.orient.habitats import POSTURES, posture, tilt_deg
 from affordance_ros.pipeline import Pipeline, Stages
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import empty_table
 from affordance_ros.table import print_table
+from affordance_ros.training.datasets import read_osd
 from affordance_ros.training.orient.things import random_pose, scanned_things
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
