@@ -68,6 +68,10 @@ class Table:
         wanted = PickRequest((self.id(name),) if name else (), **request)
         return Picker(self.pipeline, arm).pick(*self.seen, wanted, state or self.state)
 
+    def from_above(self, name, arm=None):
+        """The steepest option. A slanted hand fits into no bowl, and may hide what it holds."""
+        return min(self.pick(name, arm).options, key=lambda own: (self.world @ own.pose)[2, 2])
+
     def box(self, center, size_m):
         return transform_box(OrientedBox(center, (0, 0, 0, 1), size_m), invert(self.world))
 
@@ -213,7 +217,7 @@ def test_a_placed_object_stands_as_it_stood_where_it_was_asked(table, franka, na
 
 
 def test_an_apple_goes_into_a_bowl_but_a_bowl_not_into_a_mug(table):
-    picker, option = Picker(table.pipeline), table.pick("apple").options[0]
+    picker, option = Picker(table.pipeline), table.from_above("apple")
     (best, *_) = picker.place(
         *table.seen, PlaceRequest(option.load, inside_id=table.id("bowl"))
     ).items
@@ -269,7 +273,7 @@ def test_nothing_is_put_down_near_a_person(stages, table):
 def test_the_object_in_the_hand_is_neither_listed_nor_in_its_own_way(stages, franka):
     cell, camera = Workcell((APPLE,)), look_at((1.0, -0.1, 0.55), (0.45, -0.1, 0.05), fov_deg=70)
     table = Table(stages, APPLE, camera=camera)
-    option = table.pick("apple", franka).options[0]
+    option = table.from_above("apple", franka)
     cell.travel(option.motion.approach[:1])
     cell.follow(option.motion.approach)
     cell.grip(0)
@@ -298,7 +302,8 @@ def test_an_episode_spares_a_person_and_fills_the_tray(stages, franka):
 @pytest.mark.parametrize(
     ("name", "says"), [("pick_and_place", "put it down"), ("follow_grasp", "aborted: ")]
 )
-def test_the_examples_run(name, says, capsys):
+def test_the_examples_run(name, says, capsys, monkeypatch, stages):
+    monkeypatch.setattr("affordance_ros.pipeline.pipeline.load_stages", lambda *_: stages)
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
     assert says in capsys.readouterr().out
 
@@ -373,3 +378,11 @@ def test_nothing_goes_into_what_is_closed_or_held_nor_onto_what_is_flat(stages, 
     found = picker.place(*flat.seen, PlaceRequest(load, region=region, count=50))
     centres = transform_points(flat.world, np.array([own.box.center for own in found.items]))
     assert (np.abs(centres[:, :2] - (0.45, -0.1)) > (0.1, 0.12)).any(1).all()
+
+
+def test_a_dome_is_no_container_whatever_its_name(stages, table):
+    load = replace(table.from_above("apple").load, object_id=99)
+    upturned = pose((0.45, -0.1, BOWL.mesh.vertices[:, 2].max())) @ np.diag([1, -1, -1, 1])
+    dome = Table(stages, replace(BOWL, world_from_object=upturned))
+    request = PlaceRequest(load, inside_id=dome.id("bowl"))
+    assert Picker(dome.pipeline).place(*dome.seen, request).reason == "not_a_container"

@@ -227,12 +227,10 @@ class _Job:
             # The stream's own grasps are steady, and cost nothing.
             good = (own for own in standing.items if own.score >= request.min_score)
             options = [own for own in map(taking.option, good) if isinstance(own, PickOption)]
-            every = len(options) == len(standing.items) and request.count <= USUAL_COUNT
-            if every or len(options) >= request.count:
+            if len(options) >= request.count:
                 return self._reply(item, standing, options[: request.count])
-        wanted = replace(
-            self.grasp, count=request.count, min_score=request.min_score, screen=taking.screen
-        )
+        count = max(request.count, USUAL_COUNT + 1)  # For fewer, the planner may stop short.
+        wanted = replace(self.grasp, count=count, min_score=request.min_score, screen=taking.screen)
         grasps = self._plan(item, wanted)
         answers = [*map(taking.option, grasps.items)]  # Another grasp stage may not have screened.
         options = [own for own in answers if isinstance(own, PickOption)]

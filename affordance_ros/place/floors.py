@@ -13,6 +13,7 @@ from affordance_ros.geometry.voxels import seen_free
 from affordance_ros.grasp.view import IMAGE_UP
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.cloud import Points
+from affordance_ros.reach.order import surrounds
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.place import PlaceRequest
@@ -146,6 +147,23 @@ def floors_for(request: PlaceRequest, result: Result, known: Points) -> list[Flo
         ids = [surface.id for surface in result.surfaces]
         raise AffordanceError(f"surface_id is {request.surface_id}; use one of {ids}")
     return [Floor(own.plane, level_axes(own.plane.normal), own.outline) for own in surfaces]
+
+
+def is_hollow(floor: Floor, known: Points, depth_m: float) -> bool:
+    """Whether the container is seen to rise this far on all sides of its floor."""
+    assert floor.container
+    own = (known.kinds == cloud.OBSTACLE) & np.isin(known.owners, (cloud.NOBODY, floor.owner))
+    own &= hulls.depth_in(hulls.box_hull(floor.container), known.points) > -CELL_M
+    points = known.points[own]
+    level, heights_m = points @ floor.axes[:2].T, height_above(floor.plane, points)
+    middle = floor.axes[:2] @ floor.container.center
+    walls = level[heights_m > depth_m]
+    if not surrounds(walls, middle):
+        return False
+    # A dome or an upturned bowl is highest in its middle.
+    radii_m = np.linalg.norm(level - middle, axis=1)
+    inner = radii_m < np.median(radii_m[heights_m > depth_m])
+    return bool((inner & (np.abs(heights_m) < SPECK_M / 2)).any())
 
 
 def _box_of(result: Result, object_id: int, field: str) -> OrientedBox:

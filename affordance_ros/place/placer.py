@@ -12,7 +12,7 @@ from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.view import DepthMap
-from affordance_ros.place.floors import CELL_M, Floor, FloorMap, floors_for
+from affordance_ros.place.floors import CELL_M, Floor, FloorMap, floors_for, is_hollow
 from affordance_ros.place.stands import ROOMY_M, stands
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm
@@ -35,7 +35,9 @@ from affordance_ros.types.reach import ArmState, Motion
 from affordance_ros.types.result import Result
 from affordance_ros.types.semantics import POSSIBLE_TRAIT
 
-HOLLOW_M = 0.025
+DEEP_M, SHALLOW_M = 0.025, 0.01
+"""How far a container's rim must rise over its floor: if only depth says that it is one, and if its
+name does too."""
 MAX_ARM_FAILURES = 160
 UPRIGHT_COSINE = 0.99
 # From an obstacle, a person, the support, the target, a guessed side and what is nestled.
@@ -44,7 +46,7 @@ LOAD_GAPS_M = (0.0, 0.1, IGNORED, IGNORED, -0.005, IGNORED)
 FILTERS = ("no_room", "not_seen", "near_person", "hand_collision", *CAUSES)
 MESSAGES = {
     "no_surface": "nothing to stand on is seen there",
-    "not_a_container": "that object is not open",
+    "not_a_container": "that object is not seen to be open and hollow",
     "held": "a person holds what it would stand in",
     "in_use": "a person uses what it would stand in",
     "state_unknown": "that container is not known to be free",
@@ -80,7 +82,7 @@ def find_placements(
 ) -> Placements:
     removed, items = Counter[str](), list[Placement]()
     for floor in floors_for(request, result, known):
-        if refusal := _refusal(floor, result):
+        if refusal := _refusal(floor, result, known):
             return Placements((), refusal, f"no placement: {MESSAGES[refusal]}")
         own = _for_floor(known, floor, image)
         ceiling_m = request.load.box.size_m[2] + ROOMY_M
@@ -96,7 +98,7 @@ def find_placements(
     return Placements((), reason, f"no placement: {MESSAGES[reason]}", counts)
 
 
-def _refusal(floor: Floor, result: Result) -> str | None:
+def _refusal(floor: Floor, result: Result, known: Points) -> str | None:
     """For the floor of an object."""
     item = next((item for item in result.objects if item.id == floor.owner), None)
     if item and item.state in ("held", "in_use"):
@@ -105,12 +107,10 @@ def _refusal(floor: Floor, result: Result) -> str | None:
         return None
     if item and item.state == "unknown":
         return "state_unknown"
-    known = item or next(own for own in result.remembered if own.id == floor.owner)
-    rim_m = height_above(floor.plane, floor.outline).max()
-    is_open = known.identity.trait("open") >= POSSIBLE_TRAIT or known.identity.affordance.use(
-        "serve"
-    )
-    return None if is_open or rim_m > HOLLOW_M else "not_a_container"
+    identity = (item or next(own for own in result.remembered if own.id == floor.owner)).identity
+    named_open = identity.trait("open") >= POSSIBLE_TRAIT or identity.affordance.use("serve")
+    hollow = is_hollow(floor, known, SHALLOW_M if named_open else DEEP_M)
+    return None if hollow else "not_a_container"
 
 
 def _for_floor(known: Points, floor: Floor, image: DepthMap) -> Points:

@@ -76,11 +76,11 @@ def _relation(upper: _Outline, lower: _Outline) -> Relation | None:
     foot = foot[: len(foot) // 3]
     if lower.covers(foot).mean() > 0.8 and not _is_cap(upper, lower):
         center, low_m = foot.mean(0), foot[0, 2]
-        if _surrounds(lower.points[lower.points[:, 2] > low_m + NOISE_M], center):
+        if surrounds(lower.points[lower.points[:, 2] > low_m + NOISE_M], center):
             return Relation(ids[0], "lies_in", ids[1])
         # From above, the underside of a ball is hidden.
         under = lower.points[lower.points[:, 2] > low_m - RESTING_M - upper.widths_m.min() / 2]
-        if _surrounds(under, center) and np.median(under[:, 2]) < center[2]:
+        if surrounds(under, center) and np.median(under[:, 2]) < center[2]:
             return Relation(ids[0], "rests_on", ids[1])
     over = upper.points[lower.covers(upper.points)]
     touches = lower.index in upper.item.segment.touching
@@ -94,7 +94,8 @@ def _relation(upper: _Outline, lower: _Outline) -> Relation | None:
     return None
 
 
-def _surrounds(points: Array, center: Array) -> bool:
+def surrounds(points: Array, center: Array) -> bool:
+    """Seen from above, the points lie on most sides of the centre."""
     x, y = (points[:, :2] - center[:2]).T
     return len(np.unique(np.arctan2(y, x) // (2 * np.pi / SECTORS))) >= SURROUNDING
 
