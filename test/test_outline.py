@@ -154,7 +154,7 @@ def test_the_fast_sam_agrees_with_the_librarys(stages, builtin):
     color = np.ascontiguousarray(builtin.frame.color[:SIDE_PX, :SIDE_PX])
     points = np.array([np.argwhere(builtin.labels == own).mean(axis=0)[::-1] for own in (1, 4)])
     logits, quality = stages.outline.sam(color)((points + 0.5) / SIDE_PX)
-    model = load_sam(model_folder(SAM_MODEL))
+    model = load_sam(model_folder(SAM_MODEL), SIDE_PX)
     model.backbone_feature_sizes = [[MASK_PX // step] * 2 for step in (1, 2, 4)]
     encoder = ImageEncoder(model)
     pixels = (torch.from_numpy(color).permute(2, 0, 1)[None] - encoder.mean) / encoder.std

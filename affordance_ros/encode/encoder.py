@@ -8,6 +8,13 @@ import cv2
 import numpy as np
 
 from affordance_ros.encode.crops import CROP_PX, crop_window, fit, square_crop
+from affordance_ros.encode.dimensions import (
+    CHANNELS,
+    GRID_DEPTH,
+    GRID_SIDE,
+    OUTSIDE_LOGIT,
+    TOKENS_FROM,
+)
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.runtime.hub import MODEL_FILES
 from affordance_ros.types.basic import Array, BoxXyxy
@@ -19,13 +26,6 @@ if TYPE_CHECKING:
 ENCODER_MODEL = "google/siglip2-base-patch16-224"
 TEXT_FILES = (*MODEL_FILES, "tokenizer.json")
 INT8_RANGES = HEADS / "encoder_int8.safetensors"
-CHANNELS = 768
-GRID_SIDE = CROP_PX // 16
-GRID_DEPTH = 8  # the grid is taken after this block; later ones trade layout for meaning
-# How many tokens go on from the middle of these blocks. Merging any sooner costs accuracy.
-TOKENS_FROM = {7: 56, 9: 32}
-# Pooling attends this much less to what lies outside the mask. The blocks still need to see it.
-OUTSIDE_LOGIT = -2.0
 BATCH = 8  # bounds memory, and the number of shapes that a backend prepares
 
 

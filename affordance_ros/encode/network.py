@@ -10,7 +10,7 @@ from transformers.utils import logging
 
 from affordance_ros.encode.blocks import Block, Pooling, merge_plan
 from affordance_ros.encode.crops import CROP_PX
-from affordance_ros.encode.encoder import GRID_DEPTH, GRID_SIDE, OUTSIDE_LOGIT, TOKENS_FROM
+from affordance_ros.encode.dimensions import GRID_DEPTH, GRID_SIDE, OUTSIDE_LOGIT, TOKENS_FROM
 
 
 def load_tower(folder: Path) -> SiglipVisionModel:

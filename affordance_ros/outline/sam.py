@@ -51,12 +51,12 @@ def sam_specs() -> tuple[NetworkSpec, NetworkSpec]:
     def encoder() -> "nn.Module":
         from affordance_ros.outline.sam_network import ImageEncoder, load_sam
 
-        return ImageEncoder(load_sam(folder))
+        return ImageEncoder(load_sam(folder, SIDE_PX))
 
     def decoder() -> "nn.Module":
         from affordance_ros.outline.sam_network import MaskDecoder, load_sam
 
-        return MaskDecoder(load_sam(folder))
+        return MaskDecoder(load_sam(folder, SIDE_PX))
 
     maps = (32, MASK_PX), (64, MASK_PX // 2), (256, MASK_PX // 4)
     features = [np.zeros((1, channels, side, side), np.float32) for channels, side in maps]

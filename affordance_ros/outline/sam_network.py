@@ -8,14 +8,13 @@ from safetensors.torch import load_file
 from torch import nn
 from transformers import Sam2Config, Sam2Model
 
-from affordance_ros.outline.sam import SIDE_PX
 from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
 
 
-def load_sam(folder: Path) -> Sam2Model:
+def load_sam(folder: Path, side_px: int) -> Sam2Model:
     """The checkpoint also holds a memory for video, which is left out."""
     config = Sam2Config.from_json_file(folder / "config.json")
-    config.prompt_encoder_config.image_size = SIDE_PX  # type: ignore[union-attr]
+    config.prompt_encoder_config.image_size = side_px  # type: ignore[union-attr]
     model = Sam2Model(config)
     weights = load_file(folder / "model.safetensors")
     model.load_state_dict({name: weights[name] for name in model.state_dict()})

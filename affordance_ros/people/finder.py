@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from affordance_ros.errors import AffordanceError
+from affordance_ros.people.patches import PATCH_PX
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.types.basic import Array
 from affordance_ros.types.people import Bodies
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 BACKBONE_MODEL = "facebook/dinov2-small"
 HEAD = HEADS / "people.safetensors"
-PATCH_PX = 14
 PATCHES = 28 * 21
 
 

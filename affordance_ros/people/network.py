@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch import nn
 from torch.nn import functional
 
-from affordance_ros.people.finder import PATCH_PX
+from affordance_ros.people.patches import PATCH_PX
 from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
 
 WIDTH, HEADS = 384, 6

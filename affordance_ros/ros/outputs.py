@@ -18,7 +18,7 @@ from affordance_ros.camera.headers import Message
 from affordance_ros.files.jsonl import result_record
 from affordance_ros.files.labels import Color
 from affordance_ros.files.messages import details_message, result_message, world_message
-from affordance_ros.files.overlay import object_color
+from affordance_ros.files.overlay import draw_overlay, object_color
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.voxels import occupied_points
 from affordance_ros.msg import ObjectAffordanceArray, ObjectDetailsArray, World
@@ -173,7 +173,8 @@ def bodies_message(joined: Message, answer: Answer) -> Image:
 
 
 def overlay_message(joined: Message, answer: Answer) -> Image:
-    return image_message(optical(joined, answer), answer.view.overlay(answer.result), "rgb8")
+    overlay = draw_overlay(answer.view.frame, answer.result)
+    return image_message(optical(joined, answer), overlay, "rgb8")
 
 
 def _colored(xyz: Array, color: Color) -> Array:

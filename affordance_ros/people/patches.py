@@ -1,0 +1,3 @@
+"""The patches that DINOv2 cuts an image into."""
+
+PATCH_PX = 14
