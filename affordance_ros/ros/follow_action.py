@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -15,16 +15,13 @@ from affordance_ros.geometry.reframe import transform_grasps
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import option_message
 from affordance_ros.ros.freshness import StaleError
-from affordance_ros.ros.grasp_service import Plan
 from affordance_ros.ros.layout import NAME
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import off_thread
-from affordance_ros.ros.serving import ReplyFrame
+from affordance_ros.ros.plan import Plan
+from affordance_ros.ros.serving import ReplyFrame, ServingNode
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.reach import Progress
-
-if TYPE_CHECKING:
-    from affordance_ros.ros.pipeline_node import PipelineNode
 
 PATIENCE_S = 0.1
 """For a frame, before looking again whether the goal has ended."""
@@ -33,7 +30,7 @@ PATIENCE_S = 0.1
 class FollowAction:
     """One goal at a time, since the node has one arm."""
 
-    def __init__(self, node: "PipelineNode", plan_of: Callable[[int], Plan]) -> None:
+    def __init__(self, node: ServingNode, plan_of: Callable[[int], Plan]) -> None:
         self._node, self._plan_of = node, plan_of
         self._newest: Any = None
         self._server = ActionServer(

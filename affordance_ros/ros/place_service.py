@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
@@ -15,17 +14,14 @@ from affordance_ros.ros.layout import LOAD_TOPIC, NAME
 from affordance_ros.ros.managed import LATCHED
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
-from affordance_ros.ros.serving import ReplyFrame, failure, match_messages
+from affordance_ros.ros.serving import ReplyFrame, ServingNode, failure, match_messages
 from affordance_ros.srv import PlanGrasps, PlanPlacements, SetLoad
 from affordance_ros.types.grasp import GraspRequest
 from affordance_ros.types.place import PlaceRequest
 
-if TYPE_CHECKING:
-    from affordance_ros.ros.pipeline_node import PipelineNode
-
 
 class PlaceService:
-    def __init__(self, node: "PipelineNode") -> None:
+    def __init__(self, node: ServingNode) -> None:
         self._node = node
         self._loads = node.create_publisher(Load, LOAD_TOPIC, LATCHED)
         self._loads.publish(load_message(None))
