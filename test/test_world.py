@@ -17,7 +17,12 @@ from affordance_ros.pipeline.upright import turn_frame
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import TABLE_SIZE_M, builtin_scene, empty_table, rest
-from affordance_ros.types.people import Bodies
+from affordance_ros.types.detection import NO_DETECTIONS
+from affordance_ros.types.key_frame import Findings, Sighting
+from affordance_ros.types.people import Bodies, Interaction
+from affordance_ros.world.odometry import Odometry
+from affordance_ros.world.plans import Plans
+from affordance_ros.world.small_frame import shrink
 
 SCENE = builtin_scene().only("mug", "bottle", "box")
 FRONT, LEFT, RIGHT = (0.56, 0.0, 0.44), (0.2, 0.55, 0.44), (0.2, -0.55, 0.44)
@@ -315,3 +320,27 @@ def test_what_a_hand_leaves_keeps_its_id_only_if_it_is_the_same(stages, swapped)
 def test_a_malformed_request_is_named(pipeline, wrong):
     with pytest.raises(AffordanceError, match=next(iter(wrong))):
         pipeline.check(GraspRequest(**wrong))
+
+
+def test_an_interaction_goes_with_the_new_id_of_a_swapped_object(pipeline):
+    (old, *_) = show(pipeline, usual(), 0).objects
+    world = pipeline._world
+    track = world.tracks.known[old.id]
+    unlike = replace(track.description, embedding=-track.description.embedding)
+    track.before_hands = replace(track, description=unlike, plans=Plans())
+    key = world.ask(usual().frame, pipeline._steady.result.segmentation, None)
+    nobody = Sighting(IDLE["people"](), NO_DETECTIONS, ())
+    pair = Interaction((0, 0, 9, 9), old.id, 0.9, 0.0)
+    world.learn(key, Findings(nobody, {old.id: track.description}, {}, (pair,), None, {}))
+    assert world.interactions[0].object_id == track.id != old.id
+
+
+@pytest.mark.parametrize("eye", [(0.2, 0.4, 0.5), (0.25, -0.4, 0.5)])
+def test_the_map_stays_with_an_exact_tf_in_a_very_different_view(eye):
+    odometry, last = Odometry(), view(eye=eye, target=(eye[0] - 0.05, eye[1], 0))
+    for seen in usual(), last:
+        image = shrink(seen.frame)
+        odometry.locate(image, seen.world_from_camera)
+        odometry.keep_view(image, image.depth_m > 0)
+    error = usual().world_from_camera @ odometry.map_from_camera - last.world_from_camera
+    assert np.abs(error).max() < 0.001

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.frame import Frame
@@ -115,6 +116,5 @@ def length_m(points: Array) -> float:
         return 0.0
     sample = points[:: len(points) // 400 + 1]
     sample = sample - sample.sum(0) / len(sample)
-    along = np.sort(sample @ cv2.eigen(sample.T @ sample)[2][0])
-    strays = len(along) // 100
-    return float(along[-1 - strays] - along[strays])
+    low, high = trimmed_extent(sample @ cv2.eigen(sample.T @ sample)[2][0], 0.01)
+    return float(high - low)

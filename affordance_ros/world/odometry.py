@@ -23,13 +23,16 @@ LEAP_M = 0.08
 SEARCH_M = 0.04
 POOR, GOOD, CLEARLY_BETTER = 0.35, 0.6, 0.15
 """Of a fit's agreement."""
+GAIN_PER_M = 0.15
+"""Surfaces look different from elsewhere, so a fit to a distant view may be centimetres off. To
+overrule TF, it must agree this much better for each metre between the two viewpoints."""
 
 
 @dataclass(frozen=True, eq=False)
 class _View:
-    corners: Array
+    map_from_camera: Array
     points: Array
-    """In the map, as are the corners."""
+    """In the map."""
     greys: Array
 
 
@@ -58,7 +61,7 @@ class Odometry:
 
     def locate(self, image: SmallFrame | None, fixed_from_camera: Array | None) -> None:
         last = self.map_from_camera
-        told = None if fixed_from_camera is None else _rigid(fixed_from_camera)
+        told = None if fixed_from_camera is None else orthonormalised(fixed_from_camera)
         if told is not None and self._map_from_fixed is None:
             self._map_from_fixed = last @ invert(told)
         # A TF that stands still may be that of a base without odometry.
@@ -74,21 +77,23 @@ class Odometry:
             self._views.clear()
             self._view, self._map_from_fixed = None, None
         self.leapt = self.lost or _apart_m(last, self.map_from_camera) > LEAP_M
-        self._step = np.eye(4) if self.leapt else _rigid(invert(last) @ self.map_from_camera)
+        self._step = (
+            np.eye(4) if self.leapt else orthonormalised(invert(last) @ self.map_from_camera)
+        )
         self._fixed_from_camera = told
 
     def keep_view(self, image: SmallFrame, lasting: Array) -> None:
         """Call this after `locate`, with the cells that show neither a person nor the robot."""
-        corners, view = transform_points(self.map_from_camera, VIEW_CORNERS), self._view
-        if view and _rms(view.corners - corners) < NEW_VIEW_M:
+        pose, view = self.map_from_camera, self._view
+        if view and _apart_m(view.map_from_camera, pose) < NEW_VIEW_M:
             if self._agreement > GOOD:
                 return
             self._views.remove(view)
         chosen = lasting & (image.depth_m > 0)
         if (count := np.count_nonzero(chosen)) >= LEAST_TESTED:
             some = np.random.default_rng(0).permutation(count)[:SAMPLES]
-            points = transform_points(self.map_from_camera, image.points(chosen)[some])
-            self._views.append(_View(corners, points, image.grey[chosen][some]))
+            points = transform_points(pose, image.points(chosen)[some])
+            self._views.append(_View(pose, points, image.grey[chosen][some]))
 
     def _by_images(self, image: SmallFrame | None, last: Array) -> Array | None:
         if image is None or not self._views or not image.depth_m.any():
@@ -105,25 +110,26 @@ class Odometry:
         if image is None or not self._views:
             return prior
         fit, view, before = self._fit(image, prior, 0.01), self._view, self._fixed_from_camera
-        pose = invert(fit.camera_from_points)
-        trusted = fit.agreement > POOR and _apart_m(pose, prior) < TF_ERROR_M
-        if before is None or _apart_m(before, told) > JUMP_M:
-            assert view
-            at_prior = fit if trusted else fit_of(image, view.points, view.greys, invert(prior))
-            if at_prior.agreement < 1 - CLEARLY_BETTER:
-                unmoved = self._fit(image, last @ self._step, 0.02)
-                tested = at_prior.tested >= LEAST_TESTED
-                if unmoved.agreement > max(GOOD, tested * at_prior.agreement + CLEARLY_BETTER):
-                    pose, self._agreement = self._steadied(unmoved, last), unmoved.agreement
-                    self._map_from_fixed = pose @ invert(told)
-                    return pose
-        self._view, self._agreement = view, fit.agreement * trusted
-        return self._steadied(fit, last) if trusted else prior
+        assert view
+        as_told = fit_of(image, view.points, view.greys, invert(prior))
+        needed = max(POOR, as_told.agreement + GAIN_PER_M * _apart_m(view.map_from_camera, prior))
+        corrects = (
+            fit.agreement > needed and _apart_m(invert(fit.camera_from_points), prior) < TF_ERROR_M
+        )
+        best = fit if corrects else as_told
+        agreement = best.agreement if best.tested >= LEAST_TESTED else 0.0
+        may_have_jumped = before is None or _apart_m(before, told) > JUMP_M
+        if may_have_jumped and best.agreement < 1 - CLEARLY_BETTER:
+            unmoved = self._fit(image, last @ self._step, 0.02)
+            if unmoved.agreement > max(GOOD, agreement + CLEARLY_BETTER):
+                pose, self._agreement = self._steadied(unmoved, last), unmoved.agreement
+                self._map_from_fixed = pose @ invert(told)
+                return pose
+        self._view, self._agreement = view, agreement
+        return self._steadied(best, last)
 
     def _fit(self, image: SmallFrame, guess: Array, reach_m: float) -> Fit:
-        corners = np.array([view.corners for view in self._views])
-        apart = ((corners - transform_points(guess, VIEW_CORNERS)) ** 2).sum((1, 2))
-        view = self._view = self._views[int(apart.argmin())]
+        view = self._view = min(self._views, key=lambda own: _apart_m(own.map_from_camera, guess))
         fit = register(image, view.points, view.greys, invert(guess), reach_m)
         return fit if fit.tested >= LEAST_TESTED else fit._replace(agreement=0.0)
 
@@ -133,14 +139,10 @@ class Odometry:
         return last if _apart_m(pose, last) < STEADY_M else pose
 
 
-def _rigid(pose: Array) -> Array:
+def orthonormalised(pose: Array) -> Array:
     """Poses that were written with few digits would scale the map, step by step."""
     return pose_matrix(pose[:3, 3], xyzw_from_matrix(pose[:3, :3]))
 
 
 def _apart_m(one: Array, other: Array) -> float:
     return displacement_m(one, other, VIEW_CORNERS)
-
-
-def _rms(offsets: Array) -> float:
-    return float(np.sqrt((offsets**2).sum(1).mean()))

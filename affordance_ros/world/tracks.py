@@ -120,19 +120,17 @@ class Tracks:
                 track.id, track.is_new, track.seconds_in_use = self._new_id(), True, 0.0
                 self.known[track.id] = track
 
-    def recognise(self, newcomers: Sequence[Track]) -> dict[int, int]:
-        """Give those that have just been described the ids that they had before, if any. The
-        answer has the new id for each id that changed."""
+    def recognise(self, described: Sequence[Track]) -> None:
+        """Give the newcomers among these the ids that they had before, if any."""
+        newcomers = [track for track in described if track.is_new]
         present = {*self.in_view, *newcomers}
         absent = [own for own in self.known.values() if own.description and own not in present]
         costs = np.full((len(newcomers), len(absent)), np.inf)
         for row, track in enumerate(newcomers):
             if track.description and absent:
                 costs[row] = _unlikeness(track, absent)
-        renamed = {}
         for row, column in cheapest_first(costs).items():
             track, earlier = newcomers[row], absent[column]
-            renamed[track.id] = earlier.id
             del self.known[track.id]
             track.id, track.seconds_in_use = earlier.id, earlier.seconds_in_use
             self.known[track.id] = track
@@ -140,7 +138,6 @@ class Tracks:
             if track.suspect and track.suspect not in self.in_view:
                 track.suspect.gone = True
             track.is_new, track.in_doubt, track.suspect = False, False, None
-        return renamed
 
     def _by_place(
         self, now: Sequence[Appearance], sure: dict[int, Track], last: set[Track], stamp_ns: int

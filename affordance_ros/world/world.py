@@ -95,7 +95,9 @@ class World:
     def locate(self, frame: Frame, image: SmallFrame | None) -> None:
         """`image` is the frame, shrunk."""
         self._image = image
-        self.odometry.locate(self._image, frame.fixed_from_camera)
+        if image and frame.robot is not None:  # It may move with the camera.
+            image = image._replace(depth_m=image.depth_m * ~_on_robot(image, frame))
+        self.odometry.locate(image, frame.fixed_from_camera)
         self.camera_from_map = invert(self.odometry.map_from_camera)
         self._frames += 1
         if self.odometry.lost:
@@ -176,12 +178,12 @@ class World:
         self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
         for track, look in asked.looks.items():
             track.learn(findings, look)
+        by_old_id: dict[int | None, Track] = {track.id: track for track in asked.looks}
         self.tracks.notice_swaps([t for t, look in asked.looks.items() if t.described is look])
-        newcomers = [t for t in asked.looks if t.is_new and self.tracks.known.get(t.id) is t]
-        ids = self.tracks.recognise(newcomers)
+        self.tracks.recognise([t for t in asked.looks if self.tracks.known.get(t.id) is t])
+        ids = {old_id: track.id for old_id, track in by_old_id.items()}
         self.interactions = tuple(
-            replace(pair, object_id=ids.get(pair.object_id or 0, pair.object_id))
-            for pair in findings.interactions
+            replace(pair, object_id=ids.get(pair.object_id)) for pair in findings.interactions
         )
         found = sighting.segmentation or key.segmentation
         if asked.image and found.labels is not None and asked.space is self._space:

@@ -9,11 +9,12 @@ import numpy as np
 
 from affordance_ros.evaluation.jitter import Jump, grasp_jump, jitter
 from affordance_ros.evaluation.world.playing import play, read_recorded, with_noise
-from affordance_ros.geometry.rigid import matrix_from_xyzw, pose_matrix, xyzw_from_matrix
+from affordance_ros.geometry.rigid import pose_matrix
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
+from affordance_ros.world.odometry import orthonormalised
 
 KITCHEN_HZ = 15
 STILL_RUNS = ((30, 30), (1, 6))
@@ -52,8 +53,7 @@ def _best_grasps(result: Result, fixed_from_camera: Array) -> Iterator[tuple[int
     for item in result.objects:
         for grasp in item.grasps.items[:1]:
             pose = fixed_from_camera @ pose_matrix(grasp.position, grasp.orientation_xyzw)
-            pose[:3, :3] = matrix_from_xyzw(xyzw_from_matrix(pose[:3, :3]))  # given with few digits
-            yield item.id, pose
+            yield item.id, orthonormalised(pose)
 
 
 def _summary(steps: Sequence[Jump | None]) -> str:
