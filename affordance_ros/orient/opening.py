@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 from safetensors.numpy import load_file
 
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import softmax, unit
 from affordance_ros.orient.belief import Belief
@@ -41,8 +42,7 @@ def describe(points: Array, up: Array, is_open: bool) -> tuple[Array, Array]:
     ray = unit(np.ones(len(points)) @ points)
     level_from_camera = heading_axes(up, ray)
     level = level_from_camera @ points.T
-    trim = len(points) // 100  # stray points must not set the scale
-    low, high = np.sort(level).T[[trim, -1 - trim], :, None]
+    low, high = trimmed_extent(level.T, 0.01)[..., None]
     size_m = np.maximum(high - low, 0.005)
     inside = ((level - low) / size_m).clip(0, 0.999)
     x, y, z = (inside * CELLS).astype(int)
