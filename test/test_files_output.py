@@ -15,9 +15,9 @@ from affordance_ros.camera.view import View
 from affordance_ros.cli.main import main
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.jitter import grasp_jump
-from affordance_ros.files.labels import Labels
 from affordance_ros.files.output import RunWriter
 from affordance_ros.files.overlay import PART_COLORS, draw_overlay
+from affordance_ros.files.overlay_labels import Labels
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import Grasp, Grasps

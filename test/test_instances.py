@@ -13,10 +13,10 @@ from PIL import Image
 from scipy.ndimage import binary_dilation
 
 from affordance_ros import AffordanceError, Config, Frame, Pipeline
+from affordance_ros.camera.instances import MaskPairing
 from affordance_ros.camera.settings import InputConfig
 from affordance_ros.camera.view import View
 from affordance_ros.files.folder import open_files
-from affordance_ros.files.instances import MaskPairing
 from affordance_ros.pipeline import load_stages
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import render

@@ -32,7 +32,7 @@ from affordance_ros.training.interact.photos import (
 )
 from affordance_ros.training.interact.scenes import detected_scene, true_scene
 from affordance_ros.types.detection import Detection, Detections
-from affordance_ros.types.people import Pair, Pairs, Party
+from affordance_ros.types.people import Pair, Pairs, Participant
 
 PERSON, CUP = (100.0, 50.0, 300.0, 450.0), (180.0, 200.0, 220.0, 250.0)
 ACTIONS = ("car drive", "car wash", "car no_interaction", "boat drive", "wine_glass sip")
@@ -147,8 +147,8 @@ def test_average_precision_by_hand():
     # Best first: unlabelled, right, the same again, nothing there, right but named a bowl, right.
     ranked = [("cup", 2), ("cup", 0), ("cup", 0), ("cup", 3), ("bowl", 1), ("cup", 1)]
     items = tuple(Detection(label, 1.0, boxes[at]) for label, at in ranked)
-    objects = tuple(Party(item.box, index) for index, item in enumerate(items))
-    pairs = Pairs((), (Party(PERSON),), objects, tuple(Pair(0, index) for index in range(6)))
+    objects = tuple(Participant(item.box, index) for index, item in enumerate(items))
+    pairs = Pairs((), (Participant(PERSON),), objects, tuple(Pair(0, index) for index in range(6)))
     scores = np.c_[np.zeros(6), np.linspace(0.9, 0.4, 6)]
     answer = Answer(photo, Detections(items, np.zeros(0), np.zeros(0)), pairs, scores)
     # Precision is 1 up to recall 0.5 (six points) and 2/4 beyond (five).

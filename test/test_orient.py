@@ -14,7 +14,7 @@ from affordance_ros.knowledge.vocabulary import Habitat
 from affordance_ros.orient import Habitats, check_against_depth, relate_to_people
 from affordance_ros.orient.axes import make_orientation
 from affordance_ros.orient.opening import depth_belief
-from affordance_ros.orient.people import relative_to_person
+from affordance_ros.orient.person_frame import relative_to_person
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import join, lathe, plain
 from affordance_ros.simulation.render import look_at, render

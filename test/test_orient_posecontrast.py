@@ -1,7 +1,6 @@
 """The published method: its network, checkpoint, angles, losses and annotations."""
 
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +9,15 @@ import torch
 from PIL import Image
 from scipy.io import savemat
 from scipy.spatial.transform import Rotation
-from transformers import ResNetConfig, ResNetModel
+from torch.nn import functional
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
 from affordance_ros.orient import Orienter
 from affordance_ros.orient.color import IMAGENET_MEAN, IMAGENET_STD, released_input
-from affordance_ros.orient.posecontrast import PoseContrast, load_released
+from affordance_ros.orient.posecontrast import load_released
 from affordance_ros.orient.viewpoint import angles_from_axes, axes_from_angles
+from affordance_ros.orient.viewpoint_head import ViewpointHead
 from affordance_ros.runtime.torch_backend import TorchNetwork
 from affordance_ros.training.orient import losses
 from affordance_ros.training.orient.photos import Label, Photo, augmented, viewpoint_photos
@@ -33,35 +33,46 @@ class EagerRuntime:
         return TorchNetwork(spec, "cpu", fast=False)
 
 
-@pytest.fixture(scope="module")
-def network():
+def resnet_50(pixels):
+    """Random weights under torchvision's names, and the features that its ResNet-50 gives."""
     torch.manual_seed(0)
-    return PoseContrast().eval().requires_grad_(False)
+    weights = {"fc.weight": torch.zeros(128, 2048)}
+
+    def layer(x, conv, norm, channels, size, stride=1):
+        kernel = torch.randn(channels, x.shape[1], size, size) / (size * x.shape[1] ** 0.5)
+        numbers = torch.rand(4, channels) + torch.tensor([[-0.5], [0.5], [0.5], [-0.5]])
+        names = (f"{norm}.{name}" for name in ("running_mean", "running_var", "weight", "bias"))
+        weights.update({f"{conv}.weight": kernel, **dict(zip(names, numbers, strict=True))})
+        return functional.batch_norm(
+            functional.conv2d(x, kernel, None, stride, size // 2), *numbers
+        )
+
+    x = functional.max_pool2d(layer(pixels, "conv1", "bn1", 64, 7, 2).relu(), 3, 2, 1)
+    for stage, blocks in enumerate((3, 4, 6, 3), 1):
+        for block in range(blocks):
+            at, width = f"layer{stage}.{block}.", 32 * 2**stage
+            stride = 2 if stage > 1 and not block else 1
+            y = layer(x, f"{at}conv1", f"{at}bn1", width, 1).relu()
+            y = layer(y, f"{at}conv2", f"{at}bn2", width, 3, stride).relu()
+            if not block:
+                x = layer(x, f"{at}downsample.0", f"{at}downsample.1", 4 * width, 1, stride)
+            x = (x + layer(y, f"{at}conv3", f"{at}bn3", 4 * width, 1)).relu()
+    return weights, x.mean((2, 3))
 
 
-def test_the_backbone_equals_the_resnet_50_of_transformers(network):
-    def their_name(name):
-        name = re.sub(r"^(conv|bn)1", r"embedder.embedder.\1", name)
-        name = re.sub(r"layer(\d)", lambda m: f"encoder.stages.{int(m[1]) - 1}.layers", name)
-        name = re.sub(r"(conv|bn)(\d)", lambda m: f"layer.{int(m[2]) - 1}.{m[1]}", name)
-        name = name.replace("downsample.0", "shortcut.conv").replace("downsample.1", "shortcut.bn")
-        return name.replace(".conv.", ".convolution.").replace(".bn.", ".normalization.")
-
-    theirs = ResNetModel(ResNetConfig()).eval().requires_grad_(False)
-    theirs.load_state_dict({their_name(k): v for k, v in network.net_feat.state_dict().items()})
+@torch.no_grad()
+def test_a_released_checkpoint_answers_through_the_stage(tmp_path):
     pixels = torch.randn(1, 3, 96, 96)
-    torch.testing.assert_close(network.net_feat(pixels), theirs(pixels).pooler_output.flatten(1))
-
-
-def test_a_released_checkpoint_answers_through_the_stage(network, tmp_path):
-    head = {name: value.clone() for name, value in network.net_vp.state_dict().items()}
+    backbone, features = resnet_50(pixels)
+    head = ViewpointHead().state_dict()
     # Azimuth 90 (facing left), elevation 30 and no in-plane turn, each as a bin and an offset.
     for angle, best, offset in (("azi", 5, 1.0), ("ele", 8, 0.0), ("inp", 12, 0.0)):
         head[f"fc_cls_{angle}.bias"][best] = 50
         head[f"fc_reg_{angle}.weight"].zero_()
         head[f"fc_reg_{angle}.bias"].fill_(offset)
-    features = {**network.net_feat.state_dict(), "fc.weight": torch.zeros(128, 2048)}
-    torch.save({"epoch": 14, "net_feat": features, "net_vp": head}, tmp_path / "ckpt.pth")
+    torch.save({"epoch": 14, "net_feat": backbone, "net_vp": head}, tmp_path / "ckpt.pth")
+    loaded = load_released(tmp_path / "ckpt.pth").net_feat(pixels)
+    torch.testing.assert_close(loaded, features, rtol=1e-4, atol=1e-4)
     orient = Orienter(EagerRuntime(), Config(orient_checkpoint=str(tmp_path / "ckpt.pth")))
     segment = Segment((5, 5, 40, 60), np.empty((0, 3), np.float32), None, None, 0.0, None)
     identity = Identity(traits=(Scored("has_up", 1), Scored("has_front", 1)))

@@ -26,7 +26,7 @@ from affordance_ros.msg import Region
 from affordance_ros.reach import Arm
 from affordance_ros.ros.arm_messages import load_message, read_load
 from affordance_ros.ros.frames import transform_message
-from affordance_ros.ros.managed import LATCHED
+from affordance_ros.ros.lifecycle import LATCHED
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose
 from affordance_ros.simulation import shapes

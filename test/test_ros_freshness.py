@@ -23,8 +23,8 @@ from affordance_ros.camera.view import View
 from affordance_ros.grasp import load_hand
 from affordance_ros.msg import World
 from affordance_ros.ros.answer import Answer
-from affordance_ros.ros.changes import has_changed
 from affordance_ros.ros.freshness import Freshness, StaleError
+from affordance_ros.ros.scene_change import has_changed
 from affordance_ros.simulation.render import look_at, render
 
 TOPICS = {

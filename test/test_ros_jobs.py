@@ -22,7 +22,7 @@ from affordance_ros.msg import InstanceMasks
 from affordance_ros.ros.frames import OPTICAL_FRAME, image_message
 from affordance_ros.ros.layout import JOBS, node_name
 from affordance_ros.ros.message_types import message_type
-from affordance_ros.ros.parts import PART_TOPICS
+from affordance_ros.ros.stage_messages import PART_TOPICS
 
 NAMES = ("mug", "bottle", "apple")
 

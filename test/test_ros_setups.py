@@ -32,7 +32,7 @@ from affordance_ros.camera.settings import InputConfig
 from affordance_ros.files.inputs import open_input
 from affordance_ros.files.messages import header_message
 from affordance_ros.grasp import load_hand
-from affordance_ros.ros import examine, transport
+from affordance_ros.ros import doctor, transport
 from affordance_ros.ros.camera import Camera, resolve_topics
 from affordance_ros.ros.frames import transform_message
 from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP
@@ -217,10 +217,10 @@ def test_launch_files_need_no_library_that_a_distribution_lacks():
 
 
 def test_doctor_listens_from_the_first_frame_however_late(monkeypatch):
-    monkeypatch.setattr(examine, "DISCOVERY_S", rig.PATIENCE_S)
+    monkeypatch.setattr(doctor, "DISCOVERY_S", rig.PATIENCE_S)
     with rig.Watcher("") as observer:
         threading.Timer(1.0, observer.add_camera).start()
-        assert "640x480" in examine.examine_camera([], 0.1)
+        assert "640x480" in doctor.examine_camera([], 0.1)
 
 
 def test_a_users_own_dds_set_up_is_left_alone(monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from affordance_ros.geometry.pinhole import organised_cloud
-from affordance_ros.pipeline.upright import Upright, turn_frame
+from affordance_ros.pipeline.camera_roll import Upright, turn_frame
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import GraspRequest
 

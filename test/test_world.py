@@ -12,8 +12,8 @@ from affordance_ros.evaluation.jitter import grasp_jump
 from affordance_ros.evaluation.world.playing import at, roughly, with_noise
 from affordance_ros.geometry.rigid import invert, pose_from_rpy, pose_matrix, transform_points
 from affordance_ros.geometry.voxels import occupied_points, seen_free
+from affordance_ros.pipeline.camera_roll import turn_frame
 from affordance_ros.pipeline.idle import IDLE
-from affordance_ros.pipeline.upright import turn_frame
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import TABLE_SIZE_M, builtin_scene, empty_table, rest

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from threading import Condition
 
 from affordance_ros.camera.headers import Message, stamp_of
-from affordance_ros.camera.links import JUMP_NS
+from affordance_ros.camera.tf_history import JUMP_NS
 from affordance_ros.errors import AffordanceError
 from affordance_ros.types.basic import SECOND_NS
 

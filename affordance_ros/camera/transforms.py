@@ -8,7 +8,7 @@ from threading import RLock
 import numpy as np
 
 from affordance_ros.camera.headers import Message, frame_name, frame_of, stamp_of
-from affordance_ros.camera.links import JUMP_NS, Accounts, Link
+from affordance_ros.camera.tf_history import JUMP_NS, Accounts, Link
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.types.basic import SECOND_NS, Array

@@ -59,7 +59,7 @@ def _libraries() -> str:
 
 def _ros() -> str:
     require_ros()
-    from affordance_ros.ros.examine import examine_middleware
+    from affordance_ros.ros.doctor import examine_middleware
 
     notes = [examine_middleware()]
     for package in ("tf2_msgs", "moveit_msgs", "vision_msgs"):
@@ -94,6 +94,6 @@ def _known_answer(config: Config) -> str:
 
 def _camera(ros_arguments: list[str], seconds: float) -> str:
     require_ros()
-    from affordance_ros.ros.examine import examine_camera
+    from affordance_ros.ros.doctor import examine_camera
 
     return examine_camera(ros_arguments, seconds)

@@ -15,7 +15,7 @@ from affordance_ros.camera.synchronizer import Synchronizer
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files import realsense_sdk
 from affordance_ros.files.bag_reader import TF_TYPE, BagReader
-from affordance_ros.files.discovery import discover
+from affordance_ros.files.bag_topics import discover
 from affordance_ros.files.source import Item, Source, StampNames
 
 MAX_TF_AHEAD = 1000

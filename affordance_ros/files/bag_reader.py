@@ -18,14 +18,14 @@ from rosbags.typesys.store import Typestore
 
 from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
-from affordance_ros.files import realsense_sdk, salvage
+from affordance_ros.files import bag_recovery, realsense_sdk
 from affordance_ros.files.source import natural_key
 
 SUFFIXES = (".mcap", ".db3", ".bag", ".zstd", ".active")
 FORMATS: dict[bytes, tuple[Any, Any]] = {
-    salvage.MCAP_MAGIC: (McapReader, salvage.scan_mcap),
-    salvage.SQLITE_MAGIC: (Sqlite3Reader, salvage.scan_sqlite),
-    salvage.ROS1_MAGIC: (rosbag1.Reader, salvage.scan_ros1),
+    bag_recovery.MCAP_MAGIC: (McapReader, bag_recovery.scan_mcap),
+    bag_recovery.SQLITE_MAGIC: (Sqlite3Reader, bag_recovery.scan_sqlite),
+    bag_recovery.ROS1_MAGIC: (rosbag1.Reader, bag_recovery.scan_ros1),
 }
 TF_TYPE = "tf2_msgs/msg/TFMessage"
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ class BagReader(ExitStack):
                     message = self._parse(topic, data, type_name, file.is_ros1)
                 except (
                     SerdeError,
-                    *salvage.DAMAGE,
+                    *bag_recovery.DAMAGE,
                     AssertionError,
                     IndexError,
                     MemoryError,
@@ -98,7 +98,7 @@ class BagReader(ExitStack):
 
     def _parse(self, topic: str, data: bytes, type_name: str, is_ros1: bool) -> Message:
         if not is_ros1:
-            return self._ros2_types.deserialize_cdr(salvage.inflate_message(data), type_name)
+            return self._ros2_types.deserialize_cdr(bag_recovery.inflate_message(data), type_name)
         same = TF_TYPE if type_name == "tf/msg/tfMessage" else type_name
         data, unit_m = realsense_sdk.split_unit(topic, data)
         message = self._ros1_types.deserialize_ros1(data, same)
@@ -112,10 +112,10 @@ class _File:
         self.path = self._plain = path
         if path.suffix == ".zstd":
             self._plain = Path(stack.enter_context(TemporaryDirectory()), path.stem)
-            salvage.inflate_file(path, self._plain)
+            bag_recovery.inflate_file(path, self._plain)
         with self._plain.open("rb") as file:
             start = file.read(16)
-        self.is_ros1 = start.startswith(salvage.ROS1_MAGIC)
+        self.is_ros1 = start.startswith(bag_recovery.ROS1_MAGIC)
         self.reader: Any = None
         self.counts: Counter[tuple[str, str]] = Counter()
         self._scan: Any = lambda _: ()
@@ -146,7 +146,7 @@ class _File:
             for connection in reader.connections:
                 self.counts[connection.topic, connection.msgtype] += connection.msgcount
 
-    def records(self, topics: Collection[str]) -> Iterator[salvage.Record]:
+    def records(self, topics: Collection[str]) -> Iterator[bag_recovery.Record]:
         reached_ns = -1
         if self.reader is not None:
             wanted = [one for one in self.reader.connections if one.topic in topics]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from affordance_ros.files.labels import BACKGROUND, Color, Labels, Line
+from affordance_ros.files.overlay_labels import BACKGROUND, Color, Labels, Line
 from affordance_ros.geometry.boxes import box_areas
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.rigid import matrix_from_xyzw

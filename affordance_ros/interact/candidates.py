@@ -8,7 +8,7 @@ from affordance_ros.geometry.boxes import as_boxes, box_areas, box_gaps, box_iou
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detection, Detections
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.people import Party
+from affordance_ros.types.people import Participant
 
 PERSON_SCORE = 0.7
 MAX_PEOPLE = 8
@@ -59,12 +59,12 @@ def pick_doubtful(items: Sequence[Detection]) -> list[int]:
     return picked[: min(DOUBTFUL_FOR_EACH_PERSON * len(people), MAX_DOUBTFUL)]
 
 
-def label_of(party: Party, detections: Detections) -> str | None:
+def label_of(party: Participant, detections: Detections) -> str | None:
     at = party.detection_index
     return None if at is None else detections.items[at].label
 
 
-def score_of(party: Party, detections: Detections) -> float:
+def score_of(party: Participant, detections: Detections) -> float:
     at = party.detection_index
     return UNBOXED_SCORE if at is None else detections.items[at].score
 

@@ -9,7 +9,7 @@ from affordance_ros.geometry.boxes import as_boxes, box_areas, box_iou, share_in
 from affordance_ros.interact.candidates import nearness, score_of
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detections
-from affordance_ros.types.people import Pair, Pairs, Party
+from affordance_ros.types.people import Pair, Pairs, Participant
 
 GEOMETRY_SIZE = 36
 LAYOUT_SIZE = 10
@@ -67,7 +67,7 @@ def paper_graph(size: tuple[int, int], detections: Detections) -> tuple[PaperGra
         np.array(pairs, np.int64).reshape(-1, 2),
         np.zeros(len(pairs), np.float32),
     )
-    parties = tuple(Party(detections.items[index].box, index) for index in nodes)
+    parties = tuple(Participant(detections.items[index].box, index) for index in nodes)
     return graph, Pairs((), parties[: len(chosen[0])], parties, tuple(Pair(*p) for p in pairs))
 
 

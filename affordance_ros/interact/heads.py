@@ -23,7 +23,7 @@ from affordance_ros.interact.head_file import CROP_FORMAT, PAPER_FORMAT, read_he
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, weights_identity
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection, Detections
-from affordance_ros.types.people import Pair, Pairs, Party
+from affordance_ros.types.people import Pair, Pairs, Participant
 
 if TYPE_CHECKING:
     from torch import nn
@@ -146,5 +146,5 @@ def _example() -> tuple[tuple[int, int], Detections, Pairs]:
     detections = Detections(
         items, np.zeros((3, TOKEN_SIZE), np.float32), np.zeros(SCENE_SIZE, np.float32)
     )
-    parties = tuple(Party(item.box, index) for index, item in enumerate(items))
+    parties = tuple(Participant(item.box, index) for index, item in enumerate(items))
     return (8, 8), detections, Pairs((), parties[:1], parties[1:], (Pair(0, 0), Pair(0, 1)))

@@ -18,11 +18,11 @@ from affordance_ros.interact.candidates import (
     pick_people,
     score_of,
 )
-from affordance_ros.interact.reach import body_points, gap_m
+from affordance_ros.interact.distance import body_points, gap_m
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detections
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.people import Pair, Pairs, Party
+from affordance_ros.types.people import Pair, Pairs, Participant
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings
 
@@ -43,7 +43,7 @@ NO_CROPS = Embeddings(
 
 def propose_pairs(frame: Frame, detections: Detections, segmentation: Segmentation) -> Pairs:
     """Keep the objects nearest to people, and spend the crops on the likeliest pairs."""
-    people = [Party(detections.items[i].box, i) for i in pick_people(detections.items)]
+    people = [Participant(detections.items[i].box, i) for i in pick_people(detections.items)]
     people += _unboxed_people(frame, detections, segmentation, people)
     if not people:
         return Pairs()
@@ -101,8 +101,8 @@ def object_crop(thing: BoxXyxy, person: BoxXyxy) -> BoxXyxy:
 
 
 def _unboxed_people(
-    frame: Frame, detections: Detections, segmentation: Segmentation, boxed: list[Party]
-) -> list[Party]:
+    frame: Frame, detections: Detections, segmentation: Segmentation, boxed: list[Participant]
+) -> list[Participant]:
     """The parts of the body mask that are at an object and in nobody's box: DETR often misses an
     arm that reaches in. Each takes the token of a faint box on it, if there is one."""
     at_body = [s.box for s in segmentation.segments if s.touched_by_body or s.near_body]
@@ -112,19 +112,19 @@ def _unboxed_people(
     stats = cv2.connectedComponentsWithStats(small)[2][1:]
     stats = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")] * float(MASK_STEP_PX)
     faint = [at for at, item in enumerate(detections.items) if item.label == PERSON]
-    found: list[Party] = []
+    found: list[Participant] = []
     for x, y, width, height in stats[:MAX_PEOPLE, :4].tolist():
         box, known = (x, y, x + width, y + height), [party.box for party in boxed + found]
         if (share_inside(box, known) > 0.7).any() or nearness([box], at_body).max() < 0.5:
             continue
         overlap = box_iou(box, [detections.items[at].box for at in faint])[0]
         alike = overlap.max(initial=0) >= SAME_OBJECT_IOU
-        found.append(Party(box, faint[overlap.argmax()] if alike else None))
+        found.append(Participant(box, faint[overlap.argmax()] if alike else None))
     return found[: MAX_PEOPLE - len(boxed)]
 
 
 def _gaps_m(
-    frame: Frame, segmentation: Segmentation, people: list[Party], objects: list[Party]
+    frame: Frame, segmentation: Segmentation, people: list[Participant], objects: list[Participant]
 ) -> Array:
     """(people, objects), NaN where depth does not tell."""
     gaps_m = np.full((len(people), len(objects)), np.nan)
@@ -137,7 +137,7 @@ def _gaps_m(
     return gaps_m
 
 
-def _stake(thing: Party, segmentation: Segmentation) -> int:
+def _stake(thing: Participant, segmentation: Segmentation) -> int:
     at = thing.segment_index
     return 0 if at is None else 1 + segmentation.segments[at].touched_by_body
 
@@ -146,7 +146,7 @@ def _best_first(values: Array) -> list[int]:
     return np.argsort(-values, kind="stable").tolist()
 
 
-def _objects(detections: Detections, segmentation: Segmentation) -> list[Party]:
+def _objects(detections: Detections, segmentation: Segmentation) -> list[Participant]:
     """Every segment, named or not, and the boxes that depth gave no segment."""
     items, segments = detections.items, segmentation.segments
     doubtful = pick_doubtful(items)
@@ -160,9 +160,11 @@ def _objects(detections: Detections, segmentation: Segmentation) -> list[Party]:
         match = max(own or alike, key=overlap_and_score[index].__getitem__, default=None)
         if match is not None:
             unclaimed.remove(match)
-        objects.append(Party(segment.box if match is None else items[match].box, match, index))
+        objects.append(
+            Participant(segment.box if match is None else items[match].box, match, index)
+        )
     return objects + [
-        Party(items[i].box, i)
+        Participant(items[i].box, i)
         for i in unclaimed
         if (items[i].score >= CONFIDENT_SCORE or i in doubtful)
         and not (overlap[:, i] >= SAME_OBJECT_IOU).any()

@@ -8,7 +8,7 @@ from torch import nn
 
 from affordance_ros.encode.encoder import CHANNELS, GRID_SIDE
 from affordance_ros.orient.belief import SPHERE
-from affordance_ros.orient.posecontrast import ViewpointHead
+from affordance_ros.orient.viewpoint_head import ViewpointHead
 
 PARTS = 128
 WIDTHS = (384, 256)

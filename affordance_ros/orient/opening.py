@@ -15,6 +15,7 @@ from affordance_ros.geometry.planes import heading_axes
 from affordance_ros.geometry.vectors import softmax, unit
 from affordance_ros.orient.belief import Belief
 from affordance_ros.runtime import HEADS
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.types.basic import Array
 
 DEPTH_HEAD = HEADS / "orient_depth.safetensors"
@@ -60,13 +61,9 @@ def describe(points: Array, up: Array, is_open: bool) -> tuple[Array, Array]:
 def depth_belief(points: Array, up: Array, is_open: bool) -> Belief:
     """Over the object's up, in the camera's frame."""
     values, camera_from_level = describe(points, up, is_open)
-    *hidden, (weight, bias) = _layers()
-    for hidden_weight, hidden_bias in hidden:
-        values = np.maximum(hidden_weight @ values + hidden_bias, 0)
-    return Belief(LEVEL_DIRECTIONS @ camera_from_level.T, softmax(weight @ values + bias))
+    return Belief(LEVEL_DIRECTIONS @ camera_from_level.T, softmax(_network()(values)))
 
 
 @cache
-def _layers() -> list[tuple[Array, Array]]:
-    tensors = {name: value.astype(np.float32) for name, value in load_file(DEPTH_HEAD).items()}
-    return [(tensors[f"{n}.weight"], tensors[f"{n}.bias"]) for n in range(len(tensors) // 2)]
+def _network() -> Perceptron:
+    return Perceptron.from_state_dict(load_file(DEPTH_HEAD))

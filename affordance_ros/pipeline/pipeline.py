@@ -13,6 +13,7 @@ from affordance_ros.find import Finder
 from affordance_ros.grasp import Hand, check_request, surface_sampler
 from affordance_ros.grasp.rules import load_rules
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.pipeline.camera_roll import QUARTER, Upright, turn_frame, turn_result
 from affordance_ros.pipeline.grasping import grasp_target, grasps_that_stand, within_workspace
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.joining import (
@@ -23,12 +24,11 @@ from affordance_ros.pipeline.joining import (
     with_shapes,
 )
 from affordance_ros.pipeline.lane import BackgroundLane
-from affordance_ros.pipeline.naming import as_given, note_names
 from affordance_ros.pipeline.reports import Reports
 from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
 from affordance_ros.pipeline.steady import Steady
-from affordance_ros.pipeline.upright import QUARTER, Upright, turn_frame, turn_result
+from affordance_ros.pipeline.user_masks import as_given, note_names
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.basic import SECOND_NS

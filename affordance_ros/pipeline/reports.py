@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.pipeline.upright import QUARTER
+from affordance_ros.pipeline.camera_roll import QUARTER
 from affordance_ros.types.basic import Array
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import ObjectResult

@@ -13,8 +13,8 @@ from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import relate_to_people
 from affordance_ros.people.outline import without_people
 from affordance_ros.pipeline.idle import IDLE
-from affordance_ros.pipeline.naming import as_named
 from affordance_ros.pipeline.stages import Stages
+from affordance_ros.pipeline.user_masks import as_named
 from affordance_ros.reason import with_seen_opening
 from affordance_ros.segment import depth_fault
 from affordance_ros.types.basic import Array

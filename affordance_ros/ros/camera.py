@@ -12,12 +12,12 @@ from rclpy.node import Node
 from affordance_ros.camera.capture import Capture
 from affordance_ros.camera.drivers import Topics, base_topic, info_beside, topics_for
 from affordance_ros.camera.headers import Message, stamp_of
+from affordance_ros.camera.instances import MaskPairing
 from affordance_ros.camera.settings import InputConfig
 from affordance_ros.camera.synchronizer import Synchronizer
 from affordance_ros.camera.view import View
 from affordance_ros.errors import AffordanceError
-from affordance_ros.files.instances import MaskPairing
-from affordance_ros.ros.managed import STEADY, Spinner, helper_node
+from affordance_ros.ros.lifecycle import STEADY, Spinner, helper_node
 from affordance_ros.ros.subscriptions import TYPES, Subscriptions
 from affordance_ros.ros.transport import full_reassembly, small_buffers
 

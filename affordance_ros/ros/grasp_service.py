@@ -19,8 +19,10 @@ from affordance_ros.grasp import Hand
 from affordance_ros.msg import Relation
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import option_message
-from affordance_ros.ros.changes import has_changed
-from affordance_ros.ros.choosing import (
+from affordance_ros.ros.freshness import StaleError
+from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.message_types import message_type
+from affordance_ros.ros.object_selection import (
     AmbiguousError,
     Choice,
     NoMatchError,
@@ -28,12 +30,10 @@ from affordance_ros.ros.choosing import (
     choose,
     name_of,
 )
-from affordance_ros.ros.freshness import StaleError
-from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.off_thread import serve_off_thread
 from affordance_ros.ros.plan import Outcome, Plan
 from affordance_ros.ros.poses import link_pose
+from affordance_ros.ros.scene_change import has_changed
 from affordance_ros.ros.serving import Reply, ReplyFrame, ServingNode, failure, match_messages
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.grasp import GraspRequest, Grasps

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import BAD_RECORDING, BAD_SETUP
-from affordance_ros.ros.managed import start_ros
+from affordance_ros.ros.lifecycle import start_ros
 
 if TYPE_CHECKING:
     from affordance_ros.ros.pipeline_node import PipelineNode

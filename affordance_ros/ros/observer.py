@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from affordance_ros.camera.headers import Message
 from affordance_ros.errors import AffordanceError
-from affordance_ros.ros.managed import Spinner, start_ros
+from affordance_ros.ros.lifecycle import Spinner, start_ros
 
 
 class Observer(ExitStack):

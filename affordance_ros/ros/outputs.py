@@ -16,21 +16,21 @@ from visualization_msgs.msg import MarkerArray
 
 from affordance_ros.camera.headers import Message
 from affordance_ros.files.jsonl import result_record
-from affordance_ros.files.labels import Color
 from affordance_ros.files.messages import details_message, result_message, world_message
 from affordance_ros.files.overlay import draw_overlay, object_color
+from affordance_ros.files.overlay_labels import Color
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.voxels import occupied_points
 from affordance_ros.msg import ObjectAffordanceArray, ObjectDetailsArray, World
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.frames import image_message
 from affordance_ros.ros.layout import ALL, NAME, PARTS
-from affordance_ros.ros.managed import DELIVERY_WAIT
+from affordance_ros.ros.lifecycle import DELIVERY_WAIT
 from affordance_ros.ros.markers import markers_message, world_markers_message
 from affordance_ros.ros.message_types import message_type
-from affordance_ros.ros.parts import PART_TOPICS, optical
 from affordance_ros.ros.poses import grasp_pose, link_pose
 from affordance_ros.ros.recorder import Recorder
+from affordance_ros.ros.stage_messages import PART_TOPICS, optical
 from affordance_ros.types.basic import Array
 
 Builder = Callable[[Message, Answer], Message]

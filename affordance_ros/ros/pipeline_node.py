@@ -33,10 +33,10 @@ from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import read_load
 from affordance_ros.ros.camera import Camera
+from affordance_ros.ros.diagnostics import Health
 from affordance_ros.ros.follow_action import FollowAction
 from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.grasp_service import GraspService
-from affordance_ros.ros.health import Health
 from affordance_ros.ros.jobs import (
     PART_PERIOD_S,
     SEPARATE_THREADS,
@@ -45,14 +45,14 @@ from affordance_ros.ros.jobs import (
     input_settings,
 )
 from affordance_ros.ros.layout import ALL, LOAD_TOPIC, PARTS, node_name
-from affordance_ros.ros.listener import Listener
-from affordance_ros.ros.managed import LATCHED, STEADY, ManagedNode
+from affordance_ros.ros.lifecycle import LATCHED, STEADY, ManagedNode
 from affordance_ros.ros.outputs import Outputs
 from affordance_ros.ros.parameter_files import read_sections
 from affordance_ros.ros.place_service import PlaceService
 from affordance_ros.ros.recorder import Recorder
 from affordance_ros.ros.robot import Robot
 from affordance_ros.ros.settings import NodeConfig
+from affordance_ros.ros.stage_listener import Listener
 from affordance_ros.runtime import Runtime
 from affordance_ros.types.grasp import GraspRequest
 from affordance_ros.types.reach import Load

@@ -9,10 +9,10 @@ from affordance_ros.files.messages import removed_messages
 from affordance_ros.msg import Load
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.arm_messages import load_message, placement_message, read_load
-from affordance_ros.ros.choosing import AmbiguousError, Matches, NoMatchError, choose
 from affordance_ros.ros.layout import LOAD_TOPIC, NAME
-from affordance_ros.ros.managed import LATCHED
+from affordance_ros.ros.lifecycle import LATCHED
 from affordance_ros.ros.message_types import message_type
+from affordance_ros.ros.object_selection import AmbiguousError, Matches, NoMatchError, choose
 from affordance_ros.ros.off_thread import serve_off_thread
 from affordance_ros.ros.serving import ReplyFrame, ServingNode, failure, match_messages
 from affordance_ros.srv import PlanGrasps, PlanPlacements, SetLoad

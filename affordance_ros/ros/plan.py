@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from affordance_ros.grasp import Hand
 from affordance_ros.ros.answer import Answer
-from affordance_ros.ros.choosing import Known, Matches
+from affordance_ros.ros.object_selection import Known, Matches
 from affordance_ros.ros.serving import ReplyFrame
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.reach import Pick

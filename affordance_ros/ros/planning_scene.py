@@ -12,7 +12,7 @@ from shape_msgs.msg import SolidPrimitive
 from affordance_ros.files.messages import header_message
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.layout import NAME
-from affordance_ros.ros.managed import DELIVERY_WAIT, STEADY
+from affordance_ros.ros.lifecycle import DELIVERY_WAIT, STEADY
 from affordance_ros.ros.message_types import message_type
 from affordance_ros.ros.poses import bounds_pose
 

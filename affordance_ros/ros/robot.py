@@ -18,7 +18,7 @@ from affordance_ros.reach import Arm
 from affordance_ros.reach.urdf import require_pinocchio
 from affordance_ros.reach.warm_up import warm_up
 from affordance_ros.ros.camera import resolved_topic
-from affordance_ros.ros.managed import LATCHED, Spinner, helper_node
+from affordance_ros.ros.lifecycle import LATCHED, Spinner, helper_node
 from affordance_ros.ros.settings import NodeConfig
 from affordance_ros.types.reach import ArmState, Load
 

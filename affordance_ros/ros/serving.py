@@ -18,10 +18,10 @@ from affordance_ros.msg import Match
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.ros.answer import Answer
-from affordance_ros.ros.choosing import AmbiguousError, Matches, NoMatchError
 from affordance_ros.ros.freshness import Freshness, StaleError
-from affordance_ros.ros.managed import Complaints
+from affordance_ros.ros.lifecycle import Complaints
 from affordance_ros.ros.message_types import message_type
+from affordance_ros.ros.object_selection import AmbiguousError, Matches, NoMatchError
 from affordance_ros.srv import PlanGrasps
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import OrientedBox

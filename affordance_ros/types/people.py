@@ -29,7 +29,7 @@ class Bodies:
 
 
 @dataclass(frozen=True)
-class Party:
+class Participant:
     """A person or an object that takes part in pairs. An index is None where there is none."""
 
     box: BoxXyxy
@@ -51,8 +51,8 @@ class Pairs:
     """Person-object pairs worth scoring, and the image regions to encode for them."""
 
     crop_boxes: tuple[BoxXyxy, ...] = ()
-    people: tuple[Party, ...] = ()
-    objects: tuple[Party, ...] = ()
+    people: tuple[Participant, ...] = ()
+    objects: tuple[Participant, ...] = ()
     items: tuple[Pair, ...] = ()
 
 

@@ -15,8 +15,8 @@ from affordance_ros.interact.actions import in_hand
 from affordance_ros.interact.candidates import CONFIDENT_SCORE, nearness
 from affordance_ros.interact.graph import pair_certainty
 from affordance_ros.interact.heads import Scores
-from affordance_ros.interact.listing import phantoms
 from affordance_ros.interact.scorer import join_scores
+from affordance_ros.interact.without_depth import phantoms
 from affordance_ros.people import Evidence, decide_state
 from affordance_ros.people.contact import is_at
 from affordance_ros.table import print_table

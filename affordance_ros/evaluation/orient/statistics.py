@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.vectors import unit
 from affordance_ros.orient.axes import VIEWER_FROM_OPTICAL
-from affordance_ros.orient.people import relative_to_person
+from affordance_ros.orient.person_frame import relative_to_person
 from affordance_ros.saving import save_file
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.pose import Orientation

@@ -20,7 +20,7 @@ from affordance_ros.training.interact.photos import MATCH_IOU, Photo, TruePair
 from affordance_ros.types.basic import UNKNOWN, Array, BoxXyxy
 from affordance_ros.types.detection import PERSON, Detection, Detections
 from affordance_ros.types.frame import Frame
-from affordance_ros.types.people import Pair, Pairs, Party
+from affordance_ros.types.people import Pair, Pairs, Participant
 from affordance_ros.types.scene import Segmentation
 
 Embed = Callable[[Sequence[BoxXyxy]], Array]
@@ -69,17 +69,17 @@ def true_scene(photo: Photo, found: Detections, embed: Embed) -> Scene:
     tokens: list[Array] = []
     crop_boxes: list[BoxXyxy] = []
 
-    def add(label: str, box: BoxXyxy, crop: BoxXyxy | None, has_box: bool = True) -> Party:
+    def add(label: str, box: BoxXyxy, crop: BoxXyxy | None, has_box: bool = True) -> Participant:
         if crop:
             crop_boxes.append(crop)
         crop_index = len(crop_boxes) - 1 if crop else None
         if label == UNKNOWN:
-            return Party(box, crop_index=crop_index)
+            return Participant(box, crop_index=crop_index)
         overlap = box_iou(box, [item.box for item in found.items])[0] * has_box
         matched = overlap.max(initial=0) >= MATCH_IOU
         tokens.append(found.tokens[overlap.argmax()] if matched else np.zeros(TOKEN_SIZE))
         items.append(Detection(label, 1.0, box))
-        return Party(box, len(items) - 1, crop_index=crop_index)
+        return Participant(box, len(items) - 1, crop_index=crop_index)
 
     boxes = list(dict.fromkeys(pair.person_box for pair in labelled(photo)))
     people = [add(PERSON, box, box) for box in boxes]

@@ -24,7 +24,12 @@ from affordance_ros.pipeline.reports import Handling, Reports
 from affordance_ros.ros.answer import Answer
 from affordance_ros.ros.freshness import Freshness
 from affordance_ros.ros.layout import NAME, PARTS
-from affordance_ros.ros.parts import PART_TOPICS, read_box, read_interaction, read_orientation
+from affordance_ros.ros.stage_messages import (
+    PART_TOPICS,
+    read_box,
+    read_interaction,
+    read_orientation,
+)
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
