@@ -234,3 +234,12 @@ def test_hard_reaches(stages, seed):
     assert [
         name for name, fault in faults.items() if fault and "free" in name and "not" not in name
     ] == []
+
+
+def test_the_filtered_robot_leaves_what_it_is_at_clear():
+    link = tube([(0, 0.06, 0.05), (0, 0.6, 0.05)], 0.05, plain((230, 230, 230)), (1, 0, 0))
+    view = shoot(empty_table().add(mug(), APPLE, Body("link", link, pose())))
+    own = view.labels == 3
+    coarse = told(cv2.dilate(own.view(np.uint8), np.ones((7, 7)))).people
+    found = SEGMENTER(replace(view.frame, robot=own), (), Config(), Bodies(0 * coarse, coarse))
+    assert [contact(found, view, label) for label in (1, 2)] == ["clear", "clear"]

@@ -63,7 +63,9 @@ def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
     # A drill looks like a robot's wrist. A real robot shows in pieces, some of which are attached.
     robots = robots if robots.any() and _is_attached(robots, grid) else nothing
     changed = nothing if bodies.changed is None else grid.cells_of(bodies.changed)
-    return BodyCells(people, robots & ~own_robot, changed & ~own_robot, people | robots | own_robot)
+    # The network's mask is coarser than the self-filter, and leaves a rim round it.
+    foreign = cv2.dilate(own_robot.view(np.uint8), FRINGE) == 0
+    return BodyCells(people, robots & foreign, changed & foreign, people | robots | own_robot)
 
 
 def find_region_contacts(

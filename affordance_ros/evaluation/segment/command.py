@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.evaluation.segment.osd import SCORES, overlap_scores, plane_and_dbscan, read_osd
+from affordance_ros.evaluation.segment.osd import SCORES, overlap_scores, plane_and_dbscan
 from affordance_ros.pipeline import Pipeline
+from affordance_ros.training.datasets import read_osd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

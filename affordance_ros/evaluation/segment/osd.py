@@ -1,36 +1,14 @@
-"""The Object Segmentation Database, its scores, and the usual recipe to compare with."""
-
-import json
-from collections.abc import Iterator
-from pathlib import Path
+"""The Object Segmentation Database's scores, and the usual recipe to compare with."""
 
 import cv2
 import numpy as np
-from PIL import Image
 from scipy.optimize import linear_sum_assignment
 
-from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.types.basic import Array
-from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
+from affordance_ros.types.frame import Frame
 
 SCORES = ("precision", "recall", "overlap F", "objects at F 75")
-
-
-def read_osd(data: Path, split: str) -> Iterator[tuple[str, Frame, Array]]:
-    """Each scene's group, frame and object labels (0 for the table and for missing depth)."""
-    folder = data / "rgbd_scenes"
-    listed = json.loads((folder / "scenes.json").read_bytes())
-    scenes = [scene for scene in listed if scene["set"] == "osd" and scene["id"].startswith(split)]
-    if not scenes:
-        raise AffordanceError(f"{folder / 'scenes.json'} lists no OSD {split} scene")
-    for scene in scenes:
-        color, depth, mask = (
-            np.array(Image.open(folder / scene[key])) for key in ("rgb", "depth", "mask")
-        )
-        camera = Intrinsics(*(scene[key] for key in ("width", "height", "fx", "fy", "cx", "cy")))
-        frame = Frame(color, depth_to_metres(depth.astype(np.uint16)), camera)
-        yield scene["group"], frame, np.where(mask > 1, mask - 1, 0)
 
 
 def overlap_scores(found: Array, truth: Array) -> tuple[float, float, float, float]:

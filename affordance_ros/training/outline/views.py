@@ -10,11 +10,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.simulation import textures
 from affordance_ros.simulation.render import Camera, render
 from affordance_ros.simulation.scene import Scene
-from affordance_ros.training.datasets import read_rgb
+from affordance_ros.training.datasets import read_osd, read_rgb
 from affordance_ros.training.outline.places import GLASS, random_place
 from affordance_ros.training.outline.things import Stock, photo
 from affordance_ros.training.segment.scenes import spoil

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.parts.inputs import HINTS
 from affordance_ros.pipeline import Pipeline
+from affordance_ros.training.datasets import read_osd
 from affordance_ros.training.parts.example import Example
 
 UNLIKELY = 0.1

@@ -12,7 +12,6 @@ import torch
 from safetensors.numpy import save
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.segment.osd import read_osd
 from affordance_ros.runtime.versions import KEY
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment.features import VERSION, border_features, region_features
@@ -21,6 +20,7 @@ from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.layout import lay_out
 from affordance_ros.segment.merging import Perceptron, merge_patches
 from affordance_ros.simulation.mesh import read_scans
+from affordance_ros.training.datasets import read_osd
 from affordance_ros.training.segment.scenes import random_view, spoil
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
