@@ -40,7 +40,7 @@ install: $(INSTALLED) $(LOOPS)
 $(INSTALLED): $(BUILD_INPUTS)
 	scripts/system_packages $(PYTHON)
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install $(PINS) --editable '.[test]'
+	$(BIN)/pip install $(PINS) --editable '.[test,training]'
 	touch $@
 
 # Numba's cache does not notice a changed constant or function in another file.

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>affordance_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>What objects are for, who is using them, and where to grip them, from an RGB-D camera.</description>
   <maintainer email="no-reply@affordance-ros.invalid">The affordance_ros project</maintainer>
   <license>Apache-2.0</license>

@@ -6,7 +6,7 @@ from typing import Any
 
 # In a checkout, the generated msg, srv and action packages are found in the installed copy.
 __path__ = extend_path(__path__, __name__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that a client that wants only the messages loads none of this.
 _API = {

@@ -4,11 +4,15 @@ import ast
 import subprocess
 import sys
 from graphlib import CycleError, TopologicalSorter
+from inspect import signature
 from pathlib import Path
+from typing import get_type_hints
 
 import pytest
 
 import affordance_ros
+from affordance_ros.pipeline import STAGE_NAMES, Stages
+from affordance_ros.pipeline.idle import IDLE
 
 ROOT = Path(affordance_ros.__file__).parent
 STAGES = "people detect outline segment world encode attributes room reason orient interact"
@@ -30,17 +34,8 @@ LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.spl
 GENERATED = {"msg", "srv", "action"}
 ROS_PACKAGES = {"rclpy", "sensor_msgs", "geometry_msgs", "std_msgs", "visualization_msgs"}
 STILL_TO_BREAK = {
-    ("encode.network", "encode.encoder"),
-    ("people.network", "people.finder"),
-    ("outline.sam_network", "outline.sam"),
-    ("ros.place_service", "ros.pipeline_node"),
-    ("ros.follow_action", "ros.pipeline_node"),
-    ("camera.view", "files.overlay"),
     ("training.grasp.command", "evaluation.lift.command"),
     ("training.grasp.trials", "evaluation.lift.scenes"),
-    ("training.outline.views", "evaluation.segment.osd"),
-    ("training.parts.scenes", "evaluation.segment.osd"),
-    ("training.segment.command", "evaluation.segment.osd"),
 }
 
 
@@ -155,6 +150,19 @@ def test_the_core_has_no_ros():
         if any(name.startswith(ros) for name in imported_names(path))
     }
     assert "ros" in users and users <= {"ros", *TOOLS}
+
+
+@pytest.mark.parametrize("name", STAGE_NAMES)
+def test_a_shipped_stage_has_the_signature_of_its_interface(stages, name):
+    def types_of(call):
+        hints = get_type_hints(call)
+        return hints.pop("return"), list(hints.values())
+
+    shipped, interface = getattr(stages, name).__call__, get_type_hints(Stages)[name].__call__
+    (gives, takes), (promised, given) = types_of(shipped), types_of(interface)
+    assert (gives, takes[: len(given)]) == (promised, given)
+    for stage in shipped, IDLE.get(name, shipped):
+        signature(stage).bind(*given)
 
 
 def test_a_warm_start_loads_nothing_heavy_and_opens_no_connection(stages):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -161,6 +162,20 @@ def test_transforms_are_taken_at_the_images_stamp_after_a_bounded_wait():
     send_pair(synchronizer, 2.0)
     with pytest.raises(AffordanceError, match="'odom' to 'base_link' lags"):
         synchronizer.take().decode()
+
+
+def test_a_waiting_frame_is_not_looked_up_again_for_tf_that_is_older_than_it(monkeypatch):
+    synchronizer = calibrated_synchronizer(target_frame="odom")
+    synchronizer.add("tf_static", MOUNT)
+    synchronizer.add("tf", tf("odom", "base_link", time_s=0.8))
+    send_pair(synchronizer, 1.0)
+    lookup = Mock(wraps=synchronizer.transforms.lookup)
+    monkeypatch.setattr(synchronizer.transforms, "lookup", lookup)
+    for time_s in np.arange(0.801, 0.9995, 0.001):
+        synchronizer.add("tf", tf("odom", "base_link", time_s=time_s))
+    assert not lookup.called and synchronizer.take() is None
+    synchronizer.add("tf", tf("odom", "base_link", (2, 0, 0), time_s=1.0))
+    assert synchronizer.take().from_camera["odom"][0, 3] == pytest.approx(2.1)
 
 
 def test_a_frame_that_can_never_be_placed_holds_up_no_other():

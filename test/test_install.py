@@ -2,6 +2,7 @@
 
 import ast
 import re
+import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from affordance_ros import __version__
+from affordance_ros.cli.extras import EXTRAS
 from affordance_ros.ros.layout import executables
 
 ROOT = Path(__file__).parents[1]
@@ -22,11 +24,8 @@ MODULES = {
     "pyyaml": "yaml",
     "scikit-learn": "sklearn",
 }
-# Imported only by what the user opts into: the evaluation extra, `make sim` and the adapters.
-OPTIONAL = (
-    "pinocchio coal example_robot_data "
-    "yourdfpy mujoco pycocotools vhacdx gz moveit_msgs shape_msgs trajectory_msgs vision_msgs"
-)
+# Besides the extras, these are imported only by `make sim` and by the adapters.
+OPTIONAL = {*EXTRAS, "gz", "moveit_msgs", "shape_msgs", "trajectory_msgs", "vision_msgs"}
 
 
 def lines_of(name):
@@ -88,7 +87,30 @@ def test_every_import_is_declared():
     declared.update(key.text for tag in ("depend", "exec_depend") for key in MANIFEST.findall(tag))
     # `compression` is Python 3.14's own, and pydantic pins its core.
     given = {"affordance_ros", "compression", "pydantic_core", *sys.stdlib_module_names}
-    assert imported - declared - given - set(OPTIONAL.split()) == set()
+    assert imported - declared - given - OPTIONAL == set()
+
+
+def test_each_optional_library_is_in_the_extra_that_the_error_names():
+    lists = re.findall(r"^(\w+) = (\[.*\])$", (ROOT / "pyproject.toml").read_text(), re.M)
+    required = wanted(lines_of("requirements.txt"), "x86_64")
+    for module, extra in EXTRAS.items():
+        name = "pin" if module in ("pinocchio", "coal") else canonicalize_name(module)
+        assert name in wanted(ast.literal_eval(dict(lists)[extra]), "x86_64")
+        assert name not in required
+
+
+def test_without_the_extras_the_everyday_commands_start_and_the_others_name_theirs():
+    script = """
+import sys
+from affordance_ros.cli.extras import EXTRAS
+from affordance_ros.cli.main import build_parser, main
+sys.modules.update(dict.fromkeys(EXTRAS))
+for command in "run", "up", "replay", "demo", "teach", "doctor", "download":
+    build_parser([command])
+main(["eval", "report", "results"])
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "matplotlib is not installed; pip install 'affordance_ros[evaluation]'" in run.stderr
 
 
 def test_the_two_routes_give_one_version():

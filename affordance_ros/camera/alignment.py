@@ -6,7 +6,7 @@ Lengths here are pixels of a copy whose longer side is SIDE_PX.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -24,9 +24,18 @@ MIN_JUMP, FULL_JUMP = 0.02, 0.1
 DIRECTIONS = 4
 BOX = np.ones((3, 3), np.uint8)
 
-# Scales, and shifts to the right and down. A well calibrated camera stays within NEAR.
-NEAR = np.array([0.98, 1.0, 1.02]), np.arange(-3.0, 4), np.arange(-3.0, 4)
-FAR = 1.03 ** np.arange(-17, 19), np.arange(-30.0, 31, 2), np.arange(-12.0, 13, 2)
+
+class Moves(NamedTuple):
+    """Every combination of these is tried."""
+
+    scales: Array
+    right_px: Array
+    down_px: Array
+
+
+NEAR = Moves(np.array([0.98, 1.0, 1.02]), np.arange(-3.0, 4), np.arange(-3.0, 4))
+"""A well calibrated camera stays within these."""
+FAR = Moves(1.03 ** np.arange(-17, 19), np.arange(-30.0, 31, 2), np.arange(-12.0, 13, 2))
 
 CLEAR_FIT = 0.2
 MAX_FIT_SHARE = 0.55
@@ -39,7 +48,7 @@ THUMBNAIL = (16, 12)
 
 
 class AlignmentCheck:
-    """For one camera's frames, in order. It looks again when the scene changes, and seldom else."""
+    """For one camera's frames, in order. It checks when the scene changes, and now and then."""
 
     def __init__(self, fix: str) -> None:
         self._fix = fix
@@ -59,7 +68,7 @@ class AlignmentCheck:
         if changed or self._frames_left <= 0:
             verdict = judge(color, depth_m)
             self._ever_aligned |= verdict == "aligned"
-            # A scene that shows nothing does not mend a camera.
+            # A camera that has only ever been misaligned stays so in a scene without edges.
             if verdict != "unsure" or self._verdict != "misaligned" or self._ever_aligned:
                 self._verdict = verdict
             self._seen_m, self._frames_left = now_m, RECHECK_FRAMES[self._verdict]
@@ -84,22 +93,23 @@ def judge(color: Array, depth_m: Array) -> Verdict:
     height, width = depth_m.shape
     scale = SIDE_PX / max(width, height)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
-    from_beside = _outlines(cv2.resize(depth_m, size, interpolation=cv2.INTER_NEAREST_EXACT))
-    if from_beside is None:
+    with_parallax = _outlines(cv2.resize(depth_m, size, interpolation=cv2.INTER_NEAREST_EXACT))
+    if with_parallax is None:
         return "unsure"
-    edges, points = _edges(color, size), replace(from_beside, parallax=np.ones(POINTS))
+    edges, points = _edges(color, size), replace(with_parallax, parallax=np.ones(POINTS))
     here, _ = _best_fit(edges, points, NEAR)
     if here.mean() > CLEAR_FIT:
         return "aligned"
     shifted, spread = _best_fit(edges, points, FAR)
-    fits = [shifted, _best_fit(edges, from_beside, FAR)[0]]
+    fits = [shifted, _best_fit(edges, with_parallax, FAR)[0]]
     fits += [_best_fit(edges, mirrored, NEAR)[0] for mirrored in _mirrors(points, size)]
     best = max(fits, key=np.mean)
     if best.mean() <= MIN_FIT_IN_SPREADS * spread:
         return "unsure"
     if here.mean() > 0.9 * best.mean():
         return "aligned"
-    # One long line, or one small patch, meets some edge somewhere by chance.
+    # One long line or one small patch can meet an edge by chance, so the gain must come from
+    # several directions and several tiles.
     gain = best - here
     by_direction = np.bincount(points.direction, gain)
     by_tile = np.bincount((points.y // TILE_PX * SIDE_PX + points.x // TILE_PX).astype(int), gain)
@@ -114,12 +124,12 @@ def judge(color: Array, depth_m: Array) -> Verdict:
 def _outlines(depth_m: Array) -> _Outlines | None:
     """POINTS samples of where depth jumps; None if there is too little of that."""
     depth_m = np.nan_to_num(depth_m)
-    for _ in range(2):  # a shadow beside an object belongs to what lies behind it
+    for _ in range(2):  # fill the hole beside an object with the background's depth
         depth_m = np.where(depth_m > 0, depth_m, cv2.dilate(depth_m, BOX))
     known = cv2.erode((depth_m > 0).view(np.uint8), BOX, iterations=2, borderValue=[0]).view(bool)
     log_depth = cv2.medianBlur(np.log(np.maximum(depth_m, 1e-3)), 3)
     right, down = (cv2.Sobel(log_depth, -1, *axis, scale=0.25) for axis in ((1, 0), (0, 1)))
-    # A slanted surface is as steep beside a pixel as on it, and so is no jump.
+    # The top-hat removes the even gradient of a slanted surface, and keeps the steps.
     jump = cv2.morphologyEx(cv2.magnitude(right, down), cv2.MORPH_TOPHAT, np.ones((5, 5), np.uint8))
     y, x = np.nonzero(known & (jump > MIN_JUMP))
     if len(x) < MIN_POINTS:
@@ -159,9 +169,7 @@ def _mirrors(points: _Outlines, size: tuple[int, int]) -> list[_Outlines]:
     ]
 
 
-def _best_fit(
-    edges: Array, points: _Outlines, moves: tuple[Array, Array, Array]
-) -> tuple[Array, float]:
+def _best_fit(edges: Array, points: _Outlines, moves: Moves) -> tuple[Array, float]:
     """The edge under each point after the best of the moves, and the spread of all moves' fits."""
     fits = _fits(edges, points.x, points.y, points.direction, points.parallax, *moves)
     index = np.unravel_index(fits.argmax(), fits.shape)

@@ -29,7 +29,7 @@ from affordance_ros.types.frame import MILLIMETRE_M, Frame, Intrinsics, resize_t
 
 @dataclass(eq=False)
 class Capture:
-    """One moment, still encoded. Whoever processes it decodes it, so a dropped one is free."""
+    """One moment, still encoded. Whoever processes it decodes it, so dropping one is cheap."""
 
     color: Message
     depth: Message | None
@@ -115,7 +115,7 @@ class Capture:
         return register(xyz, self._camera_from_depth, camera, cloud_focal_px(xyz, camera))
 
     def _lens_in_place(self, depth: Array) -> Lens:
-        """For depth taken from the colour camera's place: its own calibration, or else colour's.
+        """For depth that is aligned to colour: its own calibration, or else colour's.
 
         Drivers differ in whether aligned depth has the colour lens's distortion, and its own `d`
         tells: RealSense repeats the colour camera's there, while Orbbec and OAK give zeros.

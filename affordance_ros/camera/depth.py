@@ -9,6 +9,7 @@ from affordance_ros.camera.headers import Message
 from affordance_ros.camera.images import strided
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.jit import kernel
+from affordance_ros.geometry.pinhole import camera_matrix
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Intrinsics, depth_to_metres
 
@@ -102,15 +103,17 @@ def register(
     depth_m = np.full((color.height, color.width), np.inf, np.float32)
     # Each point covers its pixel's footprint, or a finer colour grid would be full of holes.
     reach_px = min(0.5 * color.fx / focal_px + 0.1, MAX_SPLAT_PX)
-    pinhole = np.array([color.fx, color.fy, color.cx, color.cy], float)
-    _splat(x, y, z, np.ascontiguousarray(color_from_depth), pinhole, max(reach_px, 0.5), depth_m)
+    pose = np.ascontiguousarray(color_from_depth)
+    _splat(x, y, z, pose, camera_matrix(color), max(reach_px, 0.5), depth_m)
     return depth_to_metres(depth_m)
 
 
 @kernel
 def _splat(
-    xs: Array, ys: Array, zs: Array, pose: Array, pinhole: Array, reach: float, depth: Array
+    xs: Array, ys: Array, zs: Array, pose: Array, k: Array, reach: float, depth: Array
 ) -> None:
+    """Write each point into the pixels within `reach` of it. The nearest point wins."""
+    (fx, _, cx), (_, fy, cy) = k[0], k[1]
     height, width = depth.shape
     for index in range(len(zs)):
         x, y, z = xs[index], ys[index], zs[index]
@@ -119,7 +122,7 @@ def _splat(
             continue
         u = (pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3]) / forward
         v = (pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3]) / forward
-        u, v = u * pinhole[0] + pinhole[2], v * pinhole[1] + pinhole[3]
+        u, v = u * fx + cx, v * fy + cy
         if not (-reach < u < width + reach and -reach < v < height + reach):
             continue
         left, right = max(math.ceil(u - reach), 0), min(math.floor(u + reach) + 1, width)

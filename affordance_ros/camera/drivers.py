@@ -66,7 +66,7 @@ PRESETS = {
 }
 DEFAULT_PRESET = "realsense"
 D405_COLOR = "color/image_rect_raw"
-"""Older RealSense drivers call all that the depth sensor gives `rect`, though colour is not."""
+"""Older RealSense drivers name a D405's colour `rect`, though it is not rectified."""
 
 
 def topics_for(settings: InputConfig) -> Topics:

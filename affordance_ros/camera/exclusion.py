@@ -148,9 +148,10 @@ def _mark(
     excluded: Array,
 ) -> None:
     """Pixels without depth are left alone, so that a glass keeps its 2D result."""
-    for row in range(window[1], window[3]):
+    left, top, end_column, end_row = window
+    for row in range(top, end_row):
         down = rays_y[row]
-        for column in range(window[0], window[2]):
+        for column in range(left, end_column):
             right, ahead = rays_x[column], depth[row, column]
             x = (pose[0, 0] * right + pose[0, 1] * down + pose[0, 2]) * ahead + pose[0, 3]
             y = (pose[1, 0] * right + pose[1, 1] * down + pose[1, 2]) * ahead + pose[1, 3]

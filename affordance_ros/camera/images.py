@@ -114,7 +114,8 @@ def _decompress_color(message: Message) -> Array:
     picture = open_picture(memoryview(message.data))
     encoding, _, codec = message.format.partition(";")
     _, is_standard, stored = codec.partition("compressed")
-    # What OpenCV, which expects BGR, was handed. TIFF gets the image unconverted.
+    # The channel order that the publisher gave to OpenCV's encoder, which takes any for BGR.
+    # TIFF names none, because it gets the image in its own encoding.
     stored = (stored.strip() or encoding.strip()) if is_standard else ""
     if stored in BAYER and picture.mode == "L":
         return cv2.cvtColor(np.asarray(picture), BAYER[stored])

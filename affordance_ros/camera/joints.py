@@ -14,7 +14,7 @@ from affordance_ros.types.basic import SECOND_NS
 MAX_JOINTS = 512
 MAX_SAMPLES = 2000
 MIN_STEP_NS = SECOND_NS // 200
-"""So the samples last 10 s at any rate."""
+"""Faster samples are thinned, so that MAX_SAMPLES cover at least 10 s."""
 HOLD_NS = SECOND_NS // 4
 """How far from an image's stamp a sample still counts. joint_state_publisher runs at 10 Hz."""
 WAIT_S = 0.02

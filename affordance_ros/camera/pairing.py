@@ -1,4 +1,4 @@
-"""Matching colour to depth by the nearest stamp or, where stamps stand still, by arrival."""
+"""Matching colour to depth by the nearest stamp or, if stamps do not advance, by arrival."""
 
 import math
 from collections import deque
@@ -45,7 +45,7 @@ class Pairer:
         self.nearest_gap_ns = math.inf
         """The closest miss since the last pair."""
         self.by_arrival = False
-        """Whether the last two images that were compared had stamps that stand still."""
+        """Whether the last two images that were compared had stamps that do not advance."""
         self._repeated_ns = 0
 
     def add(self, name: str, message: Message, arrived_ns: int) -> None:

@@ -60,7 +60,7 @@ def to_rgb(picture: Image.Image) -> Array:
         raise AffordanceError("the colour image holds floats; give 8 or 16 bits a channel")
     elif picture.mode in ("RGBA", "LA") or "transparency" in picture.info:
         picture = picture.convert("RGBA")
-        # A cut-out goes on white. Without one opaque pixel, the channel is only a camera's padding.
+        # Transparent parts become white. If no pixel is opaque, alpha is only a camera's padding.
         if np.asarray(picture)[..., 3].max() == 255:
             picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture)
     return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))

@@ -73,6 +73,8 @@ class Synchronizer:
             self._since_pair[stream] += 1
             if stream in ("tf", "tf_static"):
                 self.transforms.add(message, static=stream == "tf_static")
+                if stream == "tf" and self._predates_all_waiting(message):
+                    return
             elif stream in ("info", "depth_info"):
                 self._infos[stream] = message
             elif stream == "mask":
@@ -108,6 +110,11 @@ class Synchronizer:
                 self._pairer.by_arrival,
             )
 
+    def _predates_all_waiting(self, tf: Message) -> bool:
+        """Such TF completes no capture. An arm sends hundreds a second, too many to try each."""
+        oldest_ns = stamp_of(self._waiting[0][0]) if self._waiting else 0
+        return all(stamp_of(transform) < oldest_ns for transform in tf.transforms)
+
     def _add_image(self, stream: str, message: Message, arrived_ns: int) -> None:
         if stream == "color":
             stamp_ns = stamp_of(message)
@@ -135,7 +142,7 @@ class Synchronizer:
             waited_s = ((self._newest_ns or 0) - stamp_of(color)) / SECOND_NS
             overdue = waited_s >= self._settings.tf_wait_s or len(self._waiting) > self._capacity
             capture, complete = self._assemble(color, depth)
-            if not (complete or overdue or ended or self._overtaken()):
+            if not (complete or overdue or ended or self._newest_is_complete()):
                 self._problem = capture.problem or "".join(capture.warnings[:1])
                 return
             self._waiting.popleft()
@@ -145,8 +152,8 @@ class Synchronizer:
                 self._counts["dropped"] += 1
             self._ready.append(capture)
 
-    def _overtaken(self) -> bool:
-        """If the newest pair has all that it needs, waiting will bring the oldest nothing."""
+    def _newest_is_complete(self) -> bool:
+        """If so, what the oldest pair lacks will not come any more."""
         return len(self._waiting) > 1 and self._assemble(*self._waiting[-1])[1]
 
     def _assemble(self, color: Message, depth: Message | None) -> tuple[Capture, bool]:
@@ -183,11 +190,11 @@ class Synchronizer:
         if (info := self._infos.get("depth_info")) is not None:
             try:
                 # Depth aligned to a rectified image is rectified too, unless it is named raw.
-                follows = aligned and rectified and "raw" not in topics.depth
-                flat = settings.rectified or follows or named_rectified(topics.depth)
-                capture.depth_lens = read_lens(info, flat)
+                like_color = aligned and rectified and "raw" not in topics.depth
+                undistorted = settings.rectified or like_color or named_rectified(topics.depth)
+                capture.depth_lens = read_lens(info, undistorted)
             except AffordanceError:
-                if not (aligned or is_cloud(depth)):  # these do without
+                if not (aligned or is_cloud(depth)):  # neither needs depth's calibration
                     raise
         elif self.depth_info_expected:
             complete &= self._counts["paired"] > 2
@@ -211,7 +218,8 @@ class Synchronizer:
         return complete
 
     def _place_by_calibration(self, capture: Capture) -> None:
-        """Depth that bears colour's frame id, but has a view of its own, is where that one says."""
+        """Some drivers give unaligned depth the colour frame's id. If depth's CameraInfo shows
+        another view, use the frame that the CameraInfo names."""
         own, color = capture.depth_lens, capture.lens
         if not (own and color) or same_view(own, color):
             return
@@ -272,9 +280,11 @@ class Synchronizer:
 
 
 def _check_level(capture: Capture) -> None:
-    """Distrust a fixed frame by which the camera looks straight up, or lies on its side unsaid.
+    """Do not take up from TF that has the camera looking straight up, or on its side in a frame
+    that is not named optical.
 
-    That is how a stand-in identity transform looks, and a body frame in an image's header.
+    The first comes from a placeholder identity transform, and the second from a body frame (x
+    forward) in the image's header.
     """
     _, up_y, up_z = capture.from_camera[capture.fixed_frame][2, :3]
     is_body = abs(up_y) < 0.1 and up_z > -0.1 and "optical" not in capture.camera_frame

@@ -1,4 +1,4 @@
-"""What TF says of one frame's place in its parent, and whether it contradicts itself."""
+"""The history of one TF frame's pose in its parent, and publishers that disagree about it."""
 
 import math
 from bisect import bisect_left
@@ -14,12 +14,12 @@ HISTORY_NS = 15 * SECOND_NS
 JUMP_NS = SECOND_NS // 2
 """A smaller step back is only a message out of order."""
 SILENCE_NS = 3 * SECOND_NS // 2
-"""A publisher that has said nothing for this long has stopped."""
+"""A publisher that has sent nothing for this long has stopped."""
 LEVER_M = 0.5
 """Turns are compared by how far they move a point at this distance."""
 SAME_M = 0.015
 SPIKE_M = 0.03
-MAX_RIVALS = 4
+MAX_OTHER_LINKS = 4
 
 
 def distance_m(first: Pose, second: Pose) -> float:
@@ -30,14 +30,14 @@ def distance_m(first: Pose, second: Pose) -> float:
 
 @dataclass(eq=False)
 class Link:
-    """One account of a frame: a static transform, or the samples of a moving one."""
+    """A frame's pose in one parent: a static transform, or the samples of a moving one."""
 
     parent: str
     static: bool
     stamps_ns: list[int] = field(default_factory=list)
     poses: list[Pose] = field(default_factory=list)
     spikes_ns: list[int] = field(default_factory=list)
-    """When it last leapt away and straight back, as it does between two publishers."""
+    """When the pose jumped away and straight back, as it does when two publishers alternate."""
 
     def insert(self, stamp_ns: int, pose: Pose) -> None:
         stamps, poses = self.stamps_ns, self.poses
@@ -46,7 +46,7 @@ class Link:
         index = bisect_left(stamps, stamp_ns)
         repeated = stamps[index : index + 1] == [stamp_ns]
         if repeated and stamp_ns and distance_m(poses[index], pose) > SPIKE_M:
-            self._note_spike(stamp_ns)  # two places at one time need no further proof
+            self._note_spike(stamp_ns)  # two poses with one stamp count as two spikes
             self._note_spike(stamp_ns + 1)
         stamps[index : index + repeated], poses[index : index + repeated] = [stamp_ns], [pose]
         for middle in range(max(index - 1, 1), min(index + 2, len(poses) - 1)):
@@ -58,10 +58,10 @@ class Link:
         del stamps[:expired], poses[:expired]
 
     def flickers_at(self, stamp_ns: int) -> bool:
-        """One spike is a glitch; a second soon after is another publisher."""
+        """One spike may be a glitch, but two within a few seconds mean a second publisher."""
         return sum(abs(stamp_ns - spike) < 2 * SILENCE_NS for spike in self.spikes_ns) > 1
 
-    def speaks_at(self, stamp_ns: int) -> bool:
+    def is_published_at(self, stamp_ns: int) -> bool:
         first, last = self.stamps_ns[0], self.stamps_ns[-1]
         return self.static or first - SILENCE_NS < stamp_ns < last + SILENCE_NS
 
@@ -78,12 +78,15 @@ class Link:
         return f"in {self.parent!r} at ({x:.2f}, {y:.2f}, {z:.2f}) on {topic}"
 
 
-class Accounts:
-    """Every account of one frame. tf2 keeps whichever came last, which hides a leftover one."""
+class FrameLinks:
+    """Every link that is published for one child frame.
+
+    tf2 keeps only the one that came last, which would hide a forgotten second publisher.
+    """
 
     def __init__(self) -> None:
         self.links: list[Link] = []
-        """The one that spoke last is last."""
+        """The most recently published is last."""
         self._first_use_ns: int | None = None
         self._replaced: Link | None = None
 
@@ -97,21 +100,24 @@ class Accounts:
             link = Link(parent, static)
             comes_back = self._replaced is not None and is_same(self._replaced)
             if static and not comes_back:
-                self._make_way(stamp_ns)
+                self._replace_static(stamp_ns)
         link.insert(stamp_ns, pose)
-        self.links = [*(other for other in self.links[-MAX_RIVALS:] if other is not link), link]
+        self.links = [
+            *(other for other in self.links[-MAX_OTHER_LINKS:] if other is not link),
+            link,
+        ]
 
     def at(self, stamp_ns: int) -> Link:
-        """The account to go by. Static holds for all time; else the one that covers the stamp."""
+        """The link to use: one that is static or covers the stamp, and else the newest."""
 
-        def merit(link: Link) -> tuple[bool, bool]:
+        def rank(link: Link) -> tuple[bool, bool]:
             covers = link.static or link.stamps_ns[0] <= stamp_ns <= link.stamps_ns[-1]
-            return covers, link.speaks_at(stamp_ns)
+            return covers, link.is_published_at(stamp_ns)
 
-        return max(reversed(self.links), key=merit)
+        return max(reversed(self.links), key=rank)
 
     def contradiction(self, stamp_ns: int) -> str:
-        """Empty if all that is said of that moment agrees."""
+        """How the publishers disagree at that time; empty if they do not."""
         if self._first_use_ns is None:
             self._first_use_ns = stamp_ns
         chosen = self.at(stamp_ns)
@@ -120,14 +126,14 @@ class Accounts:
         for other in self.links:
             if (
                 other is not chosen
-                and other.speaks_at(stamp_ns)
+                and other.is_published_at(stamp_ns)
                 and _clash(chosen, other, stamp_ns)
             ):
                 return f"is {chosen} and also, placed or turned otherwise, {other}"
         return ""
 
-    def _make_way(self, stamp_ns: int) -> None:
-        """A static transform made after the one in use is a new calibration, and no rival."""
+    def _replace_static(self, stamp_ns: int) -> None:
+        """A static transform made after the one in use is a new calibration, not a conflict."""
         statics = [link for link in self.links if link.static]
         if len(statics) != 1 or self._first_use_ns is None:
             return

@@ -8,7 +8,7 @@ from threading import RLock
 import numpy as np
 
 from affordance_ros.camera.headers import Message, frame_name, frame_of, stamp_of
-from affordance_ros.camera.tf_history import JUMP_NS, Accounts, Link
+from affordance_ros.camera.tf_history import JUMP_NS, FrameLinks, Link
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.types.basic import SECOND_NS, Array
@@ -32,13 +32,14 @@ class TransformBuffer:
     """Interpolates between samples and, like tf2, never extrapolates. Safe across threads."""
 
     def __init__(self) -> None:
-        self._frames: dict[str, Accounts] = {}
+        self._frames: dict[str, FrameLinks] = {}
         self._lock = RLock()
 
     def add(self, message: Message, static: bool, ahead_of_ns: int | None = None) -> None:
         """Like tf2, ignore transforms that are not finite or whose rotation is not a unit.
 
-        A message that is read ahead of a stamp does not bring later changes forward.
+        With `ahead_of_ns`, a bag is being read ahead: a transform stamped later than that is taken
+        only for a frame that has none yet.
         """
         for stamped in message.transforms:
             move, turn = stamped.transform.translation, stamped.transform.rotation
@@ -51,7 +52,7 @@ class TransformBuffer:
             with self._lock:
                 if ahead_of_ns is None or stamp_ns <= ahead_of_ns or child not in self._frames:
                     pose = (*xyz, *(part / length for part in xyzw))
-                    self._accounts(child).add(parent, static, stamp_ns, pose)
+                    self._links_of(child).add(parent, static, stamp_ns, pose)
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Array:
         """The 4x4 that takes points of `source` into `target` at that time."""
@@ -69,8 +70,8 @@ class TransformBuffer:
                     f"TF does not join {source!r} to {target!r} ({heard}); "
                     "publish the camera's mounting on /tf_static, or name another frame"
                 )
-            shared_from_source = self._compose(up[: up.index(shared)], stamp_ns)
-            return invert(self._compose(down[: down.index(shared)], stamp_ns)) @ shared_from_source
+            shared_from_source = self._compose(up, shared, stamp_ns)
+            return invert(self._compose(down, shared, stamp_ns)) @ shared_from_source
 
     def level_frame(self, camera_frame: str, stamp_ns: int) -> str:
         """The best of LEVEL_FRAMES above the camera, under any prefix; empty if there is none."""
@@ -87,21 +88,21 @@ class TransformBuffer:
             self._keep(lambda link, _: link.static or 2 * link.stamps_ns[-1] < from_ns + to_ns)
 
     def forget_disputes(self) -> None:
-        """Drop static transforms that have rivals, before hearing anew from those that remain."""
+        """Drop conflicting static transforms. Publishers that still run will send theirs again."""
         self._keep(lambda link, links: not link.static or len(links) == 1)
 
     def _keep(self, wanted: Callable[[Link, list[Link]], bool]) -> None:
         with self._lock:
-            for accounts in self._frames.values():
-                accounts.links = [link for link in accounts.links if wanted(link, accounts.links)]
+            for frame in self._frames.values():
+                frame.links = [link for link in frame.links if wanted(link, frame.links)]
             self._frames = {child: one for child, one in self._frames.items() if one.links}
 
-    def _accounts(self, child: str) -> Accounts:
+    def _links_of(self, child: str) -> FrameLinks:
         if child not in self._frames:
             if len(self._frames) >= MAX_LINKS:
                 # Marker detectors can name a new frame in every message.
                 del self._frames[min(self._frames, key=lambda f: self._frames[f].links[-1].static)]
-            self._frames[child] = Accounts()
+            self._frames[child] = FrameLinks()
         return self._frames[child]
 
     def _lineage(self, frame: str, stamp_ns: int) -> list[str]:
@@ -122,10 +123,11 @@ class TransformBuffer:
                     contradicts=True,
                 )
 
-    def _compose(self, children: list[str], stamp_ns: int) -> Array:
-        pose = np.eye(4)
-        for child in children:
-            if self._parent(self._lineage(child, stamp_ns)[-1], stamp_ns) == child:
+    def _compose(self, lineage: list[str], ancestor: str, stamp_ns: int) -> Array:
+        """The pose of the lineage's first frame in one of its ancestors."""
+        pose, start_of_loop = np.eye(4), self._parent(lineage[-1], stamp_ns)
+        for child in lineage[: lineage.index(ancestor)]:
+            if child == start_of_loop:
                 raise TransformError(
                     f"TF contradicts itself: {child!r} is its own ancestor; "
                     "stop the publisher that has parent and child the wrong way round",
@@ -149,6 +151,7 @@ def _pose_at(child: str, link: Link, stamp_ns: int) -> Array:
 
 
 def _slerp(first: Array, second: Array, share: float) -> Array:
+    """Not of unit length. SciPy's Slerp takes 90 us a link, twenty times as long."""
     cosine = float(first @ second)
     angle = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
     toward = math.copysign(math.sin(share * angle), cosine)

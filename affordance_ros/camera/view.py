@@ -1,14 +1,11 @@
-"""A frame, and what it takes to express its result as the user asked."""
+"""A frame, with what is needed to give its result in the target frame and the source's pixels."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from affordance_ros.camera.lens import Undistortion
-from affordance_ros.files.overlay import draw_overlay
 from affordance_ros.geometry.reframe import transform_result
 from affordance_ros.geometry.rigid import invert
 from affordance_ros.types.basic import Array
-from affordance_ros.types.found import Found
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
 
@@ -38,10 +35,6 @@ class View:
         if self.target_from_camera is not None:
             result = transform_result(result, self.target_from_camera)
         return result
-
-    def overlay(self, result: Result, found: Sequence[Found] = ()) -> Array:
-        """Draw the pipeline's result, not the finished one, on the image that the pipeline saw."""
-        return draw_overlay(self.frame, result, found)
 
 
 def _in_source_pixels(result: Result, lens: Undistortion) -> Result:

@@ -1,0 +1,1 @@
+"""The `affordance` command: one module for each everyday subcommand."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from affordance_ros import __version__
+from affordance_ros.cli.extras import how_to_install
 from affordance_ros.errors import AffordanceError
 
 # Each module has add_arguments(parser) and run(arguments). Only the chosen one is imported.
@@ -84,8 +85,7 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"affordance: {error}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        needs = "`eval` needs pip install '.[evaluation]', and the nodes need ROS 2"
-        print(f"affordance: {error.name} is not installed; {needs}", file=sys.stderr)
+        print(f"affordance: {how_to_install(str(error.name))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

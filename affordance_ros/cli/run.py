@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
         source = open_input(arguments.input, settings, stack)
-        frames = _starting_well(stack.enter_context(closing(_decoded_ahead(source))))
+        frames = _with_a_usable_start(stack.enter_context(closing(_decoded_ahead(source))))
         pipeline = stack.enter_context(closing(Pipeline(config)))
         for text in arguments.find:
             pipeline.finder.check(text)
@@ -118,7 +118,7 @@ def _decoded_ahead(source: Source) -> Generator[Loaded, None, None]:
             yield loaded
 
 
-def _starting_well(frames: Iterator[Loaded]) -> Iterator[Loaded]:
+def _with_a_usable_start(frames: Iterator[Loaded]) -> Iterator[Loaded]:
     """If no frame is usable, say why before any model is loaded or any file is written."""
     start: list[Loaded] = []
     for item, view in frames:

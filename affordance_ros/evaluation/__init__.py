@@ -1,0 +1,1 @@
+"""Measuring accuracy. A running pipeline imports none of this."""

@@ -30,7 +30,7 @@ def open_bag(bag: BagReader, settings: InputConfig) -> Source:
         settings = replace(settings, pair_tolerance_s=realsense_sdk.PAIR_TOLERANCE_S)
     synchronizer = Synchronizer(settings, topics, live=False)
     expected = _count(bag, topics.color)
-    if topics.depth and expected != _count(bag, topics.depth) and _is_timeless(bag, topics):
+    if topics.depth and expected != _count(bag, topics.depth) and _has_no_times(bag, topics):
         raise AffordanceError(
             f"{bag.path} has {expected} colour and {_count(bag, topics.depth)} depth images, "
             f"but {NO_STAMPS}; {STAMP_THEM}"
@@ -43,7 +43,7 @@ def _count(bag: BagReader, wanted: str) -> int:
     return sum(count for (topic, _), count in bag.counts.items() if topic == wanted)
 
 
-def _is_timeless(bag: BagReader, topics: Topics) -> bool:
+def _has_no_times(bag: BagReader, topics: Topics) -> bool:
     """Whether neither stamps nor the times of recording advance, as in a converted folder."""
     longer = max(topics.color, topics.depth, key=lambda topic: _count(bag, topic))
     firsts = [(ns, stamp_of(image)) for _, ns, image in islice(bag.timed_messages([longer]), 5)]
@@ -70,7 +70,7 @@ def _items(
 def _read_ahead(
     bag: BagReader, streams: dict[str, str], color_topic: str, synchronizer: Synchronizer
 ) -> None:
-    """What is published once, or contradicts it, may have been recorded after the first images."""
+    """Calibration and TF, conflicting TF too, may have been recorded after the first images."""
     _, start_ns, first = next(bag.timed_messages([color_topic]))
     for topic, stream in streams.items():
         messages = islice(bag.timed_messages([topic]), MAX_TF_AHEAD)

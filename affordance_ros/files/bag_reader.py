@@ -131,7 +131,7 @@ class _File:
             self.reader = None
         if self.reader is None:
             self.counts.clear()
-            self.counts.update(record[:2] for record in self._scan(self._plain))
+            self.counts.update((one.topic, one.type_name) for one in self._scan(self._plain))
 
     def _open(self, reader_type: Any, stack: ExitStack) -> None:
         if self._plain.with_name(self._plain.name + "-wal").exists():
@@ -152,11 +152,11 @@ class _File:
             wanted = [one for one in self.reader.connections if one.topic in topics]
             try:
                 for one, reached_ns, data in self.reader.messages(wanted) if wanted else ():
-                    yield one.topic, one.msgtype, reached_ns, data
+                    yield bag_recovery.Record(one.topic, one.msgtype, reached_ns, data)
                 return
             except Exception:
                 log.warning("%s is damaged inside; reading on past the damage", self.path)
                 self.reader = None
         for record in self._scan(self._plain):
-            if record[0] in topics and record[2] > reached_ns:
+            if record.topic in topics and record.recorded_ns > reached_ns:
                 yield record

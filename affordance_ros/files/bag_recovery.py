@@ -1,7 +1,8 @@
 """Reading bags front to back without their index, which a cut-off file lacks.
 
-rosbags refuses such files. Each function yields (topic, type, log time in ns, data) for every
-whole message, those of a half-written chunk included.
+rosbags refuses such files. The `mcap` library reads them, but drops the half-written last chunk,
+stops at the first damaged one, and knows neither SQLite nor ROS 1 bags. Each function here yields
+every whole message.
 """
 
 import bz2
@@ -12,24 +13,35 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import lz4.frame
 from rosbags.typesys.msg import normalize_msgtype
 
 from affordance_ros.saving import writing
+from affordance_ros.types.basic import SECOND_NS
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
-Record: TypeAlias = tuple[str, str, int, bytes]
 Buffer: TypeAlias = bytes | mmap.mmap
+
+
+class Record(NamedTuple):
+    topic: str
+    type_name: str
+    recorded_ns: int
+    data: bytes
+
 
 MCAP_MAGIC, ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 SQLITE_MAGIC, ZSTD_MAGIC = b"SQLite format 3\0", b"\x28\xb5\x2f\xfd"
 MCAP_SCHEMA, MCAP_CHANNEL, MCAP_MESSAGE, MCAP_CHUNK = 3, 4, 5, 6
+MCAP_RECORD_HEAD = struct.Struct("<BQ")  # kind and length
+MCAP_MESSAGE_HEAD = struct.Struct("<HIQQ")  # channel, sequence, log time and publish time
+MCAP_CHUNK_HEAD = struct.Struct("<QQQI")  # start time, end time, plain size and checksum
 ROS1_MESSAGE, ROS1_CHUNK, ROS1_CONNECTION = b"\2", b"\5", b"\7"
 MAX_CHUNK_BYTES = 2**30
 DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -45,13 +57,14 @@ def scan_mcap(path: Path) -> Iterator[Record]:
     channels: dict[int, tuple[str, str]] = {}
 
     def scan(data: Buffer, at: int) -> Iterator[Record]:
-        while at + 9 <= len(data) and data[at]:
-            kind, length = struct.unpack_from("<BQ", data, at)
-            body, at = data[at + 9 : at + 9 + min(length, MAX_CHUNK_BYTES)], at + 9 + length
+        while (start := at + MCAP_RECORD_HEAD.size) <= len(data) and data[at]:
+            kind, length = MCAP_RECORD_HEAD.unpack_from(data, at)
+            body, at = data[start : start + min(length, MAX_CHUNK_BYTES)], start + length
             with suppress(*DAMAGE):
                 if kind == MCAP_CHUNK and isinstance(data, mmap.mmap):
-                    compression, end = _sized(body, 28)
-                    yield from scan(_inflate(body[end + 8 :], compression), 0)
+                    compression, end = _sized(body, MCAP_CHUNK_HEAD.size)
+                    packed = body[end + 8 :]  # after its 64-bit length, which the cut may overrun
+                    yield from scan(_inflate(packed, compression), 0)
                 elif len(body) < length:
                     return
                 elif kind == MCAP_SCHEMA:
@@ -60,8 +73,8 @@ def scan_mcap(path: Path) -> Iterator[Record]:
                     channel, schema = struct.unpack_from("<HH", body)
                     channels[channel] = _sized(body, 4)[0].decode(), types[schema]
                 elif kind == MCAP_MESSAGE:
-                    channel, _, log_ns = struct.unpack_from("<HIQ", body)
-                    yield *channels[channel], log_ns, body[22:]
+                    channel, _, log_ns, _ = MCAP_MESSAGE_HEAD.unpack_from(body)
+                    yield Record(*channels[channel], log_ns, body[MCAP_MESSAGE_HEAD.size :])
             _release(data)
 
     with _mapped(path) as file:
@@ -87,7 +100,7 @@ def scan_ros1(path: Path) -> Iterator[Record]:
                     connections[fields[b"conn"]] = fields[b"topic"].decode(), type_name
                 elif fields[b"op"] == ROS1_MESSAGE and fields[b"conn"] in connections:
                     sec, nanosec = struct.unpack("<II", fields[b"time"])
-                    yield *connections[fields[b"conn"]], sec * 10**9 + nanosec, body
+                    yield Record(*connections[fields[b"conn"]], sec * SECOND_NS + nanosec, body)
                 _release(data)
 
     with _mapped(path) as file:
@@ -106,9 +119,11 @@ def scan_sqlite(path: Path) -> Iterator[Record]:
         query = (
             "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
         )
-        row = (-1,)
-        while row := database.execute(query, row[:1]).fetchone():
-            yield *topics[row[1]], row[2], row[3]
+        last_id = -1
+        while row := database.execute(query, (last_id,)).fetchone():
+            last_id, topic_id, recorded_ns, data = row
+            topic, type_name = topics[topic_id]
+            yield Record(topic, type_name, recorded_ns, data)
 
 
 def inflate_file(source: Path, target: Path) -> None:

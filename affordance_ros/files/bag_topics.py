@@ -49,7 +49,7 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
 
     def say_what_is_passed_over(used: str) -> None:
         for topic, kind in sorted(bag.counts):
-            why = _why_not(topic, kind, firsts.get(topic), used)
+            why = _why_not_depth(topic, kind, firsts.get(topic), used)
             if why and topic not in (color, mask, used):
                 level = logging.INFO if used else logging.WARNING
                 log.log(level, "passed over %s: %s", topic, why)
@@ -64,13 +64,14 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
         found = found or [
             cloud
             for cloud in clouds
-            if firsts[cloud].height > 1 and (_kinship(cloud, color) or in_frame_of(color)(cloud))
+            if firsts[cloud].height > 1
+            and (_shared_prefix(cloud, color) or in_frame_of(color)(cloud))
         ]
         if not found:
             say_what_is_passed_over("")
             log.warning("found no depth, so no positions or grasps; --depth-topic names it")
             return Topics(color, mask=mask)
-        found = _best(found, in_frame_of(color), lambda t: _kinship(t, color), named_aligned)
+        found = _best(found, in_frame_of(color), lambda t: _shared_prefix(t, color), named_aligned)
         depth = _only(_one_transport(found, settings), "depth")
         say_what_is_passed_over(depth)
     info = _named(settings.info_topic, infos, "info")
@@ -82,7 +83,7 @@ def discover(bag: BagReader, settings: InputConfig) -> Topics:
     if not info:
         beside = info_beside(color)
         found = _best(
-            infos, lambda t: t == beside, in_frame_of(color), lambda t: _kinship(t, color)
+            infos, lambda t: t == beside, in_frame_of(color), lambda t: _shared_prefix(t, color)
         )
         info = _only(found, "info")
         if info == info_beside(depth) != beside and not in_frame_of(color)(info):
@@ -138,7 +139,7 @@ def _named_depth(topic: str) -> bool:
     return bool(named) and not NOT_DEPTH.search(rest)
 
 
-def _why_not(topic: str, kind: str, first: Message | None, used: str) -> str:
+def _why_not_depth(topic: str, kind: str, first: Message | None, used: str) -> str:
     """Why a topic that might be taken for depth is not; empty if nobody would take it so."""
     named = _named_depth(topic) or "disparity" in topic.lower()
     if kind not in (*IMAGES, CLOUD):
@@ -159,15 +160,15 @@ def _why_not(topic: str, kind: str, first: Message | None, used: str) -> str:
     return f"it is {encoding}, a picture and no measurement" * named
 
 
-def _kinship(topic: str, other: str) -> int:
+def _shared_prefix(topic: str, other: str) -> int:
     """How many leading parts of their names two topics share."""
     parts = zip(topic.strip("/").split("/"), other.strip("/").split("/"), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], parts)))
 
 
-def _best(topics: list[str], *merits: Callable[[str], int]) -> list[str]:
-    """Those that do best on the first merit, and among them on the next."""
-    scores = {topic: [merit(topic) for merit in merits] for topic in topics}
+def _best(topics: list[str], *ranks: Callable[[str], int]) -> list[str]:
+    """Those that do best on the first rank, and among them on the next."""
+    scores = {topic: [rank(topic) for rank in ranks] for topic in topics}
     return [topic for topic in topics if scores[topic] == max(scores.values())]
 
 

@@ -53,7 +53,7 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     rig, camera_path = None, path / "camera.json"
     if depths:
         camera = read_camera_file(camera_path, CameraFile)
-        with _naming(camera_path):
+        with _errors_naming(camera_path):
             rig, fps = _rig(camera, settings, volumes), camera.fps
     else:
         fps = _timing(camera_path).fps
@@ -81,7 +81,7 @@ def _with_poses(items: list[Item], path: Path) -> list[Item]:
             return None
         return None if frame.depth_m is None else frame
 
-    with _naming(path):
+    with _errors_naming(path):
         check_convention(poses, sample)
     level = is_level(poses, sample)
     log.info("%s: up is %s", path, "its z" if level else "taken from the supporting surface")
@@ -154,7 +154,7 @@ def _in_order(names: list[str]) -> list[str]:
 
 
 def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns: int) -> View:
-    with _naming(color_path):
+    with _errors_naming(color_path):
         picture = open_picture(color_path)
         # Depth and calibration describe the pixels as stored, whatever an EXIF tag says.
         as_stored = rig is not None and picture.size == (rig.camera.width, rig.camera.height)
@@ -168,7 +168,7 @@ def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns:
             f"{color_path} is {width}x{height} but camera.json is for "
             f"{camera.width}x{camera.height}; give the calibration for this resolution"
         )
-    with _naming(depth_path):
+    with _errors_naming(depth_path):
         depth_m = _read_depth(depth_path, rig)
         if rig.check_alignment:
             rig.check_alignment(color, depth_m)
@@ -185,7 +185,8 @@ def _read_depth(path: Path, rig: _Rig) -> Array:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _errors_naming(path: Path) -> Iterator[None]:
+    """Put the file's path in front of an error's message."""
     try:
         yield
     except AffordanceError as error:

@@ -1,4 +1,4 @@
-"""What depth says of poses that come without TF's conventions."""
+"""Checking poses.json against depth, since poses in a file follow no fixed convention."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -47,7 +47,7 @@ MISTAKES: dict[str, Callable[[Array], Array]] = {
 
 def check_convention(poses: Mapping[str, Array], load: Loader) -> None:
     """Refuse poses under which the views do not line up, if they do under a usual correction."""
-    # A pose that jumps under a still camera is no such mistake.
+    # A correction must also beat a camera that stands still: there the poses are just noisy.
     still = dict.fromkeys(poses, np.eye(4))
     found = []
     for mistake, correct in MISTAKES.items():
@@ -67,8 +67,8 @@ def check_convention(poses: Mapping[str, Array], load: Loader) -> None:
 def is_level(poses: Mapping[str, Array], load: Loader) -> bool:
     """Whether the fixed frame's z is up.
 
-    It is if the surface that depth takes for the support is level by it. It also is if that surface
-    is a wall by it and the image upright, as when the camera looks into a shelf.
+    A view votes yes if the supporting surface that depth finds is level in that frame. It also does
+    if that surface is vertical and the image is upright, as when the camera looks into a shelf.
     """
     segment, votes = Segmenter(), []
     for name, frame in _spaced(poses, load).items():

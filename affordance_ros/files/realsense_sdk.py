@@ -1,4 +1,4 @@
-"""Recordings of the RealSense SDK and its viewer, which are ROS 1 bags in form only.
+"""Recordings of the RealSense SDK and its viewer, which are ROS 1 bags with their own conventions.
 
 Their messages are changed into what the ROS driver would have published.
 """

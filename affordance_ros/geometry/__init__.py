@@ -1,1 +1,1 @@
-"""Geometry shared by the stages: the pinhole model and planes."""
+"""Geometry shared by the stages: the pinhole model, rigid motions, planes, boxes and voxels."""

@@ -1,4 +1,7 @@
-"""Image boxes as [x1, y1, x2, y2]. Each function compares every `first` with every `second`."""
+"""Image boxes as [x1, y1, x2, y2]. Each function compares every `first` with every `second`.
+
+These are in NumPy because a warm start on a CPU does not load PyTorch.
+"""
 
 import numpy as np
 import numpy.typing as npt

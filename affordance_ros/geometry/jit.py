@@ -1,6 +1,7 @@
 """How loops are compiled.
 
-Those over a whole image use `&` and `|` and index rows from 0, so that they use the vector units.
+Loops over a whole image avoid branches (`&` and `|`, not `and` and `or`) and count from 0, so that
+the compiler can vectorise them.
 Numba's cache does not notice a change in another file, so `make` clears it when any source changes.
 """
 
@@ -23,6 +24,6 @@ kernel = njit(cache=True, nogil=True, **_OPTIONS)
 """Called from Python. Give it the same types every time, or it compiles again in mid-stream."""
 
 inner = register_jitable(_nrt=False, fastmath=False, **_OPTIONS)
-"""Called from kernels. It counts no references, and so cannot make or return an array."""
+"""Called from kernels. It has no reference counting, so it cannot make or return an array."""
 vectorised = register_jitable(_nrt=False, fastmath=True, **_OPTIONS)
 """The same, for branchless loops over finite numbers, which then use the vector units."""

@@ -1,4 +1,7 @@
-"""Rigid motions. A 4x4 named `a_from_b` takes points of frame b into frame a."""
+"""Rigid motions. A 4x4 named `a_from_b` takes points of frame b into frame a.
+
+The two quaternion conversions run about 80 times a frame, where SciPy's would add over 1 ms.
+"""
 
 import math
 from collections.abc import Sequence
@@ -45,11 +48,9 @@ def pose_matrix(position: Sequence[float] | Array, xyzw: Sequence[float] | Array
 
 def pose_from_rpy(position: Sequence[float] | Array, rpy_rad: Sequence[float]) -> Array:
     """A URDF origin: roll, pitch and yaw about the fixed x, y and z axes."""
-    halves = np.divide(rpy_rad, 2)
-    roll, pitch, yaw = map(matrix_from_xyzw, np.c_[np.diag(np.sin(halves)), np.cos(halves)])
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = yaw @ pitch @ roll, position
-    return pose
+    from scipy.spatial.transform import Rotation  # launch files import this module without SciPy
+
+    return pose_matrix(position, Rotation.from_euler("xyz", rpy_rad).as_quat())
 
 
 def invert(a_from_b: Array) -> Array:

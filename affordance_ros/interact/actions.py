@@ -35,5 +35,5 @@ def read_actions() -> Actions:
 
 @cache
 def in_hand(label: str | None) -> bool:
-    """Whether people take such a thing in the hand. What has no name may well be."""
+    """Whether people take such a thing in the hand. An unnamed thing counts as one."""
     return label is None or any(g.in_hand and label in g.objects for g in read_actions().groups)

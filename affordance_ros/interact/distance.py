@@ -1,4 +1,4 @@
-"""What depth says about the distance from an object to a person."""
+"""The distance from an object to a person, by depth."""
 
 import math
 
@@ -12,7 +12,7 @@ from affordance_ros.types.scene import Segment, Segmentation
 BODY_SAMPLES = 1500
 OBJECT_SAMPLES = 150
 MIN_BODY_SAMPLES = 20
-# Stray depth on an outline hangs in the air, so the very nearest samples do not count.
+# Depth at an edge has flying pixels, so this many of the nearest samples are ignored.
 STRAY_SAMPLES = 2
 
 

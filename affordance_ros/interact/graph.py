@@ -134,8 +134,8 @@ def pair_geometry(boxes: Sequence[BoxXyxy], size: tuple[int, int]) -> Array:
 
 
 def _layout(people: Sequence[BoxXyxy], objects: Sequence[BoxXyxy]) -> Array:
-    """(people, objects, LAYOUT_SIZE): where on the person the object is, which little data
-    cannot teach from the paper's numbers."""
+    """(people, objects, LAYOUT_SIZE): where the object is on the person. Our training set is too
+    small to learn this from `pair_geometry` alone."""
     person, thing = as_boxes(people)[:, None], as_boxes(objects)[None]
     size = np.sqrt(box_areas(people))[:, None]
     across, down = np.moveaxis((thing[..., :2] + thing[..., 2:]) / 2 - person[..., :2], -1, 0)

@@ -36,11 +36,12 @@ class Scores:
     pairs: Array
     """(len(pairs.items), 2): Gibsonian, then telic."""
     accuracy: Array
-    """(len(pairs.items), 1): the chance that both boxes are right, which ranks but never frees."""
+    """(len(pairs.items), 1): the chance that both boxes are right, which ranks pairs. It does not
+    lower the scores that decide an object's state."""
     tokens: Array
     """(len(pairs.items), channels), after the competitive layer."""
     people: Array
-    """(len(pairs.people), 2): that each handles anything at all, from their own crop alone."""
+    """(len(pairs.people), 2): the same scores for handling anything, from each person's crop."""
 
 
 NO_SCORES = Scores(*(np.zeros((0, width)) for width in (2, 1, 1, 2)))

@@ -1,7 +1,8 @@
 """Proposing the pairs to score, and the few crops to encode for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -26,14 +27,16 @@ from affordance_ros.types.people import Pair, Pairs, Participant
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings
 
-REACH_M = 0.7  # an arm's length, for an arm that is hidden
+Encode: TypeAlias = Callable[[Array, Sequence[BoxXyxy], Sequence[BoxXyxy], bool], Embeddings]
+
+REACH_M = 0.7  # from the nearest visible part of a person, whose arm may be hidden
 MAX_OBJECTS = 16
 MAX_PERSON_CROPS = 5
-# Depth tells who is at an object, and its lane needs the processor too.
+# Fewer, since depth shows who is near an object, and the geometry needs the processor too.
 MAX_PERSON_CROPS_WITH_DEPTH = 3
 MAX_OBJECT_CROPS = 3
-PROMISE_FADE_M = 0.15
-LEAST_PROMISE = 0.2  # about 20 cm, where scores have faded too far to change a state
+LIKELIHOOD_FADE_M = 0.15
+MIN_LIKELIHOOD = 0.2  # about 20 cm, where scores have faded too far to change a state
 SAME_OBJECT_IOU = 0.4
 MASK_STEP_PX = 4
 NO_CROPS = Embeddings(
@@ -53,20 +56,21 @@ def propose_pairs(frame: Frame, detections: Detections, segmentation: Segmentati
     in_reach = gaps_m <= REACH_M
     near = nearness([p.box for p in people], [o.box for o in objects]) * in_reach
     certainty = np.sqrt([score_of(thing, detections) for thing in objects])
-    promise = near * np.exp(-gaps_m / PROMISE_FADE_M) * certainty
-    # A state hangs on a segment's pairs, and most urgently on those of one that is touched.
-    stakes = np.array([_stake(thing, segmentation) for thing in objects])
-    worth = (promise > LEAST_PROMISE) * stakes + promise
+    likelihood = near * np.exp(-gaps_m / LIKELIHOOD_FADE_M) * certainty
+    # Pairs decide the states of segments, so those come first, and touched ones before the others.
+    urgency = np.array([_urgency(thing, segmentation) for thing in objects])
+    priority = (likelihood > MIN_LIKELIHOOD) * urgency + likelihood
 
     if frame.depth_m is None:
         shown = list(range(len(people)))[:MAX_PERSON_CROPS]
     else:
-        shown = sorted(_best_first(worth.max(1, initial=0))[:MAX_PERSON_CROPS_WITH_DEPTH])
-    kept = [i for i in _best_first(worth.max(0)) if in_reach[:, i].any()][:MAX_OBJECTS]
+        shown = sorted(_best_first(priority.max(1, initial=0))[:MAX_PERSON_CROPS_WITH_DEPTH])
+    kept = [i for i in _best_first(priority.max(0)) if in_reach[:, i].any()][:MAX_OBJECTS]
     close_ups = [
         index
         for index in kept
-        if promise[:, index].max() > LEAST_PROMISE and in_hand(label_of(objects[index], detections))
+        if likelihood[:, index].max() > MIN_LIKELIHOOD
+        and in_hand(label_of(objects[index], detections))
     ][:MAX_OBJECT_CROPS]
 
     crops: list[BoxXyxy] = []
@@ -85,7 +89,7 @@ def propose_pairs(frame: Frame, detections: Detections, segmentation: Segmentati
     return Pairs(tuple(crops), tuple(people), tuple(objects[i] for i in kept), items)
 
 
-def encode_pairs(frame: Frame, pairs: Pairs, encode: Callable[..., Embeddings]) -> Embeddings:
+def encode_pairs(frame: Frame, pairs: Pairs, encode: Encode) -> Embeddings:
     """The people go in as `objects`, so that their grids can also tell which way they face."""
     if not pairs.crop_boxes:
         return NO_CROPS
@@ -104,22 +108,22 @@ def _unboxed_people(
     frame: Frame, detections: Detections, segmentation: Segmentation, boxed: list[Participant]
 ) -> list[Participant]:
     """The parts of the body mask that are at an object and in nobody's box: DETR often misses an
-    arm that reaches in. Each takes the token of a faint box on it, if there is one."""
+    arm that reaches in. Each takes the token of a low-score box on it, if there is one."""
     at_body = [s.box for s in segmentation.segments if s.touched_by_body or s.near_body]
     if frame.depth_m is None or segmentation.bodies is None or not at_body:
         return []
     small = segmentation.bodies[::MASK_STEP_PX, ::MASK_STEP_PX].astype(np.uint8)
     stats = cv2.connectedComponentsWithStats(small)[2][1:]
     stats = stats[np.argsort(-stats[:, cv2.CC_STAT_AREA], kind="stable")] * float(MASK_STEP_PX)
-    faint = [at for at, item in enumerate(detections.items) if item.label == PERSON]
+    any_score = [at for at, item in enumerate(detections.items) if item.label == PERSON]
     found: list[Participant] = []
     for x, y, width, height in stats[:MAX_PEOPLE, :4].tolist():
         box, known = (x, y, x + width, y + height), [party.box for party in boxed + found]
         if (share_inside(box, known) > 0.7).any() or nearness([box], at_body).max() < 0.5:
             continue
-        overlap = box_iou(box, [detections.items[at].box for at in faint])[0]
+        overlap = box_iou(box, [detections.items[at].box for at in any_score])[0]
         alike = overlap.max(initial=0) >= SAME_OBJECT_IOU
-        found.append(Participant(box, faint[overlap.argmax()] if alike else None))
+        found.append(Participant(box, any_score[overlap.argmax()] if alike else None))
     return found[: MAX_PEOPLE - len(boxed)]
 
 
@@ -137,7 +141,7 @@ def _gaps_m(
     return gaps_m
 
 
-def _stake(thing: Participant, segmentation: Segmentation) -> int:
+def _urgency(thing: Participant, segmentation: Segmentation) -> int:
     at = thing.segment_index
     return 0 if at is None else 1 + segmentation.segments[at].touched_by_body
 

@@ -14,7 +14,7 @@ from affordance_ros.types.people import Interaction, Interactions, Pairs
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings
 
-# A measured gap beyond this speaks against an interaction, whatever the picture suggests.
+# Beyond this measured gap, the scores fade with distance, whatever the picture suggests.
 CONTACT_M = 0.08
 FADE_M = 0.15
 

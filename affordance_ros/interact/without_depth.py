@@ -1,4 +1,4 @@
-"""Without depth, which of the boxes that were paired with people are objects, and their names."""
+"""For frames without depth: which of the detector's boxes count as objects, and their names."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,8 @@ from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Affordance, Identity, Scored
 from affordance_ros.yaml_file import as_name, read_yaml
 
-VOUCHING_SCORE = 0.1  # drops three low-score boxes in four, and no pair mAP, on the training split
+MIN_HANDLED_SCORE = 0.1
+"""On the training split, this drops three low-score boxes in four and costs no pair mAP."""
 BY_THE_DETECTOR = Affordance(explanation="only the detector names it")
 
 
@@ -24,13 +25,13 @@ def phantoms(
     segments: Sequence[Segment], pairs: Sequence[Interaction], threshold: float
 ) -> set[int]:
     """Indices of the low-score boxes that nobody seems to handle. Most are no objects."""
-    vouched = {pair.object_id for pair in pairs if pair.gibsonian + pair.telic >= VOUCHING_SCORE}
-    return {i for i, own in enumerate(segments) if is_doubtful(own, threshold) and i not in vouched}
+    handled = {pair.object_id for pair in pairs if pair.gibsonian + pair.telic >= MIN_HANDLED_SCORE}
+    return {i for i, own in enumerate(segments) if is_doubtful(own, threshold) and i not in handled}
 
 
 def name_without_depth(identity: Identity, detection: Detection) -> Identity:
-    """The detector's name stands where the encoder's means little: for a crop in which it sees
-    only a person or the background, and for large things, whose crops show what is on them."""
+    """Use the detector's name where the encoder's is unreliable: if the encoder sees only a person
+    or the background in the crop, and for large things, whose crops show what lies on them."""
     no_object = max(identity.trait("body_part"), identity.trait("fixture"))
     unseen = identity.affordance.label == UNKNOWN and no_object >= identity.name.score
     if not unseen and detection.label not in _large_classes():

@@ -15,7 +15,7 @@ TO_CAMERA, IMAGE_UP = np.array([0, 0, -1.0]), np.array([0, -1.0, 0])
 def make_orientation(
     up: Array | None, front: Array | None, confidence: float, depth_posture: str = UNKNOWN
 ) -> Orientation:
-    """Square the front to the up, and add the quaternion."""
+    """Make the front perpendicular to the up, and add the quaternion."""
     if up is not None:
         axes = heading_axes(up, TO_CAMERA if front is None else front)
     elif front is not None:

@@ -9,7 +9,7 @@ from affordance_ros.types.basic import Array
 
 NEAR_COSINE = np.cos(np.radians(30.5))
 SHARPNESS = 25.0
-"""Of the kernel that spreads a direction over its neighbours: about 12 degrees."""
+"""The concentration of the von Mises-Fisher kernel, which is about 12 degrees wide."""
 
 
 def spread_over_sphere(count: int) -> Array:

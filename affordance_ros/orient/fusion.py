@@ -31,11 +31,13 @@ USUAL_UP = np.array([0, -0.8, -0.6])
 _AROUND = ring(90, 72)
 _HEIGHTS = LEVEL_DIRECTIONS[:, 2].round(3)
 _POSTURE_OF = np.array([POSTURES.index(posture(tilt)) for tilt in np.degrees(np.arccos(_HEIGHTS))])
-_RESTING = np.select([_HEIGHTS == 1, _HEIGHTS == -1, _HEIGHTS == 0], [0.7, 0.08, 0.2 / 24], 0.0005)
+_RESTING_PRIOR = np.select(
+    [_HEIGHTS == 1, _HEIGHTS == -1, _HEIGHTS == 0], [0.7, 0.08, 0.2 / 24], 0.0005
+)
 
 
 def fuse(color: Axes, segment: Segment, identity: Identity, gravity: Vector | None) -> Orientation:
-    """Only the axes that the identity says the object has."""
+    """The orientation from colour and depth together, with only the axes that the object has."""
     has_front = identity.trait("has_front") >= 0.5
     if identity.trait("has_up") < 0.5 and not _is_open(identity):
         if not has_front:
@@ -56,9 +58,10 @@ def check_against_depth(
     identity: Identity,
     orientation: Orientation,
 ) -> Orientation:
-    """An earlier orientation, or depth's own if an open container has clearly turned since.
+    """Keep an earlier orientation, unless depth shows that an open container has turned since.
 
-    Depth is compared with what depth said then. Colour may have overruled it, as for a heaped bowl.
+    The comparison is with the earlier posture by depth alone, because colour may have overruled
+    that one, as it does for a heaped bowl.
     """
     segment = segmentation.segments[index]
     vertical = _vertical(segment, segmentation.up)
@@ -75,7 +78,7 @@ def check_against_depth(
     if not turned:
         return orientation
     up, confidence = depth.peak()
-    up, confidence = _settled(up, segment, vertical), min(confidence, DEPTH_ALONE_CONFIDENCE)
+    up, confidence = _snapped(up, segment, vertical), min(confidence, DEPTH_ALONE_CONFIDENCE)
     return make_orientation(up, None, confidence, POSTURES[shares.argmax()])
 
 
@@ -90,16 +93,16 @@ def _up(
     if is_open or identity.shape.label == "cylinder":
         depth = depth_belief(segment.points, vertical, is_open)
         depth_posture = POSTURES[_posture_shares(depth).argmax()]
-        odds = depth.probabilities + DEPTH_DOUBT * _RESTING
+        odds = depth.probabilities + DEPTH_DOUBT * _RESTING_PRIOR
         odds[0] *= UPRIGHT_ODDS
         prior = Belief(depth.directions, odds)
     else:
-        odds = _RESTING if segment.support else _RESTING + 0.02
+        odds = _RESTING_PRIOR if segment.support else _RESTING_PRIOR + 0.02
         prior = Belief(LEVEL_DIRECTIONS @ level_axes(vertical), odds)
     # The head was trained on containers and packs; it knows less of shoes and toys.
     doubt = COLOR_DOUBT if depth_posture != UNKNOWN else 1.0
     up, confidence = prior.weighted(color.density(prior.directions) + doubt).peak()
-    return _settled(up, segment, vertical), confidence, depth_posture
+    return _snapped(up, segment, vertical), confidence, depth_posture
 
 
 def _lone_front(color: Belief, points: Array) -> tuple[Array, float]:
@@ -118,14 +121,14 @@ def _pick(directions: Array, color: Belief, doubt: float) -> tuple[Array, float]
     return Belief(directions, odds / odds.sum()).peak()
 
 
-def _settled(up: Array, segment: Segment, vertical: Array) -> Array:
-    """What stands nearly square on a support stands exactly so."""
+def _snapped(up: Array, segment: Segment, vertical: Array) -> Array:
+    """On a support, an axis within 15 degrees of the vertical is taken to be vertical."""
     cosine = up @ vertical
     return np.sign(cosine) * vertical if segment.support and abs(cosine) > SNAP_COSINE else up
 
 
 def _vertical(segment: Segment, gravity: Vector | None) -> Array | None:
-    """The direction that depth is read against; None if there is too little to read."""
+    """The support's normal, or else gravity's. None if there is neither, or too little depth."""
     vertical = segment.support.normal if segment.support else gravity
     usable = vertical is not None and len(segment.points) >= MIN_POINTS
     return unit(np.array(vertical, float)) if usable else None

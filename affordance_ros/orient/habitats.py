@@ -19,7 +19,7 @@ Purpose = TypeVar("Purpose", Affordance, Use)
 
 class Habitats:
     def __init__(self, by_affordance: Mapping[str, Habitat]) -> None:
-        """They add to the shipped uses' habitats."""
+        """These habitats are added to those of the shipped uses."""
         self._habitats = {**shipped_uses().habitats, **by_affordance}
 
     def __call__(

@@ -18,7 +18,7 @@ class GridHead(nn.Module):
     """Finds parts in each patch, and reads the pose from where they lie.
 
     Beside the three angles it scores directions for the front and for the up. These can hold two
-    rival answers for depth to choose from, and can learn from objects with only one axis.
+    competing answers for depth to choose from, and can learn from objects with only one axis.
     """
 
     def __init__(self, channels: int = CHANNELS) -> None:

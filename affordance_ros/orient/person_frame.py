@@ -1,7 +1,8 @@
-"""An object's axes as the person who handles it has them."""
+"""An object's axes in the frame of the person who handles it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,10 @@ from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Embeddings, Identity, Scored
+
+Orient: TypeAlias = Callable[
+    [Frame, Segmentation, Embeddings, tuple[Identity, ...]], tuple[Orientation, ...]
+]
 
 MIN_PAIR_SCORE = 0.3
 FACING_ONLY = Identity(traits=(Scored("has_front", 1.0),))
@@ -42,7 +47,7 @@ def relate_to_people(
     up: Vector | None,
     boxes: Sequence[BoxXyxy],
     embeddings: Embeddings,
-    orient: Callable[..., tuple[Orientation, ...]],
+    orient: Orient,
 ) -> tuple[Interaction, ...]:
     """Fill in `relative` for the pairs that interact. `object_id` indexes `orientations`.
 

@@ -1,4 +1,4 @@
-"""Turning the frames of a camera on its side or upside down upright, and their results back.
+"""For a camera on its side or upside down: turning its frames upright, and the results back.
 
 The networks have seen few turned images. A turn is a quarter, anticlockwise, as in `numpy.rot90`.
 """
@@ -20,7 +20,7 @@ from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Segment, Support
 
 MIN_TILT_RAD = math.radians(20)
-"""A camera that looks more nearly straight down than this has no top, and is left as it is."""
+"""Within this angle of straight down, no side of the image is its top, so it is not turned."""
 MAX_ROLL_RAD = math.radians(60)
 """Over 45 degrees, so that a camera held at a slant does not flip to and fro."""
 LOOK_PERIOD_NS = SECOND_NS
@@ -43,7 +43,7 @@ class Upright:
         elif frame.depth_m is not None and self._is_due(frame.stamp_ns):
             self._looked_ns = frame.stamp_ns
             proposed = choose_turns(clear_support(frame, range_m), before)
-            # After the first frame, it takes two looks in a row: a change costs the tracks.
+            # After the first frame, two estimates in a row must agree before the image is turned.
             if self._proposed in (None, proposed):
                 self.turns = proposed
             self._proposed = proposed

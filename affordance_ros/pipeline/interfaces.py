@@ -1,4 +1,4 @@
-"""What each stage takes and gives. Anything that is called so can take its place.
+"""What each stage takes and gives. Any callable with the same signature can take its place.
 
 A stage keeps nothing between frames. Live, the two lanes and the grasp service call stages from
 threads of their own. Where a stage takes several objects, it answers for each, in their order.
@@ -38,8 +38,9 @@ class SegmentStage(Protocol):
         outlines: Outlines | None = None,
         /,
     ) -> Segmentation:
-        """The objects of one frame, and how near each is to a body. `outlines` are passed only
-        if there are any, and may be from an earlier frame."""
+        """The objects of one frame, and how near each is to a body. `outlines` may be from an
+        earlier frame. They are passed only if there are any, so a stage that runs without an
+        outline stage can leave that parameter out."""
 
 
 class OutlineStage(Protocol):
@@ -73,8 +74,8 @@ class AttributesStage(Protocol):
     def __call__(
         self,
         embeddings: Embeddings,
-        detector_labels: Sequence[str] = (),
-        lengths_m: Sequence[float] = (),
+        detector_labels: Sequence[str],
+        lengths_m: Sequence[float],
         /,
     ) -> tuple[Attributes, ...]:
         """A label is empty where the detector has no box, and a length 0 without depth."""

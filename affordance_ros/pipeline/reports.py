@@ -33,7 +33,7 @@ class Reports:
     handling: Mapping[int, Handling] = field(default_factory=dict)
 
     def turned(self, turns: int) -> "Reports":
-        """As `turn_frame` turns the frame."""
+        """Turned by as many quarters as `turn_frame` turns the frame."""
         if not turns:
             return self
         turn = np.linalg.matrix_power(QUARTER, turns)[:3, :3]
@@ -41,7 +41,7 @@ class Reports:
         return replace(self, orientations=axes)
 
     def inform(self, tracks: Sequence[Track]) -> None:
-        """Give the tracks what the stages that run elsewhere would have."""
+        """Write the reported scores and axes into the tracks."""
         for track in tracks:
             theirs = self.handling.get(track.id)
             track.scores = ((theirs.gibsonian, theirs.telic),) if theirs else ()
@@ -51,7 +51,8 @@ class Reports:
                 track.axes_given = True
 
     def vouch(self, item: ObjectResult) -> ObjectResult:
-        """A state needs the interactions node's word, and `free` needs its agreement."""
+        """The state is unknown unless the interactions node reports on the object. It is `free`
+        only if that node says so too."""
         theirs = self.handling.get(item.id)
         return (
             item

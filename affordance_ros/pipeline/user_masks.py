@@ -36,7 +36,8 @@ def as_given(frame: Frame, objects: Sequence[ObjectResult]) -> list[ObjectResult
 def note_names(
     tracks: Sequence[Track], segmentation: Segmentation, before: dict[int, str]
 ) -> dict[int, str]:
-    """Each track's name. One whose name has changed is not offered until it is looked at again."""
+    """Each track's given name. If one has changed, the object gets no grasp until the networks
+    have seen it again."""
     names = dict(zip((t.id for t in tracks), map(given_name, segmentation.segments), strict=True))
     for track in tracks:
         if before.get(track.id, names[track.id]) != names[track.id]:
@@ -46,7 +47,8 @@ def note_names(
 
 
 def as_named(attributes: Attributes, segment: Segment, vocabulary: Vocabulary) -> Attributes:
-    """A name that the knowledge base has is believed, but for the chance that it is on a hand."""
+    """Believe a given name that the knowledge base has, but keep the probability that the mask
+    is really on a part of a body."""
     name = given_name(segment)
     if not name or not (meant := vocabulary.objects_called(name)):
         return attributes

@@ -1,4 +1,4 @@
-"""What the pipeline node says of itself on /diagnostics."""
+"""The pipeline node's status on /diagnostics."""
 
 import math
 import time
@@ -44,10 +44,8 @@ class Health:
         self._error, self._error_s, self._began_s = reason, time.monotonic(), math.inf
 
     def read(self) -> tuple[bytes, str, dict[str, Any]]:
-        now, counts = (
-            time.monotonic(),
-            Counter({**self._camera.synchronizer.counts(), **self._counts}),
-        )
+        now = time.monotonic()
+        counts = Counter({**self._camera.synchronizer.counts(), **self._counts})
         values: dict[str, Any] = {
             f"{name}_hz": round(max(counts[name] - self._before[name], 0) / (now - self._read_s), 1)
             for name in ("color", "depth", "results")
@@ -72,10 +70,10 @@ class Health:
             return DiagnosticStatus.ERROR, self._camera.diagnose()
         if now - self._began_s > SILENCE_S:
             return DiagnosticStatus.ERROR, "frames arrive, and a stage is still at work"
-        erring = self._error if now - self._error_s < SILENCE_S else ""
-        if erring and now - self._result_s > SILENCE_S:
-            return DiagnosticStatus.ERROR, erring
+        recent_error = self._error if now - self._error_s < SILENCE_S else ""
+        if recent_error and now - self._result_s > SILENCE_S:
+            return DiagnosticStatus.ERROR, recent_error
         if not self._counts["results"]:
-            return DiagnosticStatus.WARN, erring or "waiting for the first frame"
-        warning = erring or self._withdrawal or self._warning
+            return DiagnosticStatus.WARN, recent_error or "waiting for the first frame"
+        warning = recent_error or self._withdrawal or self._warning
         return (DiagnosticStatus.WARN, warning) if warning else (DiagnosticStatus.OK, "running")

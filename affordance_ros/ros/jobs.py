@@ -14,18 +14,18 @@ UNNEEDED_STAGES = {
     "orientation": ("interact", "parts", "grasp"),
 }
 REPORTED_STAGES = ("room", "interact", "orient")
-"""Of the joining node, when the others have processes of their own."""
+"""What the joining node leaves to the others when they have processes of their own."""
 PART_PERIOD_S = 0.2
 """Key frames come no faster, so a node without grasps would learn little from more frames."""
 PART_NICENESS = 3
 SEPARATE_THREADS = max(1, (os.cpu_count() or 1) // len(JOBS))
-"""For each network of a separate node. Threads that wait for a busy core only spin."""
+"""Threads for each network of a separate node. More would only spin on busy cores."""
 
 
 def give_way() -> None:
-    """On a shared host, the joining node needs a processor for every frame, and the others do not.
+    """Lower the priority of the calling thread and of those that it starts.
 
-    This holds for the calling thread and for those that it starts.
+    On a shared host, the joining node needs a processor for every frame, and the others do not.
     """
     os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), PART_NICENESS))
 

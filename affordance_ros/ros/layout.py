@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from affordance_ros.errors import AffordanceError
 
 NAME = "affordance"
-"""Of the node that joins the results, and the prefix of every topic."""
+"""The name of the node that joins the results, and the prefix of every topic."""
 LOAD_TOPIC = f"{NAME}/load"
 PARTS = ("room", "interactions", "orientation")
 """The jobs that a node can do alone. Each names its executable and its topic."""
@@ -15,7 +15,7 @@ ALL = "all"
 """The executable in which one node does every job."""
 NODE_NAMES = (NAME, *(f"{NAME}_{part}" for part in PARTS))
 BAD_SETUP = os.EX_CONFIG
-"""Exit status of a process that it is no use to start again."""
+"""The exit status for a wrong set-up, after which a node is not started again."""
 BAD_RECORDING = os.EX_IOERR
 RESPAWN_DELAY_S = 1.0
 

@@ -1,4 +1,4 @@
-"""What all our nodes share: a lifecycle, a thread of their own, diagnostics and a calm log."""
+"""What all our nodes share: a lifecycle, a thread of their own, diagnostics and a throttled log."""
 
 import re
 import threading

@@ -1,4 +1,4 @@
-"""Callbacks that take time."""
+"""Running slow callbacks on a thread pool, so that the node's own thread stays free."""
 
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +14,8 @@ from affordance_ros.camera.headers import Message
 def off_thread(
     node: Node, work: Callable[..., Message], threads: int = 4
 ) -> Callable[..., Awaitable[Message]]:
-    """A callback, for a reentrant group, during which the node's thread goes on with its clock, its
-    watchdog and other requests."""
+    """Wrap `work` as a callback for a reentrant group. While it runs, the node's thread goes on
+    with its clock, its watchdog and other requests."""
     pool = ThreadPoolExecutor(threads, "request")
     wake = node.create_guard_condition(lambda: None)
 

@@ -15,7 +15,7 @@ from affordance_ros.yaml_file import as_name, mistake_in, read_untyped
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN = ("use_sim_time", "start_type_description_service")
 GUARDS = ("hand", "workspace", "self_filter", "urdf")
-"""A robot must not run without these because a key only resembled one."""
+"""Safety depends on these, so any unknown key that contains one is refused as a misspelling."""
 
 Keys = tuple[str, ...]
 
@@ -56,8 +56,9 @@ def check_names(
     known: Collection[str],
     nodes: Sequence[str],
 ) -> list[str]:
-    """Refuse what was plainly meant for these nodes and has no effect. Name what may be another's.
+    """Refuse parameters that are plainly meant for these nodes but would have no effect.
 
+    Returns warnings for those that may be meant for other nodes.
     `given` are the parameters that reached the node; `nodes` the full names that it answers to.
     """
     reaching = [section for section in sections if any(map(section.reaches, nodes))]

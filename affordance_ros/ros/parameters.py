@@ -30,7 +30,7 @@ def declare(node: Node, defaults: Settings) -> Settings:
 
 
 def changed(settings: Settings, values: Mapping[str, Any]) -> Settings:
-    """The settings with those of the values that are theirs. A bad value is refused."""
+    """The settings with those `values` that name their fields. A bad value is refused."""
     specs = fields(settings)  # type: ignore[arg-type]
     typed = {spec.name: _typed(spec, values[spec.name]) for spec in specs if spec.name in values}
     return replace(settings, **typed)  # type: ignore[type-var]

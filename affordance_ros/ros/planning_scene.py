@@ -49,7 +49,7 @@ class CollisionObjects:
         """Whether the scene may hold an earlier run's boxes, whose ids named other objects."""
         self._added: set[str] = set()
         self._carried: set[str] = set()
-        """Attached to the robot since they were last seen, so MoveIt knows their place best."""
+        """Boxes that the robot has held since they were seen. MoveIt knows their place best."""
         self._touchable: set[str] = set()
         self._attached: set[str] = set()
 

@@ -76,7 +76,7 @@ class Recorder:
 
 
 def _may_be_latched(topic: str, message: Message) -> bool:
-    """Static transforms, calibration, and a mask that never moves. Any subscriber can take that."""
+    """Static transforms, calibration, and a mask that never moves. Latching them is harmless."""
     kind = type(message).__name__
     if kind == "TFMessage":
         return topic.endswith("tf_static")

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.ros.answer import Answer
@@ -10,9 +11,9 @@ from affordance_ros.types.basic import Array
 from affordance_ros.types.result import ObjectResult
 
 MOVED_M = 0.01
-"""At 1 m and nearer. Depth noise grows with the square of the distance."""
+"""Up to a range of 1 m. Beyond, it grows with the square of the range, as depth noise does."""
 TURNED_SHARE = 0.05
-"""Of an object's points that lie where it had none: about what a mug's handle is."""
+"""An object has turned if this share of its points is in a new place. A mug's handle is enough."""
 NEAR_M = 0.25
 SAMPLES = 200
 
@@ -25,7 +26,7 @@ def has_changed(object_id: int, before: Answer, after: Answer) -> bool:
         next((item for item in side.result.objects if item.id == object_id), None)
         for side in (before, after)
     )
-    if not (old and new) or _standing(new) != _standing(old):
+    if not (old and new) or _status(new) != _status(old):
         return True
     if old.position is None or new.position is None:
         return False
@@ -42,12 +43,12 @@ def has_changed(object_id: int, before: Answer, after: Answer) -> bool:
 
 
 def _places(answer: Answer) -> Array:
-    """Of segments, since a newcomer is not listed as an object until it has been looked at."""
+    """The segments' positions. A new thing is a segment before it is listed as an object."""
     segments = answer.result.segmentation.segments
     return np.reshape([own.position for own in segments if own.position], (-1, 3))
 
 
-def _standing(item: ObjectResult) -> tuple[object, ...]:
+def _status(item: ObjectResult) -> tuple[object, ...]:
     use = item.identity.affordance
     placed = item.position is not None
     return item.state, item.identity.name.label, use.label, use.active, placed
@@ -64,6 +65,4 @@ def _turned(old: ObjectResult, new: ObjectResult, old_from_new: Array, tolerance
 
 def _gaps_m(points: Array, surface: Array) -> Array:
     """From some of the points to the nearest of the surface's."""
-    some, surface = points[:: len(points) // SAMPLES + 1].astype(float), surface.astype(float)
-    squared = (some**2).sum(1)[:, None] + (surface**2).sum(1) - 2 * some @ surface.T
-    return np.sqrt(squared.min(axis=1).clip(0))
+    return KDTree(surface).query(points[:: len(points) // SAMPLES + 1])[0]

@@ -1,4 +1,4 @@
-"""Hearing the room, interactions and orientation nodes when they run in other processes.
+"""Subscribing to the room, interactions and orientation nodes when they run in other processes.
 
 Each node tracks by itself. Their objects are matched to ours by their boxes, in the frame of ours
 that is nearest to the report's in time.
@@ -50,7 +50,7 @@ class _Shown:
 
 
 class Listener:
-    """The node's thread takes the messages in. All else is for the worker."""
+    """The node's thread only stores the messages. The worker thread calls everything else."""
 
     def __init__(self, node: Node, rooms: Sequence[str], transforms: TransformBuffer) -> None:
         self._node, self._rooms, self._transforms = node, rooms, transforms
@@ -62,7 +62,7 @@ class Listener:
         ]
         self._interactions: tuple[Interaction, ...] = ()
         self.warning = ""
-        """Which nodes were of no use for the last frame, and why."""
+        """Which nodes had no usable report for the last frame, and why."""
 
     def close(self) -> None:
         for subscription in self._subscriptions:
@@ -156,12 +156,10 @@ class Listener:
 
 
 def _our_ids(theirs: Sequence[Message], shown: _Shown) -> dict[int, int]:
-    """By their id."""
+    """Our id for each id of the other node's."""
     overlap = box_iou([read_box(item.box) for item in theirs], list(shown.boxes.values()))
-    partners, ids = (
-        cheapest_first(np.where(overlap >= SAME_OBJECT_IOU, -overlap, np.inf)),
-        [*shown.boxes],
-    )
+    partners = cheapest_first(np.where(overlap >= SAME_OBJECT_IOU, -overlap, np.inf))
+    ids = list(shown.boxes)
     return {theirs[row].id: ids[column] for row, column in partners.items()}
 
 

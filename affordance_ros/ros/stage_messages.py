@@ -17,7 +17,7 @@ from affordance_ros.types.people import Interaction
 from affordance_ros.types.pose import Orientation
 
 SHARED_FIELDS = ObjectOrientation.get_fields_and_field_types().keys() - {"posture"}
-"""With ObjectAffordance."""
+"""The fields that ObjectAffordance has too."""
 
 
 def room_message(joined: Message, answer: Answer) -> Room:
@@ -64,7 +64,7 @@ PART_TOPICS = {
 
 
 def optical(joined: Message, answer: Answer) -> Header:
-    """The header of what is given in the image."""
+    """The header for results that are in pixels, and so belong to the optical frame."""
     return Header(stamp=joined.header.stamp, frame_id=answer.view.camera_frame)
 
 

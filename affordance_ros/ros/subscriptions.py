@@ -90,7 +90,7 @@ class Subscriptions:
         return stream in self._open
 
     def _follow_static(self, publishers: list[Any]) -> None:
-        """A static transform is never withdrawn, so only asking again shows which still hold."""
+        """TF cannot withdraw a static transform, so subscribe anew when a publisher leaves."""
         before = self._static_publishers
         self._static_publishers = {bytes(info.endpoint_gid) for info in publishers}
         if before - self._static_publishers and self.hears("tf_static"):
@@ -98,7 +98,8 @@ class Subscriptions:
             self._on_static_lost()
 
     def _match(self, stream: str, topic: str, publishers: list[Any], reliability: str) -> Match:
-        """The most that every publisher offers. A best-effort image is lost with any one packet."""
+        """The strongest QoS that all publishers offer, since best effort loses an image with any
+        one of its packets."""
         offers = [info.qos_profile for info in publishers]
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
         if reliability != "auto" and TYPES[stream] != TF:
@@ -106,7 +107,7 @@ class Subscriptions:
         latched = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
         if stream == "tf_static":  # as tf2 subscribes, so that one odd publisher hides no others
             reliable = latched = True
-        # A kept calibration or mask is wanted; a kept image is stale.
+        # A latched calibration or mask still holds, but a latched image is stale.
         return Match(
             topic,
             publishers[0].topic_type,

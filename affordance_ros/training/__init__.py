@@ -1,0 +1,1 @@
+"""Training the shipped heads. A running pipeline imports none of this."""

@@ -76,7 +76,8 @@ class Intrinsics:
             )
 
     def _seems_of_another_image(self) -> bool:
-        """A crop moves the centre any way. A wrong resolution moves it along the diagonal."""
+        """A crop can move the principal point in any direction, but a calibration for another
+        resolution moves it along the diagonal."""
         right, down = self.cx / self.width - 0.5, self.cy / self.height - 0.5
         least, most = sorted((abs(right), abs(down)))
         too_narrow = self.fx > 6 * max(self.width, self.height)
@@ -89,7 +90,7 @@ class Intrinsics:
 
 
 class CroppedIntrinsics(Intrinsics):
-    """Of an image that is known to be cut from a larger one, so its centre may lie anywhere."""
+    """For an image that is cut from a larger one, so that its principal point may lie anywhere."""
 
     def _seems_of_another_image(self) -> bool:
         return False
@@ -108,7 +109,8 @@ class Frame:
     up: Vector | None = None
     """Unit vector against gravity, if known. Otherwise the support's normal serves."""
     fixed_from_camera: Array | None = None
-    """4x4 pose of the camera in a frame that does not move, which keeps tracks apart."""
+    """4x4 pose of the camera in a frame that does not move, so objects keep their ids when the
+    camera moves."""
     excluded: Array | None = field(default=None, repr=False)
     """(height, width) bool: the robot itself and all outside the workspace. Still an obstacle."""
     robot: Array | None = field(default=None, repr=False)
@@ -120,7 +122,7 @@ class Frame:
     """For those values of `instances` that have a name."""
 
     def __post_init__(self) -> None:
-        """Whatever can mean only one thing is brought to the form that is stated above."""
+        """Convert unambiguous input to the forms that are stated above, and refuse the rest."""
         put = partial(object.__setattr__, self)
         put("color", _color(self.color))
         height, width = self.color.shape[:2]

@@ -97,4 +97,4 @@ class GraspRequest:
     min_score: float = 0.0
     screen: Callable[[Array, float], str] | None = None
     """From a clear grasp's 4x4 pose in the camera's frame and its opening, to the name of the
-    filter that removes it, or to an empty string. The search goes on until the reply is full."""
+    filter that removes it, or to an empty string. The search goes on until it has `count`."""

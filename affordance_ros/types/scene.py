@@ -26,7 +26,7 @@ class Support:
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
-    """What colour and depth together say is one thing. Carry it to a later frame by replacing
+    """Instance masks from colour and depth together. Carry them to a later frame by replacing
     `labels`; an outline that no longer looks as it did is then ignored."""
 
     labels: Array

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from affordance_ros.types.basic import UNKNOWN, Array
 
 POSSIBLE_TRAIT = 0.2
-"""From this probability on, a trait that calls for care, such as `open`, is taken to hold."""
+"""A trait that matters for safety, such as `open`, is assumed from this probability on."""
 PART_NAMES = ("body", "handle", "working_end", "opening")
 """An opening is a container's rim and what is seen inside it."""
 

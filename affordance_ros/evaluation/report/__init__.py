@@ -1,0 +1,1 @@
+"""Scoring a run's results against labels or against another run."""

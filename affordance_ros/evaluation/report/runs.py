@@ -42,7 +42,7 @@ def _word(value: Any) -> Any:
     return None if word == "" else word
 
 
-def _turn(xyzw: tuple[float, ...]) -> tuple[float, ...]:
+def _nonzero_quaternion(xyzw: tuple[float, ...]) -> tuple[float, ...]:
     if not any(xyzw):
         raise ValueError("give a unit quaternion")
     return xyzw
@@ -81,7 +81,7 @@ class _Record(BaseModel):
 
 class GraspRecord(BaseModel):
     position: Point
-    orientation_xyzw: Annotated[Four, AfterValidator(_turn)] | None = None
+    orientation_xyzw: Annotated[Four, AfterValidator(_nonzero_quaternion)] | None = None
     suction: bool = False
 
 

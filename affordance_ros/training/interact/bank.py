@@ -14,8 +14,8 @@ from affordance_ros.types.basic import Array
 
 ANYTHING = 0  # the group of all that is in a hand
 CAPTION_SCALE = 100.0
-PULL_TO_CAPTIONS = 3.0
-PULL_OF_BIASES = 0.5
+WEIGHT_PENALTY = 3.0
+BIAS_PENALTY = 0.5
 STEPS = 40
 
 
@@ -54,7 +54,7 @@ class CropExample:
     right: Array
     """(captions,) bool: the crop shows one of these actions."""
     rivals: Array
-    """(captions,) bool: `right`, and what it most needs telling from."""
+    """(captions,) bool: `right`, and the actions that are most easily confused with it."""
     weight: float
 
 
@@ -88,7 +88,7 @@ def fit_bank(table: ActionTable, captions: Array, examples: list[CropExample]) -
         among_all = (chances * right).sum(1).log()
         among_rivals = among_all - (chances * rivals).sum(1).log()
         value = -(weights.float() * (among_all + among_rivals)).sum()
-        value += PULL_TO_CAPTIONS * shift.square().sum() + PULL_OF_BIASES * bias.square().sum()
+        value += WEIGHT_PENALTY * shift.square().sum() + BIAS_PENALTY * bias.square().sum()
         value.backward()
         return value
 

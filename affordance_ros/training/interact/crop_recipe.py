@@ -21,8 +21,8 @@ LINEAR_RATE = 4e-2
 WEIGHT_DECAY = 0.8
 UNNAMED_SHARE = 0.15  # depth finds objects that DETR cannot name
 UNBOXED_WEIGHT = 0.2  # of sets that mark only the person
-PULL_OF_GROUPS = 3.0
-PULL_OF_CLASSES = 0.1
+GROUP_PENALTY = 3.0
+CLASS_PENALTY = 0.1
 BALANCE = 0.3  # 1 would give holding and using the same weight in every group
 JUDGE_INPUTS = (*CropGraph._fields[:-1], "actions")
 
@@ -65,7 +65,7 @@ def bank_and_examples(
         trust = 1.0 if scene.photo.has_object_boxes else UNBOXED_WEIGHT
         example["roles"], example["weights"] = roles, (trust * weights).astype(np.float32)
         example["accurate"] = accurate.astype(np.float32)
-        # With true boxes every pair interacts, so those teach only which way.
+        # With true boxes every pair interacts, so those teach only Gibsonian against telic.
         example["detected"] = np.full(len(roles), scene.segmentation is not None)
         examples.append(example)
     return banks[-1], examples
@@ -97,9 +97,9 @@ def fit_judge(examples: list[Example], table: ActionTable, epochs: int) -> PairJ
         whole, linear, _ = judge(*(batch[name] for name in JUDGE_INPUTS))
         # The linear paths must also do well alone, so that they do not lean on the transformer.
         fit = sum(cross_entropy(x, truths, trust, reduction="sum") for x in (whole, linear)) / 2
-        pull = PULL_OF_GROUPS * judge.by_group.weight.square().sum()
-        pull = pull + PULL_OF_CLASSES * judge.class_bias.weight.square().sum()
-        return fit / len(roles) + pull / len(examples)
+        penalty = GROUP_PENALTY * judge.by_group.weight.square().sum()
+        penalty = penalty + CLASS_PENALTY * judge.class_bias.weight.square().sum()
+        return fit / len(roles) + penalty / len(examples)
 
     linear = [
         p for part in (judge.direct, judge.by_group, judge.class_bias) for p in part.parameters()

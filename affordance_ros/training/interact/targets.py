@@ -13,7 +13,7 @@ from affordance_ros.training.interact.scenes import Scene, labelled
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.people import Pairs
 
-LOOSE_IOU = 0.2  # a poor box on a held object is no example of one that merely stands near
+LOOSE_IOU = 0.2  # a poor box on a held object must not be taught as an object not held
 UNSURE = 0.3  # the weight of what nobody labelled, and which is mostly not an interaction
 
 
@@ -41,14 +41,14 @@ def truths_of(photo: Photo, person: BoxXyxy) -> list[TruePair]:
     return [pair for pair, iou in zip(photo.pairs, overlap, strict=True) if iou >= MATCH_IOU]
 
 
-def pair_targets(scene: Scene, table: ActionTable, seen: Array) -> Targets:
-    """`seen` is the untrained bank's answer for the scene's crops."""
+def pair_targets(scene: Scene, table: ActionTable, answers: Array) -> Targets:
+    """`answers` is the untrained bank's answer for the scene's crops."""
     truths, pairs = labelled(scene.photo), scene.pairs
     unknown = np.full(len(pairs.items), np.nan)
     if scene.segmentation is None:
         return Targets(np.array([truth.role for truth in truths]), np.ones(len(truths)), unknown)
     if any(truth.object_box is None for truth in truths):
-        return Targets(*_guess_object(scene, table, seen), unknown)
+        return Targets(*_guess_object(scene, table, answers), unknown)
     labels = [label_of(pairs.objects[pair.object_index], scene.detections) for pair in pairs.items]
     named = np.array([[label in t.classes for t in truths] for label in labels], bool)
     named, overlap = named.reshape(-1, len(truths)), pair_overlaps(pairs, truths)
@@ -61,10 +61,10 @@ def pair_targets(scene: Scene, table: ActionTable, seen: Array) -> Targets:
     return Targets(roles, weights, np.where(roles == NEITHER, np.nan, accurate))
 
 
-def _guess_object(scene: Scene, table: ActionTable, seen: Array) -> tuple[Array, Array]:
+def _guess_object(scene: Scene, table: ActionTable, answers: Array) -> tuple[Array, Array]:
     """Stanford 40 names the object but does not box it: take the box that looks most handled."""
     pairs = scene.pairs
-    roles, weights, promise = (np.zeros(len(pairs.items)) for _ in range(3))
+    roles, weights, likelihood = (np.zeros(len(pairs.items)) for _ in range(3))
     for row, pair in enumerate(pairs.items):
         person, thing = pairs.people[pair.person_index], pairs.objects[pair.object_index]
         truths, label = truths_of(scene.photo, person.box), label_of(thing, scene.detections)
@@ -72,17 +72,17 @@ def _guess_object(scene: Scene, table: ActionTable, seen: Array) -> tuple[Array,
             continue
         handled = 0.5
         if thing.crop_index is not None:
-            by_role = seen[thing.crop_index].reshape(-1, 3)[table.group(label)]
+            by_role = answers[thing.crop_index].reshape(-1, 3)[table.group(label)]
             handled = 1 - by_role[NEITHER] / by_role.sum()
         inside = share_inside(thing.box, person.box)[0, 0]
         if table.group(label) in map(table.group, truths[0].classes):
             score = score_of(thing, scene.detections)
-            promise[row] = handled * score * (0.3 + inside) * (handled > 0.3)
+            likelihood[row] = handled * score * (0.3 + inside) * (handled > 0.3)
             weights[row] = UNSURE * (handled < 0.5)
         elif in_hand(label):
             weights[row] = UNSURE
-    if promise.any():
-        roles[promise.argmax()], weights[promise.argmax()] = scene.photo.pairs[0].role, 0.5
+    if likelihood.any():
+        roles[likelihood.argmax()], weights[likelihood.argmax()] = scene.photo.pairs[0].role, 0.5
     return roles.astype(int), weights
 
 

@@ -92,9 +92,9 @@ def _smoothed(depth_m: Array, rng: Generator) -> Array:
 
 
 def _smeared(depth_m: Array, pixel_m: float, rng: Generator) -> tuple[Array, float]:
-    """A wide matching window fattens what is near and hangs a tail from each edge.
+    """A wide stereo matching window widens near objects and blurs their edges into the ground.
 
-    Also gives how many pixels of that the segment takes in.
+    Also returns the margin in pixels by which a segment then grows.
     """
     disparity: Array = np.nan_to_num(1 / depth_m)
     disparity = np.where(disparity > 0, disparity, cv2.dilate(disparity, np.ones((3, 3))))

@@ -54,12 +54,12 @@ class Views:
             own = np.isin(limb.labels, (CLOTHES, SKIN, ROBOT))
             at = _point_on(rng, limb.labels == SKIN) or _point_on(rng, own)
             where = rng.uniform(-0.05, 1.05, 2) * size
-            # Until its arm is labelled, a hand would lie there like a loose glove.
+            # A hand whose arm is not labelled yet would be pasted without it, like a loose glove.
             if at and own.mean() < 0.7 and (limb.labels == UNLABELLED).mean() < 0.5:
                 _paste(color, labels, limb, own, _warp(rng, at, where, rng.uniform(0.5, 2), 180))
         for _ in range(rng.choice(4, p=[0.45, 0.3, 0.15, 0.1])):
             self._paste_thing(rng, color, labels)
-        return _spoil(rng, color), labels
+        return _with_camera_faults(rng, color), labels
 
     def _pick(self, rng: Generator, shares: dict[str, int]) -> Picture:
         names = [name for name in shares if name in self._by_source]
@@ -89,7 +89,7 @@ class Views:
         return Picture(picture.source, np.where(robot[..., None], worn, color), picture.labels)
 
     def _paste_thing(self, rng: Generator, color: Array, labels: Array) -> None:
-        """Mostly into a hand. It also keeps a pasted edge from meaning a limb."""
+        """Mostly into a hand. This also stops the network from taking any seam for a limb."""
         source = self._pick(rng, THINGS)
         if (at := _point_on(rng, source.labels == THING)) is None:
             return
@@ -196,8 +196,8 @@ def _paste_print(rng: Generator, color: Array, labels: Array, photo: Picture) ->
     _paste(color, labels, sheet, sheet.labels > 0, matrix)
 
 
-def _spoil(rng: Generator, color: Array) -> Array:
-    """A camera's faults: exposure, white balance, blur, motion and noise."""
+def _with_camera_faults(rng: Generator, color: Array) -> Array:
+    """Exposure, white balance, blur, motion and noise."""
     if rng.random() < 0.12:
         grey = cv2.cvtColor(cv2.cvtColor(color, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
         color = cv2.addWeighted(color, (kept := rng.uniform(0, 0.6)), grey, 1 - kept, 0)

@@ -23,7 +23,7 @@ from affordance_ros.types.basic import Array
 SHAPES = (28, 21), (28, 21), (32, 18), (24, 18), (21, 28)  # in patches
 IGNORED = -100
 CLASS_OF_LABEL = torch.tensor([0, 1, 1, 2, 0, IGNORED])
-# Hands are small, and so is what they hold.
+# Skin and things weigh more, because hands and what they hold cover few pixels.
 WEIGHT_OF_LABEL = torch.tensor([1.0, 1.0, 3.0, 1.5, 2.0, 0.0])
 LEARNING_RATE = 1e-3
 SURE = 0.85
@@ -71,7 +71,7 @@ def fit(
 
 
 def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """Cross entropy, and a Dice term for each image, to which a fingertip matters as a trunk."""
+    """Cross entropy, and a Dice term for each image, so that small bodies count as large ones."""
     logits = functional.interpolate(logits, labels.shape[1:], mode="bilinear")
     classes, weights = (
         table.to(labels.device)[labels] for table in (CLASS_OF_LABEL, WEIGHT_OF_LABEL)
