@@ -64,6 +64,14 @@ def read_untyped(path: Path) -> Any:
         raise AffordanceError(f"{path}, {_syntax_problem(error, text)}") from None
 
 
+def read_json(path: Path) -> Any:
+    """Errors do not name the file, so call this within `errors.reading`."""
+    try:
+        return parse_json(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise AffordanceError(f"not valid JSON ({error})") from None
+
+
 def parse_json(content: str | bytes) -> Any:
     """As `json.loads`, which would silently keep the last value of a key that stands twice."""
     return json.loads(content, object_pairs_hook=_without_repeats)

@@ -7,7 +7,7 @@ from threading import RLock
 
 import numpy as np
 
-from affordance_ros.camera.headers import Message, frame_name, frame_of, stamp_of
+from affordance_ros.camera.headers import Message, frame_name, frame_of, stamp_of, xyz_of, xyzw_of
 from affordance_ros.camera.tf_history import JUMP_NS, FrameLinks, Link
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.rigid import invert, pose_matrix
@@ -42,8 +42,7 @@ class TransformBuffer:
         only for a frame that has none yet.
         """
         for stamped in message.transforms:
-            move, turn = stamped.transform.translation, stamped.transform.rotation
-            xyz, xyzw = (move.x, move.y, move.z), (turn.x, turn.y, turn.z, turn.w)
+            xyz, xyzw = xyz_of(stamped.transform.translation), xyzw_of(stamped.transform.rotation)
             child, parent = frame_name(stamped.child_frame_id), frame_of(stamped)
             length, stamp_ns = math.hypot(*xyzw), stamp_of(stamped)
             sound = math.hypot(*xyz) < MAX_OFFSET_M and abs(length - 1) < 0.1

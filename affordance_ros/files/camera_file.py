@@ -8,9 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from affordance_ros.errors import AffordanceError
+from affordance_ros.errors import AffordanceError, reading
 from affordance_ros.types.frame import MILLIMETRE_M, CroppedIntrinsics, Intrinsics
-from affordance_ros.yaml_file import MAX_BYTES, parse_json
+from affordance_ros.yaml_file import MAX_BYTES, read_json
 
 REQUIRED = "width, height, fx, fy, cx and cy"
 log = logging.getLogger(__name__)
@@ -51,18 +51,15 @@ Model = TypeVar("Model", bound=Timing)
 def read_camera_file(path: Path, model: type[Model]) -> Model:
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise AffordanceError(f"{path} is missing or huge; depth needs its {REQUIRED}")
-    try:
-        given = parse_json(path.read_bytes())
-        camera = model.model_validate(given)
+    with reading(path):
+        given = read_json(path)
+        try:
+            camera = model.model_validate(given)
+        except ValidationError as error:
+            raise AffordanceError(_problem(error)) from None
         unused = [key for key in given if key not in CameraFile.model_fields]
         for key in unused:
             _refuse_misspelt(key, given[key])
-    except ValidationError as error:
-        raise AffordanceError(f"{path}: {_problem(error)}") from None
-    except (ValueError, RecursionError) as error:
-        raise AffordanceError(f"{path}: not valid JSON ({error})") from None
-    except (AffordanceError, OSError) as error:
-        raise AffordanceError(f"{path}: {error}") from None
     if unused:
         log.warning("%s: %.100s not used", path, ", ".join(unused))
     return camera

@@ -2,8 +2,6 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache, partial
@@ -15,7 +13,7 @@ from affordance_ros.camera.exclusion import Volume, outside_and_robot, read_volu
 from affordance_ros.camera.pictures import SUFFIXES, open_picture, to_rgb, to_sixteen_bits, upright
 from affordance_ros.camera.settings import AUTO, OFF, InputConfig
 from affordance_ros.camera.view import View
-from affordance_ros.errors import AffordanceError
+from affordance_ros.errors import AffordanceError, reading
 from affordance_ros.files import instances
 from affordance_ros.files.camera_file import CameraFile, Timing, read_camera_file
 from affordance_ros.files.pose_checks import check_convention, is_level
@@ -53,7 +51,7 @@ def open_files(path: Path, settings: InputConfig) -> Source:
     rig, camera_path = None, path / "camera.json"
     if depths:
         camera = read_camera_file(camera_path, CameraFile)
-        with _errors_naming(camera_path):
+        with reading(camera_path):
             rig, fps = _rig(camera, settings, volumes), camera.fps
     else:
         fps = _timing(camera_path).fps
@@ -81,7 +79,7 @@ def _with_poses(items: list[Item], path: Path) -> list[Item]:
             return None
         return None if frame.depth_m is None else frame
 
-    with _errors_naming(path):
+    with reading(path):
         check_convention(poses, sample)
     level = is_level(poses, sample)
     log.info("%s: up is %s", path, "its z" if level else "taken from the supporting surface")
@@ -154,7 +152,7 @@ def _in_order(names: list[str]) -> list[str]:
 
 
 def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns: int) -> View:
-    with _errors_naming(color_path):
+    with reading(color_path):
         picture = open_picture(color_path)
         # Depth and calibration describe the pixels as stored, whatever an EXIF tag says.
         as_stored = rig is not None and picture.size == (rig.camera.width, rig.camera.height)
@@ -168,7 +166,7 @@ def _load(color_path: Path, depth_path: Path | None, rig: _Rig | None, stamp_ns:
             f"{color_path} is {width}x{height} but camera.json is for "
             f"{camera.width}x{camera.height}; give the calibration for this resolution"
         )
-    with _errors_naming(depth_path):
+    with reading(depth_path):
         depth_m = _read_depth(depth_path, rig)
         if rig.check_alignment:
             rig.check_alignment(color, depth_m)
@@ -182,14 +180,3 @@ def _read_depth(path: Path, rig: _Rig) -> Array:
     own = rig.depth_camera or rig.camera
     depth_m = resize_to(depth_to_metres(steps, rig.depth_unit_m), own.width, own.height, "depth")
     return reproject(depth_m, own, rig.camera)
-
-
-@contextmanager
-def _errors_naming(path: Path) -> Iterator[None]:
-    """Put the file's path in front of an error's message."""
-    try:
-        yield
-    except AffordanceError as error:
-        raise AffordanceError(f"{path}: {error}") from None
-    except OSError as error:
-        raise AffordanceError(f"{path}: {error.strerror}") from None

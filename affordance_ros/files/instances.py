@@ -6,7 +6,7 @@ from pathlib import Path
 from affordance_ros.camera.instances import instance_values, with_instances
 from affordance_ros.camera.pictures import open_picture
 from affordance_ros.camera.view import View
-from affordance_ros.errors import AffordanceError
+from affordance_ros.errors import AffordanceError, reading
 from affordance_ros.files.source import Item
 from affordance_ros.yaml_file import MAX_BYTES, parse_json
 
@@ -20,14 +20,12 @@ def with_files(item: Item, folder: Path) -> Item:
 def _read_files(view: View, folder: Path, name: str) -> View:
     """`NAME.png`, with the names in `NAME.json` if there is one."""
     path, names_path = folder / f"{name}.png", folder / f"{name}.json"
-    try:
+    with reading(path):
         if not path.is_file():
             raise AffordanceError("it is missing; give every frame a mask, all zero for no objects")
         view = with_instances(view, instance_values(open_picture(path)), {})
-        path = names_path
-        return _with_names(view, path) if path.is_file() else view
-    except AffordanceError as error:
-        raise AffordanceError(f"{path}: {error}") from None
+    with reading(names_path):
+        return _with_names(view, names_path) if names_path.is_file() else view
 
 
 def _with_names(view: View, path: Path) -> View:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from affordance_ros.camera.pictures import SUFFIXES
-from affordance_ros.errors import AffordanceError
+from affordance_ros.errors import AffordanceError, reading
 from affordance_ros.types.basic import Array
-from affordance_ros.yaml_file import parse_json
+from affordance_ros.yaml_file import read_json
 
 MAX_BYTES = 32_000_000
 """Over an hour at 30 Hz."""
@@ -22,12 +22,8 @@ def read_poses_file(path: Path, names: Collection[str]) -> dict[str, Array]:
     """`fixed_from_camera` for those of the frames' `names` that have one."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise AffordanceError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
-    try:
-        poses = _poses(parse_json(path.read_bytes()), names)
-    except (ValueError, RecursionError) as error:
-        raise AffordanceError(f"{path}: not valid JSON ({error})") from None
-    except (AffordanceError, OSError) as error:
-        raise AffordanceError(f"{path}: {error}") from None
+    with reading(path):
+        poses = _poses(read_json(path), names)
     if strays := [name for name in poses if name not in names]:
         log.warning("%s: passed over %d without colour: %.60r", path, len(strays), strays[0])
     return {name: poses[name] for name in names if name in poses}

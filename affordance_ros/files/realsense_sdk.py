@@ -7,7 +7,7 @@ import re
 import struct
 from types import SimpleNamespace
 
-from affordance_ros.camera.headers import Message
+from affordance_ros.camera.headers import Message, xyz_of, xyzw_of
 from affordance_ros.geometry.rigid import invert, pose_matrix, xyzw_from_matrix
 
 STREAM = re.compile(r"/device_\d+/sensor_\d+/([A-Za-z]+)_(\d+)/")
@@ -52,7 +52,7 @@ def as_from_the_driver(topic: str, message: Message, depth_unit_m: float) -> Mes
 def _mounting(stream_from_reference: Message, frame: str, reference: str) -> Message:
     """A TFMessage. The SDK stores the reverse of what TF does."""
     move, turn = stream_from_reference.translation, stream_from_reference.rotation
-    pose = invert(pose_matrix((move.x, move.y, move.z), (turn.x, turn.y, turn.z, turn.w)))
+    pose = invert(pose_matrix(xyz_of(move), xyzw_of(turn)))
     move.x, move.y, move.z = pose[:3, 3]
     turn.x, turn.y, turn.z, turn.w = xyzw_from_matrix(pose[:3, :3])
     header = SimpleNamespace(frame_id=reference, stamp=SimpleNamespace(sec=0, nanosec=0))

@@ -1,7 +1,8 @@
 """The surface of a thing from its silhouette, if it is round and stands upright on a plane.
 
-Seen from a camera at height H, a level circle at height h hides a circle of the plane that is
-H / (H - h) times as large and as far away. What the thing hides is a row of such circles.
+Such a thing is a stack of level circles. From a camera at height H, a circle at height h covers a
+circle of the plane that is H / (H - h) times as large and as far away. So the silhouette, projected
+onto the plane, is a row of circles, and each one's distance tells its height.
 """
 
 from typing import NamedTuple
@@ -15,10 +16,11 @@ from affordance_ros.types.scene import Plane
 
 STEPS = np.linspace(0, 1, 96)
 END_SLOPE = 0.6
-"""Towards either end of the row, the room for a circle shrinks about as fast as one moves."""
+"""The row ends where the radius of the largest circle that fits changes faster than this."""
 SLACK = 1.08
+"""A point counts as inside a circle up to this many radii from its centre."""
 LEAST_DIP = 0.08
-"""The sine of a ray's angle below the horizon."""
+"""The sine of the least angle below the horizon at which a ray can be placed on the plane."""
 
 
 class Upright(NamedTuple):
@@ -27,10 +29,11 @@ class Upright(NamedTuple):
     explained: float
     """The share of the rays that circles explain."""
     foot: Array
+    """The centre of its base, in the camera's frame."""
 
 
 def stand_upright(rays: Array, rim: Array, plane: Plane) -> Upright | None:
-    """`rays` (n, 3) fill the silhouette, and `rim` holds its contour's. None if it has no foot."""
+    """`rays` (n, 3) fill the silhouette and `rim` outlines it. None if no row of circles fits."""
     axes = heading_axes(np.asarray(plane.normal), rays.mean(axis=0))
     level, edge = rays @ axes.T, rim @ axes.T
     if (-edge[:, 2] < LEAST_DIP * np.linalg.norm(edge, axis=1)).any():
@@ -58,7 +61,7 @@ def stand_upright(rays: Array, rim: Array, plane: Plane) -> Upright | None:
 
 @kernel
 def _first_hits(along_m: Array, aside_m: Array, far_m: Array, radii_m: Array) -> Array:
-    """How far away the centre of the last circle is that holds each point; else infinite."""
+    """For each point, the distance of the farthest circle that holds it; infinite if none does."""
     hits = np.empty(len(along_m))
     for point in range(len(hits)):
         hits[point], before = np.inf, 0.0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from geometry_msgs.msg import Pose
 
-from affordance_ros.camera.headers import Message, frame_name
+from affordance_ros.camera.headers import Message, frame_name, xyz_of, xyzw_of
 from affordance_ros.camera.transforms import TransformBuffer
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
@@ -110,10 +110,9 @@ class ReplyFrame:
 
     def region(self, region: Message, what: str) -> OrientedBox | None:
         """In the camera's frame."""
-        size = region.size
-        if not any((size.x, size.y, size.z)):
+        if not any(xyz_of(region.size)):
             return None
-        box = read_box(region.pose, size, what, MAX_REGION_M)
+        box = read_box(region.pose, region.size, what, MAX_REGION_M)
         return transform_box(box, self.camera_from(region.frame_id))
 
     def link_pose(self, camera_from_grasp: Array, hand: Hand) -> Pose:
@@ -122,9 +121,7 @@ class ReplyFrame:
 
 
 def read_box(pose: Message, size: Message, what: str, most_m: float) -> OrientedBox:
-    at, turn = pose.position, pose.orientation
-    center, xyzw = (at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w)
-    size_m = size.x, size.y, size.z
+    center, xyzw, size_m = xyz_of(pose.position), xyzw_of(pose.orientation), xyz_of(size)
     if not all(0 < side <= most_m for side in size_m):
         raise AffordanceError(f"{what} has the size {size_m}; give three sides in metres, above 0")
     if not (np.isfinite(center).all() and abs(math.hypot(*xyzw) - 1) < 0.01):

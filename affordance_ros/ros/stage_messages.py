@@ -2,7 +2,7 @@
 
 from std_msgs.msg import Header
 
-from affordance_ros.camera.headers import Message
+from affordance_ros.camera.headers import Message, xyz_of, xyzw_of
 from affordance_ros.msg import (
     InteractionArray,
     ObjectOrientation,
@@ -73,11 +73,10 @@ def read_box(box: Message) -> BoxXyxy:
 
 
 def read_orientation(item: Message) -> Orientation:
-    turn = item.orientation
     return Orientation(
         _read_axis(item.up),
         _read_axis(item.front),
-        (turn.x, turn.y, turn.z, turn.w) if item.has_orientation else None,
+        xyzw_of(item.orientation) if item.has_orientation else None,
         item.orientation_confidence,
         item.posture,
     )
@@ -90,5 +89,5 @@ def read_interaction(pair: Message, object_id: int | None) -> Interaction:
 
 
 def _read_axis(vector: Message) -> Vector | None:
-    axis = vector.x, vector.y, vector.z
+    axis = xyz_of(vector)
     return axis if any(axis) else None

@@ -13,7 +13,7 @@ from PIL import Image
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from affordance_ros.camera.pictures import open_picture, to_rgb, upright
-from affordance_ros.errors import AffordanceError
+from affordance_ros.errors import AffordanceError, reading
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame, Intrinsics, depth_to_metres
 
@@ -62,10 +62,8 @@ Row = TypeVar("Row", bound=_Row)
 
 
 def read_rgb(path: Path) -> Array:
-    try:
+    with reading(path):
         return to_rgb(upright(open_picture(path)))
-    except AffordanceError as error:
-        raise AffordanceError(f"{path}: {error}") from None
 
 
 def object_photos(data: Path, split: str) -> list[Photo]:

@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from affordance_ros.camera.headers import Message, stamp_of
+from affordance_ros.camera.headers import Message, stamp_of, xyz_of, xyzw_of
 from affordance_ros.errors import AffordanceError
 from affordance_ros.files.bag_reader import BagReader, bag_files
 from affordance_ros.files.bag_writer import result_types
@@ -250,11 +250,11 @@ def _from_message(
             label=item.label,
             affordance=item.affordance.label,
             state=item.state,
-            position=_xyz(item.position) if item.has_position else None,
+            position=xyz_of(item.position) if item.has_position else None,
             grasps=[
                 GraspRecord(
-                    position=_xyz(grasp.pose.position),
-                    orientation_xyzw=_xyzw(grasp.pose.orientation),
+                    position=xyz_of(grasp.pose.position),
+                    orientation_xyzw=xyzw_of(grasp.pose.orientation),
                     suction=(stamp_ns, item.id) in cups,
                 )
                 for grasp in item.grasps[:1]
@@ -274,12 +274,4 @@ def _from_message(
 
 
 def _matrix(pose: Message) -> Any:
-    return pose_matrix(_xyz(pose.position), _xyzw(pose.orientation)).tolist()
-
-
-def _xyzw(turn: Message) -> tuple[float, float, float, float]:
-    return turn.x, turn.y, turn.z, turn.w
-
-
-def _xyz(point: Message) -> Vector:
-    return point.x, point.y, point.z
+    return pose_matrix(xyz_of(pose.position), xyzw_of(pose.orientation)).tolist()
