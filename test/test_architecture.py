@@ -35,7 +35,7 @@ GENERATED = {"msg", "srv", "action"}
 ROS_PACKAGES = {"rclpy", "sensor_msgs", "geometry_msgs", "std_msgs", "visualization_msgs"}
 STILL_TO_BREAK = {
     ("training.grasp.command", "evaluation.lift.command"),
-    ("training.grasp.trials", "evaluation.lift.scenes"),
+    ("training.grasp.trials", "simulation.tabletops"),
 }
 
 

@@ -9,13 +9,13 @@ from grasp_scenes import Seen
 from affordance_ros.cli.main import main
 from affordance_ros.evaluation.cornell import rectangle_between, score_rectangle
 from affordance_ros.evaluation.lift.command import Trials
-from affordance_ros.evaluation.lift.scenes import frontal_grasp, load_scans, tabletops
 from affordance_ros.grasp import load_hand
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import save_obj
 from affordance_ros.simulation.physics import OUT_OF_SHELF, Tabletop
 from affordance_ros.simulation.scene import builtin_scene, empty_table, rest
 from affordance_ros.simulation.storage import BIN_M, poured, with_shelf
+from affordance_ros.simulation.tabletops import frontal_grasp, load_scans, tabletops
 
 FRANKA = load_hand("franka")
 DOWN = np.diag([1.0, -1, -1, 1])

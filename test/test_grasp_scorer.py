@@ -6,7 +6,6 @@ from grasp_scenes import Seen, gap_to_hand
 from safetensors.numpy import load_file, save_file
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.lift.command import auc
 from affordance_ros.grasp import load_hand
 from affordance_ros.grasp.scorer import WEIGHTS, Scorer, load_scorer
 from affordance_ros.simulation.mesh import cuboid, lathe, plain
@@ -15,6 +14,7 @@ from affordance_ros.simulation.render import look_at
 from affordance_ros.simulation.scene import Body, empty_table, pose, rest
 from affordance_ros.simulation.storage import with_shelf
 from affordance_ros.training.grasp import command
+from affordance_ros.training.grasp.ranking import auc
 from affordance_ros.training.grasp.trials import trials_in_scene
 
 GREY, FRANKA = plain((128, 128, 128)), load_hand("franka")

@@ -1,5 +1,6 @@
 """Small networks, trained on physics trials, that tell how likely a grasp is to hold."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from safetensors import safe_open
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.grasp.features import VERSION
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.types.basic import Array
 
 WEIGHTS = Path(__file__).parents[1] / "data" / "heads" / "grasp.safetensors"
@@ -19,18 +21,8 @@ TIDY_SHARE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    layers: tuple[tuple[Array, Array], ...]
-    """(inputs, outputs) matrices with their biases, and a ReLU between them."""
-
-    def logits(self, own: Array, shared: Array) -> Array:
-        """(n, 2): of being lifted, and of being lifted tidily if at all."""
-        (matrix, bias), *rest = self.layers
-        values = own @ matrix[: own.shape[1]]
-        values += shared @ matrix[own.shape[1] :] + bias
-        for matrix, bias in rest:
-            values = np.maximum(values, 0, out=values) @ matrix
-            values += bias
-        return values
+    logits: Callable[[Array, Array], Array]
+    """(n, 2): of being lifted, and of being lifted tidily if at all."""
 
     def __call__(self, own: Array, shared: Array) -> Array:
         """Scores from 0 to 1, for poses' `own` features and those `shared` by them all."""
@@ -49,7 +41,7 @@ class Scorer:
     def of(cls, weights: dict[str, Array]) -> "Scorer":
         def network(name: str) -> Network:
             own = [weights[key].astype(np.float32) for key in sorted(weights) if name in key]
-            return Network(tuple(zip(own[1::2], own[::2], strict=True)))
+            return Network(Perceptron(tuple(zip(own[1::2], own[::2], strict=True))))
 
         return cls(*map(network, NETWORKS))
 

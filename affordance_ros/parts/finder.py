@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from affordance_ros.orient.color import GRID_SHAPE
+from affordance_ros.encode.encoder import CHANNELS, GRID_SIDE
 from affordance_ros.parts.inputs import COLUMNS, HINTS, POINTS, describe, spread
 from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, weights_identity
 from affordance_ros.types.frame import Frame
@@ -50,6 +50,6 @@ def _spec(weights: Path) -> NetworkSpec:
 
         return load_network(weights)
 
-    shapes = (POINTS, COLUMNS), (len(HINTS),), GRID_SHAPE
+    shapes = (POINTS, COLUMNS), (len(HINTS),), (GRID_SIDE, GRID_SIDE, CHANNELS)
     example = tuple(np.zeros((1, *shape), np.float32) for shape in shapes)
     return NetworkSpec("parts", weights_identity(weights), build, example, exact=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from affordance_ros.encode.crops import crop_window
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.geometry.pinhole import project
 from affordance_ros.geometry.planes import height_above, level_axes
 from affordance_ros.geometry.vectors import unit
@@ -36,7 +37,7 @@ def describe(frame: Frame, segment: Segment, points: Array, up: Vector | None) -
     x, y = np.linalg.eigh(level.T @ level)[1][:, 1]
     axes = np.array([[x, y, 0], [-y, x, 0], [0, 0, 1]]) @ axes
     places_m = (points - centre) @ axes.T
-    low, high = np.sort(places_m, 0)[[len(points) // 100, -1 - len(points) // 100]]
+    low, high = trimmed_extent(places_m, 0.01)
     sides_m = np.maximum(high - low, 0.004)
     places_m -= (low + high) / 2
     heights_m = height_above(support, points) if support else places_m[:, 2] + sides_m[2] / 2

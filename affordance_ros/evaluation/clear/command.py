@@ -20,11 +20,11 @@ from affordance_ros.evaluation.clear.clients import Client, PickerClient, PlainC
 from affordance_ros.evaluation.clear.episode import PILE_M, Episode
 from affordance_ros.evaluation.clear.film import Film
 from affordance_ros.evaluation.lift.command import MAX_TILT_DEG
-from affordance_ros.evaluation.lift.scenes import AREA_M, Scan, load_scans, scatter
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.reach import Arm
 from affordance_ros.simulation.arm import Workcell, franka_urdf
 from affordance_ros.simulation.scene import Body, pose
+from affordance_ros.simulation.tabletops import AREA_M, Scan, load_scans, scatter
 from affordance_ros.table import print_table
 
 HAND = "panda"

@@ -13,12 +13,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.stats import mannwhitneyu
 from tqdm import tqdm
 
 from affordance_ros.config import Config
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.lift.scenes import (
+from affordance_ros.geometry.pinhole import project
+from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
+from affordance_ros.grasp import Suction, load_hand
+from affordance_ros.pipeline import Pipeline, Stages
+from affordance_ros.simulation.physics import OUT_OF_SHELF, STRAIGHT_UP, Outcome, Tabletop
+from affordance_ros.simulation.render import Camera, Rendering, render
+from affordance_ros.simulation.scene import Scene
+from affordance_ros.simulation.tabletops import (
     Scan,
     centroid_grasp,
     earlier_views,
@@ -28,15 +34,9 @@ from affordance_ros.evaluation.lift.scenes import (
     shelves,
     tabletops,
 )
-from affordance_ros.geometry.pinhole import project
-from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
-from affordance_ros.grasp import Suction, load_hand
-from affordance_ros.pipeline import Pipeline, Stages
-from affordance_ros.simulation.physics import OUT_OF_SHELF, STRAIGHT_UP, Outcome, Tabletop
-from affordance_ros.simulation.render import Camera, Rendering, render
-from affordance_ros.simulation.scene import Scene
 from affordance_ros.table import print_table
-from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.training.grasp.ranking import auc
+from affordance_ros.types.basic import SECOND_NS
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, Grasps
 from affordance_ros.types.result import ObjectResult, Result
@@ -250,12 +250,6 @@ def _on_handle(grasps: Grasps, scan: Scan, seen: Rendering) -> bool | None:
     axis, start_m, end_m = scan.handle
     position = invert(seen.camera_from_object[scan.name]) @ (*grasps.items[0].position, 1)
     return bool(start_m <= position[axis] <= end_m)
-
-
-def auc(scores: Array, succeeded: Array) -> float:
-    """How often a success has a higher score than a failure. Chance is 0.5."""
-    good, bad = scores[succeeded], scores[~succeeded]
-    return float(mannwhitneyu(good, bad).statistic / (len(good) * len(bad)))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

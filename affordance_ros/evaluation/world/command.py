@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from affordance_ros.config import Config
-from affordance_ros.evaluation.lift.scenes import load_scans
 from affordance_ros.evaluation.real.sets import read_sets
 from affordance_ros.evaluation.world.ids import looking_away, many_views, panning, unrelated_scenes
 from affordance_ros.evaluation.world.load import long_drive, steady_frames
 from affordance_ros.evaluation.world.steadiness import steadiness
 from affordance_ros.pipeline import Pipeline
+from affordance_ros.simulation.tabletops import load_scans
 
 PARTS = ("grasps", "away", "pan", "cuts", "shelf", "time", "drive")
 

@@ -7,7 +7,6 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from affordance_ros.evaluation.lift.scenes import ELEVATION_DEG, Scan, random_camera, tabletops
 from affordance_ros.evaluation.real.checks import object_at
 from affordance_ros.evaluation.real.sets import Point, Shot
 from affordance_ros.evaluation.world.playing import at, panned, play, roughly
@@ -16,6 +15,7 @@ from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.simulation.render import Rendering, look_at, render
 from affordance_ros.simulation.scene import Scene, rest
+from affordance_ros.simulation.tabletops import ELEVATION_DEG, Scan, random_camera, tabletops
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
 

@@ -13,10 +13,10 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from tqdm import tqdm
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.evaluation.lift.command import auc
 from affordance_ros.grasp.features import VERSION
 from affordance_ros.grasp.scorer import NETWORKS, Network, Scorer
 from affordance_ros.saving import check_suffix, save_file
+from affordance_ros.training.grasp.ranking import auc
 from affordance_ros.training.grasp.trials import Trial, trials_in_scene
 from affordance_ros.types.basic import Array
 
@@ -30,11 +30,9 @@ SPARSITY = 1e-3
 """Without these two, a network learns the objects by heart."""
 
 
-class Dice(Network):
-    """Scores at random, before anything has been learned."""
-
-    def logits(self, own: Array, shared: Array) -> Array:
-        return np.random.default_rng(len(own)).normal(size=(len(own), 2))
+def _random_logits(own: Array, shared: Array) -> Array:
+    """They choose the poses until something has been learned."""
+    return np.random.default_rng(len(own)).normal(size=(len(own), 2))
 
 
 def examples(name: str, trials: Sequence[Trial]) -> tuple[Array, Array]:
@@ -97,7 +95,7 @@ def run(arguments: argparse.Namespace) -> None:
     check_suffix(arguments.out, ".safetensors")
     if arguments.scenes < 20:
         raise AffordanceError(f"--scenes is {arguments.scenes}; give at least 20")
-    scorer, trials = Scorer(*[Dice(())] * 3), list[Trial]()
+    scorer, trials = Scorer(*[Network(_random_logits)] * 3), list[Trial]()
     for start, end in pairwise(round(share * arguments.scenes) for share in (0, *ROUNDS)):
         seeds = tqdm(range(start, end), "scenes", leave=False, disable=None)
         new = [trial for seed in seeds for trial in trials_in_scene(seed, scorer)]

@@ -28,9 +28,10 @@ class Shape:
 
 def random_shape(rng: Generator) -> Shape:
     makers = [_box, _box, _bottle, _bottle, _can, _fruit, _cup, _cup, _tool, _tool, _bent, _toy]
+    makers += [_fruit, _jug, _scissors]
     maker: Callable[[Generator], list[Array]] = makers[rng.integers(len(makers))]
     parts = maker(rng)
-    if fallen := maker not in (_tool, _bent) and rng.random() < 0.2:
+    if fallen := maker not in (_tool, _bent, _scissors) and rng.random() < 0.2:
         turn = Rotation.from_euler("x", 180 if maker is _cup and rng.random() < 0.5 else 90, True)
         parts = [turn.apply(part) for part in parts]
     every = np.concatenate(parts)
@@ -40,7 +41,7 @@ def random_shape(rng: Generator) -> Shape:
     triangles = [ConvexHull(part).simplices + n for part, n in zip(parts, starts, strict=False)]
     vertices = every - base
     mesh = Mesh(vertices, np.concatenate(triangles), unit(vertices), 0 * every[:, :2], plain(128))
-    return Shape(parts, mesh, maker is _cup and not fallen)
+    return Shape(parts, mesh, maker in (_cup, _jug) and not fallen)
 
 
 def _between(rng: Generator, low: float, high: float) -> float:
@@ -128,6 +129,32 @@ def _cup(rng: Generator) -> list[Array]:
         parts += [
             _rod(a, b, (0.005, 0.005)) for a, b in pairwise(np.multiply(loop, (1, 1, height)))
         ]
+    return parts
+
+
+def _jug(rng: Generator) -> list[Array]:
+    """Lidded, and mostly too wide for anything but its handle."""
+    radius, height = rng.uniform(0.035, 0.07), rng.uniform(0.12, 0.25)
+    foot, far = radius * rng.uniform(0.75, 1.1), radius + rng.uniform(0.025, 0.05)
+    low, thick = rng.uniform(0.15, 0.45), rng.uniform(0.006, 0.012)
+    loop = [
+        (foot, 0, low),
+        (far, 0, low + rng.uniform(0.05, 0.3)),
+        (far, 0, 0.85),
+        (radius, 0, 0.9),
+    ]
+    rods = [_rod(a, b, (thick, thick)) for a, b in pairwise(np.multiply(loop, (1, 1, height)))]
+    return [_rings([(foot, foot, 0), (radius, radius, height)]), *rods]
+
+
+def _scissors(rng: Generator) -> list[Array]:
+    """Two thin loops and a blade, lying flat."""
+    loop, thick = rng.uniform(0.012, 0.022), rng.uniform(0.004, 0.008)
+    ring = np.exp(2j * np.pi * np.arange(7) / 6) * loop
+    path = np.c_[ring.real * rng.uniform(1, 1.7), ring.imag, np.zeros(7)]
+    parts = [_rod((-loop, 0, 0), (-rng.uniform(0.08, 0.16), 0, 0), (0.012, 0.004), thick / 0.016)]
+    for side in (-loop, loop):
+        parts += [_rod(a, b, (thick, thick)) for a, b in pairwise(path + np.array([0, side, 0]))]
     return parts
 
 

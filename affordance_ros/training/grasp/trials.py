@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from affordance_ros.evaluation.lift.scenes import random_camera, scatter, shelved
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import invert, transform_points
@@ -24,6 +23,7 @@ from affordance_ros.simulation.physics import OUT_OF_SHELF, STRAIGHT_UP, Outcome
 from affordance_ros.simulation.render import Camera, render_depth
 from affordance_ros.simulation.scene import Scene, empty_table
 from affordance_ros.simulation.storage import poured
+from affordance_ros.simulation.tabletops import random_camera, scatter, shelved
 from affordance_ros.simulation.textures import grain
 from affordance_ros.training.grasp.shapes import random_shape
 from affordance_ros.types.basic import Array
