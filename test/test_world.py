@@ -323,12 +323,12 @@ def test_a_malformed_request_is_named(pipeline, wrong):
 
 
 def test_an_interaction_goes_with_the_new_id_of_a_swapped_object(pipeline):
-    (old, *_) = show(pipeline, usual(), 0).objects
-    world = pipeline._world
+    first, world = show(pipeline, usual(), 0), pipeline._world
+    old = first.objects[0]
     track = world.tracks.known[old.id]
     unlike = replace(track.description, embedding=-track.description.embedding)
     track.before_hands = replace(track, description=unlike, plans=Plans())
-    key = world.ask(usual().frame, pipeline._steady.result.segmentation, None)
+    key = world.ask(usual().frame, first.segmentation, None)
     nobody = Sighting(IDLE["people"](), NO_DETECTIONS, ())
     pair = Interaction((0, 0, 9, 9), old.id, 0.9, 0.0)
     world.learn(key, Findings(nobody, {old.id: track.description}, {}, (pair,), None, {}))

@@ -181,10 +181,15 @@ class Pipeline:
             if due and self._steady and not self._waited(frame, _still_period_s(config)):
                 due = not world.is_as_at_key_frame(image)
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
-            steady = None if looks or has_news or reports else self._steady
-            if steady and steady.holds_for(frame, config) and world.stands_still(frame, image):
-                return steady.at(frame.stamp_ns, ms)
-            world.locate(frame, image)
+            steady = None if looks or has_news or reports or not world.is_at_rest else self._steady
+            held = steady and image and steady.if_still(frame, image, config)
+            if not held:
+                world.locate(frame, image)
+                if steady and image and not world.odometry.leapt:
+                    held = steady.if_moved(frame, image, world.odometry.map_from_camera, config)
+            if held:
+                world.hold(frame)
+                return replace(held, timing_ms=ms)
             due |= world.odometry.leapt
             carried = world.carried(frame)
         due |= may_look and (carried.bodies is None or carried.bodies.has_changed)
@@ -229,7 +234,8 @@ class Pipeline:
             request,
         )
         is_calm = found.bodies is None and not any(own.near_change for own in found.segments)
-        self._steady = Steady(frame, config, result) if is_calm else None
+        pose = world.odometry.map_from_camera
+        self._steady = Steady(frame, image, pose, config, result) if image and is_calm else None
         return result
 
     def _in_step(self, frame: Frame) -> bool:

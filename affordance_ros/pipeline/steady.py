@@ -1,39 +1,112 @@
-"""A result that goes on holding while nothing changes."""
+"""A result that goes on holding while nothing changes but the camera's pose."""
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from affordance_ros.config import Config
+from affordance_ros.geometry.reframe import transform_result
+from affordance_ros.geometry.rigid import invert
+from affordance_ros.pipeline.joining import id_mask
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
+from affordance_ros.world.change import only_camera_moved, shows_the_same
+from affordance_ros.world.odometry import apart_m
+from affordance_ros.world.reproject import reproject
+from affordance_ros.world.small_frame import SmallFrame
 
-MAX_AGE_NS = 3 * SECOND_NS
+MAX_STILL_NS = 3 * SECOND_NS
+MAX_MOVED_NS, MAX_MOVED_M = SECOND_NS // 5, 0.06
+"""A moving camera shows more of the scene, and small changes are lost in its motion."""
 SAME_POSE = 5e-4
 """In metres and radians: the encoders of an arm at rest still flicker."""
+SAME_UP = 0.03
+BEHIND_M = 0.3
+"""Further than this behind the last object, nothing can touch one or be in a hand's way."""
 
 
 class Steady:
-    def __init__(self, frame: Frame, config: Config, result: Result) -> None:
-        self.frame, self.config, self.result = frame, config, result
+    """The last frame that was segmented, if nobody was in it."""
+
+    def __init__(
+        self,
+        frame: Frame,
+        image: SmallFrame,
+        map_from_camera: Array,
+        config: Config,
+        result: Result,
+    ) -> None:
+        assert frame.depth_m is not None
+        self._frame, self._image, self._map_from_camera = frame, image, map_from_camera
+        self._config, self._result = config, result
         # A driver may write the next frame into the same arrays.
-        self._masks = [None if mask is None else mask.copy() for mask in _masks(frame)]
+        self._depth_m = frame.depth_m.copy()
+        self._instances = None if frame.instances is None else frame.instances.copy()
+        self._excluded = _cells(image, frame.excluded)
+        self._robot = _cells(image, frame.robot)
 
-    def holds_for(self, frame: Frame, config: Config) -> bool:
-        """In all but the images, which the world compares."""
-        then = self.frame
-        return (
-            0 < frame.stamp_ns - then.stamp_ns < MAX_AGE_NS
-            and (config, frame.intrinsics) == (self.config, then.intrinsics)
+    def if_still(self, frame: Frame, image: SmallFrame, config: Config) -> Result | None:
+        """The same result, if the frame shows the same from the same place."""
+        then = self._frame
+        holds = (
+            self._is_recent(frame, config, MAX_STILL_NS)
+            and _are_near(frame.fixed_from_camera, then.fixed_from_camera, SAME_POSE)
+            and _are_near(frame.up, then.up, SAME_POSE)
             and frame.instance_names == then.instance_names
-            and _are_near(frame.fixed_from_camera, then.fixed_from_camera)
-            and _are_near(frame.up and np.array(frame.up), then.up and np.array(then.up))
-            and all(map(_are_equal, _masks(frame), self._masks))
+            and np.array_equal(frame.instances, self._instances)
+            and _are_alike(_cells(image, frame.excluded), self._excluded, 2)
+            and _are_alike(_cells(image, frame.robot), self._robot, 2)
+            and shows_the_same(self._image, image)
         )
+        return self._aged(self._result, frame) if holds else None
 
-    def at(self, stamp_ns: int, timing_ms: dict[str, float]) -> Result:
-        result, later_s = self.result, (stamp_ns - self.frame.stamp_ns) / SECOND_NS
+    def if_moved(
+        self, frame: Frame, image: SmallFrame, map_from_camera: Array, config: Config
+    ) -> Result | None:
+        """The result as the camera has it now, if nothing else has moved."""
+        then, result = self._frame, self._result
+        now_from_then = invert(map_from_camera) @ self._map_from_camera
+        # If TF stands still, what moves may be a conveyor or a tray.
+        tf_stands = frame.fixed_from_camera is not None and _are_near(
+            frame.fixed_from_camera, then.fixed_from_camera, SAME_POSE
+        )
+        distances_m = [own.position[2] for own in result.segmentation.segments if own.position]
+        within_m = max(distances_m, default=config.max_range_m) + BEHIND_M
+        holds = (
+            self._is_recent(frame, config, MAX_MOVED_NS)
+            and not tf_stands
+            and 0 < apart_m(map_from_camera, self._map_from_camera) < MAX_MOVED_M
+            and _are_near(frame.up, then.up and now_from_then[:3, :3] @ then.up, SAME_UP)
+            and frame.instances is None
+            and self._instances is None
+            and _are_alike(_cells(image, frame.excluded), self._excluded, 12)
+            and only_camera_moved(
+                self._image.without(self._robot),
+                image.without(_cells(image, frame.robot)),
+                now_from_then,
+                within_m,
+            )
+        )
+        found = holds and reproject(result.segmentation, self._depth_m, frame, now_from_then)
+        if not found:
+            return None
+        segments = dict(zip(result.segmentation.segments, found.segments, strict=True))
+        moved = transform_result(result, now_from_then)
+        objects = tuple(
+            replace(item, segment=segments[old.segment], box=segments[old.segment].box)
+            for old, item in zip(result.objects, moved.objects, strict=True)
+        )
+        moved = replace(moved, objects=objects, mask=id_mask(objects, found), segmentation=found)
+        return self._aged(moved, frame)
+
+    def _is_recent(self, frame: Frame, config: Config, within_ns: int) -> bool:
+        same = (config, frame.intrinsics) == (self._config, self._frame.intrinsics)
+        return same and 0 < frame.stamp_ns - self._frame.stamp_ns < within_ns
+
+    def _aged(self, result: Result, frame: Frame) -> Result:
+        later_s = (frame.stamp_ns - self._frame.stamp_ns) / SECOND_NS
         objects = tuple(
             item
             if item.knowledge_age_s is None
@@ -41,18 +114,21 @@ class Steady:
             for item in result.objects
         )
         remembered = tuple(replace(own, age_s=own.age_s + later_s) for own in result.remembered)
-        return replace(
-            result, stamp_ns=stamp_ns, objects=objects, remembered=remembered, timing_ms=timing_ms
-        )
+        return replace(result, stamp_ns=frame.stamp_ns, objects=objects, remembered=remembered)
 
 
-def _masks(frame: Frame) -> tuple[Array | None, ...]:
-    return frame.excluded, frame.robot, frame.instances
+def _cells(image: SmallFrame, mask: Array | None) -> Array | None:
+    return None if mask is None else image.cells_of(mask).copy()
 
 
-def _are_near(one: Array | None, other: Array | None) -> bool:
-    return one is other if one is None or other is None else abs(one - other).max() < SAME_POSE
+def _are_near(one: object, other: object, tolerance: float) -> bool:
+    if one is None or other is None:
+        return one is other
+    return bool(np.abs(np.asarray(one) - np.asarray(other)).max() < tolerance)
 
 
-def _are_equal(one: Array | None, other: Array | None) -> bool:
-    return one is other if one is None or other is None else np.array_equal(one, other)
+def _are_alike(one: Array | None, other: Array | None, cells: int) -> bool:
+    """Two masks differ nowhere by this many cells across. Depth noise moves their edges."""
+    if one is None or other is None:
+        return one is other
+    return not cv2.erode((one != other).view(np.uint8), np.ones((cells, cells), np.uint8)).any()

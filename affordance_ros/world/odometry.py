@@ -76,7 +76,7 @@ class Odometry:
         if self.lost:
             self._views.clear()
             self._view, self._map_from_fixed = None, None
-        self.leapt = self.lost or _apart_m(last, self.map_from_camera) > LEAP_M
+        self.leapt = self.lost or apart_m(last, self.map_from_camera) > LEAP_M
         self._step = (
             np.eye(4) if self.leapt else orthonormalised(invert(last) @ self.map_from_camera)
         )
@@ -85,7 +85,7 @@ class Odometry:
     def keep_view(self, image: SmallFrame, lasting: Array) -> None:
         """Call this after `locate`, with the cells that show neither a person nor the robot."""
         pose, view = self.map_from_camera, self._view
-        if view and _apart_m(view.map_from_camera, pose) < NEW_VIEW_M:
+        if view and apart_m(view.map_from_camera, pose) < NEW_VIEW_M:
             if self._agreement > GOOD:
                 return
             self._views.remove(view)
@@ -98,7 +98,7 @@ class Odometry:
     def _by_images(self, image: SmallFrame | None, last: Array) -> Array | None:
         if image is None or not self._views or not image.depth_m.any():
             return last
-        fit = self._fit(image, last @ self._step, max(_apart_m(self._step, np.eye(4)) / 2, 0.01))
+        fit = self._fit(image, last @ self._step, max(apart_m(self._step, np.eye(4)) / 2, 0.01))
         if fit.agreement < GOOD:
             fit = max(fit, self._fit(image, last, SEARCH_M), key=lambda own: own.agreement)
         self._agreement = fit.agreement
@@ -112,13 +112,13 @@ class Odometry:
         fit, view, before = self._fit(image, prior, 0.01), self._view, self._fixed_from_camera
         assert view
         as_told = fit_of(image, view.points, view.greys, invert(prior))
-        needed = max(POOR, as_told.agreement + GAIN_PER_M * _apart_m(view.map_from_camera, prior))
+        needed = max(POOR, as_told.agreement + GAIN_PER_M * apart_m(view.map_from_camera, prior))
         corrects = (
-            fit.agreement > needed and _apart_m(invert(fit.camera_from_points), prior) < TF_ERROR_M
+            fit.agreement > needed and apart_m(invert(fit.camera_from_points), prior) < TF_ERROR_M
         )
         best = fit if corrects else as_told
         agreement = best.agreement if best.tested >= LEAST_TESTED else 0.0
-        may_have_jumped = before is None or _apart_m(before, told) > JUMP_M
+        may_have_jumped = before is None or apart_m(before, told) > JUMP_M
         if may_have_jumped and best.agreement < 1 - CLEARLY_BETTER:
             unmoved = self._fit(image, last @ self._step, 0.02)
             if unmoved.agreement > max(GOOD, agreement + CLEARLY_BETTER):
@@ -129,14 +129,14 @@ class Odometry:
         return self._steadied(best, last)
 
     def _fit(self, image: SmallFrame, guess: Array, reach_m: float) -> Fit:
-        view = self._view = min(self._views, key=lambda own: _apart_m(own.map_from_camera, guess))
+        view = self._view = min(self._views, key=lambda own: apart_m(own.map_from_camera, guess))
         fit = register(image, view.points, view.greys, invert(guess), reach_m)
         return fit if fit.tested >= LEAST_TESTED else fit._replace(agreement=0.0)
 
     @staticmethod
     def _steadied(fit: Fit, last: Array) -> Array:
         pose = invert(fit.camera_from_points)
-        return last if _apart_m(pose, last) < STEADY_M else pose
+        return last if apart_m(pose, last) < STEADY_M else pose
 
 
 def orthonormalised(pose: Array) -> Array:
@@ -144,5 +144,5 @@ def orthonormalised(pose: Array) -> Array:
     return pose_matrix(pose[:3, 3], xyzw_from_matrix(pose[:3, :3]))
 
 
-def _apart_m(one: Array, other: Array) -> float:
+def apart_m(one: Array, other: Array) -> float:
     return displacement_m(one, other, VIEW_CORNERS)

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from affordance_ros.geometry.orientation import rotate_orientation
-from affordance_ros.geometry.reframe import transform_box, transform_parts
-from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.reframe import transform_box, transform_cloud, transform_parts
+from affordance_ros.geometry.rigid import invert
 from affordance_ros.geometry.sampling import box_surface
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.pose import Orientation
@@ -39,7 +39,7 @@ def parts_of(track: Track, camera_from_map: Array) -> Parts | None:
 def shape_of(track: Track, camera_from_map: Array) -> Array | None:
     if (shape := track.shape) is None:
         return None
-    return transform_points(camera_from_map @ shape.map_from_object, shape.points)
+    return transform_cloud(camera_from_map @ shape.map_from_object, shape.points)
 
 
 def remembered_objects(tracks: Tracks, camera_from_map: Array) -> Iterator[RememberedObject]:

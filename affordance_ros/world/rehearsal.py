@@ -11,6 +11,8 @@ from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
+from affordance_ros.world.change import only_camera_moved
+from affordance_ros.world.reproject import reproject
 from affordance_ros.world.small_frame import shrink
 from affordance_ros.world.world import World
 
@@ -23,4 +25,8 @@ def rehearse(frame: Frame, found: Segmentation) -> Space | None:
         world.update(frame, found, lambda index: found.segments[index].points.astype(float))
         findings = Findings(Sighting(nobody, NO_DETECTIONS, ()), {}, {}, (), None, {})
         world.learn(world.ask(frame, found, None), findings)
+    image = shrink(frame)
+    assert image and frame.depth_m is not None
+    only_camera_moved(image, image, np.eye(4), 1.0)
+    reproject(found, frame.depth_m, frame, np.eye(4))
     return world.space()

@@ -13,8 +13,8 @@ from affordance_ros.types.frame import Frame
 CELLS = 160 * 120
 FAR_M = np.float32(100)
 AROUND = np.ones((3, 3), np.uint8)
-SPECK, DROPOUT = np.ones((2, 2), np.uint8), np.ones((5, 5), np.uint8)
-COLOR_NOISE = 14
+FRINGE = np.ones((5, 5), np.uint8)
+"""In cells: depth and masks do not end at quite the same place."""
 UNTESTED, HIDDEN, THERE, SEEN_THROUGH = range(4)
 """What depth says of a remembered point. It is untested out of view, or where depth is missing."""
 
@@ -35,6 +35,12 @@ class SmallFrame(NamedTuple):
         rows, columns = self.depth_m.shape
         middle, stride = self.stride // 2, self.stride
         return image[middle::stride, middle::stride][:rows, :columns]
+
+    def without(self, cells: Array | None) -> "SmallFrame":
+        """With no depth in and beside the cells of a bool map."""
+        if cells is None:
+            return self
+        return self._replace(depth_m=self.depth_m * ~with_fringe(cells))
 
     def points(self, chosen: Array) -> Array:
         """(n, 3) of the cells of a bool map."""
@@ -61,16 +67,8 @@ def shrink(frame: Frame) -> SmallFrame | None:
     return SmallFrame(depth_m, nearest_m, color, grey, (fx, fy, cx, cy), stride)
 
 
-def shows_the_same(before: SmallFrame, now: SmallFrame) -> bool:
-    """Nothing differs by more than a camera's noise, but for single cells."""
-    red, green, blue = cv2.split(cv2.absdiff(before.color, now.color))
-    changed = cv2.max(cv2.max(red, green), blue) > COLOR_NOISE
-    both = (before.depth_m > 0) & (now.depth_m > 0)
-    noise_m = tolerance_m(before.depth_m) / 2
-    changed |= both & (now.depth_m < before.nearest_m - noise_m)
-    changed |= both & (now.nearest_m > before.depth_m + noise_m)
-    dropped = (before.depth_m > 0) != (now.depth_m > 0)
-    return not (has_blob(changed, SPECK) or has_blob(dropped, DROPOUT))
+def with_fringe(cells: Array) -> Array:
+    return cv2.dilate(cells.astype(np.uint8), FRINGE).view(bool)
 
 
 def has_blob(mask: Array, size: Array) -> bool:
@@ -84,13 +82,17 @@ def tolerance_m(depth_m: Array) -> Array:
 
 
 @inner
-def moved(pose: Array, points: Array, n: int) -> tuple[float, float, float]:
-    x, y, z = points[n, 0], points[n, 1], points[n, 2]
+def transformed(pose: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     return (
         pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
         pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
         pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
     )
+
+
+@inner
+def moved(pose: Array, points: Array, n: int) -> tuple[float, float, float]:
+    return transformed(pose, points[n, 0], points[n, 1], points[n, 2])
 
 
 @inner

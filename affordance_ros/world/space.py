@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
-from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.rigid import invert, pose_matrix, transform_points
 from affordance_ros.geometry.voxels import (
     BLOCK,
     FIRST_TICK,
@@ -20,7 +20,14 @@ from affordance_ros.geometry.voxels import (
 )
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.world import Voxels
-from affordance_ros.world.small_frame import AROUND, SmallFrame, cell_of, has_blob, tolerance_m
+from affordance_ros.world.small_frame import (
+    AROUND,
+    SmallFrame,
+    cell_of,
+    has_blob,
+    tolerance_m,
+    transformed,
+)
 
 SIDE_BLOCKS = 64
 """The map wraps round after 5.12 m, and what lay there is forgotten."""
@@ -30,6 +37,8 @@ RANGE_M = 1.5
 FREE_FOR_NS = 30 * SECOND_NS
 LAST_TICK = 2**16 - 1
 HALF_DIAGONAL = 0.87
+MAP_FROM_VOXEL = pose_matrix((VOXEL_M / 2,) * 3, (0, 0, 0, 1)) @ np.diag([*(VOXEL_M,) * 3, 1])
+"""From a voxel's whole coordinates to its centre."""
 
 
 class SpaceMap:
@@ -73,7 +82,8 @@ class SpaceMap:
         rays = [((u - cx) / fx, (v - cy) / fy, 1) for u in (0, columns) for v in (0, rows)]
         corners = transform_points(map_from_camera, np.array([*rays, (0, 0, 0)]) * far_m)
         low, high = np.floor([corners.min(0), corners.max(0)] / np.array(BLOCK * VOXEL_M))
-        _carve(self.voxels, image, invert(map_from_camera), low.astype(int), high.astype(int), tick)
+        camera_from_voxel = invert(map_from_camera) @ MAP_FROM_VOXEL
+        _carve(self.voxels, image, camera_from_voxel, low.astype(int), high.astype(int), tick)
         measured = (depth_m > 0) & (depth_m < RANGE_M)
         # Sensors put points in the air between an edge and what lies behind it.
         to_either_m = np.minimum(depth_m - image.nearest_m, cv2.dilate(depth_m, AROUND) - depth_m)
@@ -104,16 +114,6 @@ def _claim(voxels: Voxels, i: int, j: int, k: int) -> int:
 
 
 @inner
-def _in_camera(pose: Array, i: float, j: float, k: float) -> tuple[float, float, float]:
-    x, y, z = i * VOXEL_M, j * VOXEL_M, k * VOXEL_M
-    return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
-    )
-
-
-@inner
 def _may_show(image: SmallFrame, x: float, y: float, z: float) -> bool:
     """Whether depth reaches a block with this centre, by a few cells of its outline."""
     radius_m = HALF_DIAGONAL * BLOCK * VOXEL_M
@@ -127,18 +127,20 @@ def _may_show(image: SmallFrame, x: float, y: float, z: float) -> bool:
 
 @kernel
 def _carve(
-    voxels: Voxels, image: SmallFrame, camera_from_map: Array, low: Array, high: Array, tick: int
+    voxels: Voxels, image: SmallFrame, camera_from_voxel: Array, low: Array, high: Array, tick: int
 ) -> None:
     for i in range(low[0], high[0] + 1):
         for j in range(low[1], high[1] + 1):
             for k in range(low[2], high[2] + 1):
-                a, b, c = BLOCK * i + 0.5, BLOCK * j + 0.5, BLOCK * k + 0.5
-                if not _may_show(image, *_in_camera(camera_from_map, a + 3.5, b + 3.5, c + 3.5)):
+                a, b, c = BLOCK * i, BLOCK * j, BLOCK * k
+                half = (BLOCK - 1) / 2
+                centre = transformed(camera_from_voxel, a + half, b + half, c + half)
+                if not _may_show(image, *centre):
                     continue
                 block = voxels.blocks[_claim(voxels, i, j, k)]
                 for n in range(BLOCK**3):
                     p, q, r = n >> 6, (n >> 3) & 7, n & 7
-                    x, y, z = _in_camera(camera_from_map, a + p, b + q, c + r)
+                    x, y, z = transformed(camera_from_voxel, a + p, b + q, c + r)
                     v, u = cell_of(image, x, y, z)
                     if v >= 0 and image.nearest_m[v, u] > z + VOXEL_M / 2 + tolerance_m(z):
                         block[p, q, r] = tick
@@ -157,8 +159,8 @@ def _in_free_space(voxels: Voxels, image: SmallFrame, map_from_camera: Array, ti
     found = np.zeros(image.depth_m.shape, np.bool_)
     for v in range(found.shape[0]):
         for u in range(found.shape[1]):
-            z = image.depth_m[v, u] / VOXEL_M
+            z = image.depth_m[v, u]
             if z > 0:
-                point = _in_camera(map_from_camera, (u - cx) / fx * z, (v - cy) / fy * z, z)
+                point = transformed(map_from_camera, (u - cx) / fx * z, (v - cy) / fy * z, z)
                 found[v, u] = voxel_at(voxels, *point) >= tick
     return found

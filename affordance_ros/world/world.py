@@ -17,21 +17,20 @@ from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
 from affordance_ros.world.appearance import describe
 from affordance_ros.world.carried import Carried, Carrier
+from affordance_ros.world.change import shows_the_same
 from affordance_ros.world.motion import Motion
 from affordance_ros.world.odometry import Odometry
 from affordance_ros.world.presence import find_presence
 from affordance_ros.world.recall import obstacles, orientation_of, remembered_objects
 from affordance_ros.world.shape import Sight
 from affordance_ros.world.shaping import SurfaceOf, follow_shapes, fuse_shapes, sights_of
-from affordance_ros.world.small_frame import SmallFrame, shows_the_same, shrink
+from affordance_ros.world.small_frame import SmallFrame, shrink, with_fringe
 from affordance_ros.world.space import SpaceMap
 from affordance_ros.world.surfaces import Surfaces
 from affordance_ros.world.track import Look, Track
 from affordance_ros.world.tracks import Tracks
 
 REFRESH_NS = 3 * SECOND_NS
-FRINGE = np.ones((5, 5), np.uint8)
-"""In cells: depth and masks do not end at quite the same place."""
 BODY = 0.3
 
 
@@ -79,15 +78,14 @@ class World:
         for track in self.tracks.in_view:
             track.checked_ns = None
 
-    def stands_still(self, frame: Frame, image: SmallFrame | None) -> bool:
-        """If all is at rest and this frame shows what the last updated one did, it needs no work,
-        and counts as seen."""
-        at_rest = all(track.is_at_rest for track in self.tracks.in_view)
-        if not (at_rest and self._image and image and shows_the_same(self._image, image)):
-            return False
+    @property
+    def is_at_rest(self) -> bool:
+        return all(track.is_at_rest for track in self.tracks.in_view)
+
+    def hold(self, frame: Frame) -> None:
+        """In place of `update`, for a frame in which no object has changed."""
         self.tracks.hold(frame.stamp_ns)
         self._motion.hold(frame)
-        return True
 
     def is_as_at_key_frame(self, image: SmallFrame | None) -> bool:
         return bool(self._key_image and image and shows_the_same(self._key_image, image))
@@ -96,7 +94,7 @@ class World:
         """`image` is the frame, shrunk."""
         self._image = image
         if image and frame.robot is not None:  # It may move with the camera.
-            image = image._replace(depth_m=image.depth_m * ~_on_robot(image, frame))
+            image = image.without(image.cells_of(frame.robot))
         self.odometry.locate(image, frame.fixed_from_camera)
         self.camera_from_map = invert(self.odometry.map_from_camera)
         self._frames += 1
@@ -189,7 +187,7 @@ class World:
         if asked.image and found.labels is not None and asked.space is self._space:
             taken = asked.image.cells_of(found.labels) > 0
             taken |= _on_robot(asked.image, key.frame) | _on_bodies(asked.image, sighting.bodies)
-            scenery = cv2.dilate(taken.view(np.uint8), FRINGE) == 0
+            scenery = ~with_fringe(taken)
             self._space.fuse(asked.image, asked.map_from_camera, scenery, asked.tick)
             self._surfaces.fuse(asked.image, asked.map_from_camera, found.supports)
 
@@ -220,7 +218,7 @@ class World:
 def _on_robot(image: SmallFrame, frame: Frame) -> Array:
     if frame.robot is None:
         return np.zeros(image.depth_m.shape, bool)
-    return cv2.dilate(image.cells_of(frame.robot).astype(np.uint8), FRINGE) > 0
+    return with_fringe(image.cells_of(frame.robot))
 
 
 def _on_bodies(image: SmallFrame, bodies: Bodies) -> Array:
