@@ -1,10 +1,12 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 
 from affordance_ros.benchmark.stock import StockDetector
 from affordance_ros.detect import DEFAULT_MODEL, Detector
@@ -15,7 +17,9 @@ from affordance_ros.encode.network import EncoderNetwork, load_tower
 from affordance_ros.errors import AffordanceError
 from affordance_ros.evaluation.detect import average_precision
 from affordance_ros.geometry.boxes import box_iou
+from affordance_ros.outline.sam import Sam
 from affordance_ros.runtime import NetworkSpec, Runtime, model_folder
+from affordance_ros.runtime.int8 import measure_ranges, quantize
 from affordance_ros.runtime.torch_backend import TorchNetwork
 from affordance_ros.types.detection import Detection
 
@@ -95,6 +99,31 @@ assert "bf16" not in runtime.description
     limited = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2"}
     subprocess.run([sys.executable, "-c", script, file], env=limited, check=True)
     assert cosines(np.load(file), stages.encode.embed(list(crops[:2]))[0]).mean() > 0.95
+
+
+@pytest.mark.parametrize("shape", [(2, 9, 16), (1, 5, 4, 16)])
+@pytest.mark.parametrize("has_vnni", [False, True])
+@torch.no_grad()
+def test_eight_bit_layers_follow_their_floats_in_either_form(tmp_path, shape, has_vnni):
+    torch.manual_seed(0)
+    sizes = (16, 64), (64, 16), (16, 8)
+    first, second, third = (torch.nn.Linear(*own) for own in sizes)
+    network = torch.nn.Sequential(first, torch.nn.GELU("tanh"), second, third)
+    values = torch.randn(shape) * torch.logspace(-1, 1, 16)
+    exact = network(values)
+    save_file(measure_ranges(network, ["0", "2", "3"], [[values]]), tmp_path / "ranges")
+    quantize(network, tmp_path / "ranges", has_vnni)
+    assert 0 < (network(values) - exact).norm() < 0.04 * exact.norm()
+
+
+def test_the_fast_sam_draws_the_masks_of_fp32(stages, builtin):
+    color, boxes = builtin.frame.color, np.array([builtin.box(n) for n in (2, 3, 4)])
+    points = (boxes[:, :2] + boxes[:, 2:]) / 2 / color.shape[1::-1]
+    exact = Sam(SimpleNamespace(load=lambda spec: TorchNetwork(spec, "cpu", fast=False)))
+    (theirs, quality), (ours, _) = exact(color)(points), stages.outline.sam(color)(points)
+    surest = quality.reshape(3, 3).argmax(1) + 3 * np.arange(3)
+    theirs, ours = theirs[surest] > 0, ours[surest] > 0
+    assert np.median((ours & theirs).sum((1, 2)) / (ours | theirs).sum((1, 2))) > 0.93
 
 
 @torch.inference_mode()

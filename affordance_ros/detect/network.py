@@ -7,18 +7,17 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from torch import nn
-from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+from transformers import DetrConfig, DetrForObjectDetection
 from transformers.utils import logging
 
 from affordance_ros.errors import AffordanceError
 from affordance_ros.runtime.imagenet import IMAGENET_MEAN, IMAGENET_STD
-
-RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
+from affordance_ros.runtime.resnet import RESNET_DEPTHS, from_torchvision_name, resnet_config
 
 
 def detr_config(backbone: str = "resnet50", **settings: object) -> DetrConfig:
     """The hub's DETR asks for timm, which needs torchvision. transformers has the same ResNet."""
-    resnet = ResNetConfig.from_dict({"depths": RESNET_DEPTHS[backbone], "out_features": ["stage4"]})
+    resnet = resnet_config(backbone)
     return DetrConfig(**{**settings, "backbone_config": resnet})  # type: ignore[arg-type]
 
 
@@ -48,18 +47,8 @@ def load_detr(folder: Path) -> DetrForObjectDetection:
 
 def _renamed(key: str) -> str:
     """timm's name for a ResNet tensor in transformers' terms. Other keys are unchanged."""
-    match key.split("."):
-        case [*head, "model", "conv1" | "bn1" as part, tensor]:
-            path = ["embedder", "embedder"]
-        case [*head, "model", stage, block, "downsample", part, tensor]:
-            path = ["encoder", "stages", str(int(stage[-1]) - 1), "layers", block, "shortcut"]
-        case [*head, "model", stage, block, part, tensor] if stage.startswith("layer"):
-            path = ["encoder", "stages", str(int(stage[-1]) - 1), "layers", block]
-            path += ["layer", str(int(part[-1]) - 1)]
-        case _:
-            return key
-    kind = "convolution" if part == "0" or part.startswith("conv") else "normalization"
-    return ".".join([*head, "model", *path, kind, tensor])
+    head, mark, name = key.rpartition(".model.")
+    return head + mark + from_torchvision_name(name)
 
 
 class DetectorNetwork(nn.Module):

@@ -21,6 +21,7 @@ class Block(nn.Module):
         )
         self.out = attention.get_submodule("out_proj")
         self.fc1, self.fc2 = (block.get_submodule(f"mlp.fc{n}") for n in (1, 2))
+        self.activation = nn.GELU(approximate="tanh")
 
     def attend(self, tokens: Tensor, sizes: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The new tokens, and the attention. A token counts as the `sizes` patches in it."""
@@ -32,9 +33,8 @@ class Block(nn.Module):
         attention = logits.softmax(-1)
         return tokens + self.out((attention @ values).transpose(1, 2).flatten(2)), attention
 
-    def think(self, tokens: Tensor) -> Tensor:
-        hidden = functional.gelu(self.fc1(self.norm2(tokens)), approximate="tanh")
-        return tokens + self.fc2(hidden)
+    def feed_forward(self, tokens: Tensor) -> Tensor:
+        return tokens + self.fc2(self.activation(self.fc1(self.norm2(tokens))))
 
 
 class Pooling(nn.Module):

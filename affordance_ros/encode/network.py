@@ -56,7 +56,7 @@ class EncoderNetwork(nn.Module):
                 merged = functional.normalize(shares @ tokens / 16, dim=-1, eps=1e-4) * length
                 merges.append((plan, tokens - plan @ merged))
                 tokens, outside = merged, shares @ outside
-            tokens = block.think(tokens)
+            tokens = block.feed_forward(tokens)
             if depth == GRID_DEPTH:
                 grid = tokens
                 for plan, lost in reversed(merges):  # each patch gets back what made it differ
@@ -81,5 +81,5 @@ class TextNetwork(nn.Module):
         tokens = tokens + self.places
         for block in self.blocks:
             assert isinstance(block, Block)
-            tokens = block.think(block.attend(tokens)[0])
+            tokens = block.feed_forward(block.attend(tokens)[0])
         return (functional.normalize(self.head(self.norm(tokens[:, -1])).float(), dim=-1),)

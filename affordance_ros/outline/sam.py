@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 from safetensors import safe_open
 
-from affordance_ros.runtime import NetworkSpec, Runtime, model_folder, weights_identity
+from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
 from affordance_ros.types.basic import Array
 
 if TYPE_CHECKING:
     from torch import nn
 
 SAM_MODEL = "facebook/sam2.1-hiera-tiny"
+INT8_RANGES = HEADS / "sam_int8.safetensors"
 SIDE_PX = 448
 """The encoder's attention windows tile this size exactly; at 512 nearly half is padding."""
 MASK_PX = SIDE_PX // 4
@@ -30,9 +31,7 @@ class Sam:
     def __call__(self, color: Array) -> Callable[[Array], tuple[Array, Array]]:
         """Encode an image. The result takes `BATCH` points (x, y) from 0 to 1, and gives three
         maps of logits for each and the IoU that SAM expects of them."""
-        shrinks = min(color.shape[:2]) >= 2 * SIDE_PX
-        how = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
-        features = self._encode(cv2.resize(color, (SIDE_PX, SIDE_PX), interpolation=how)[None])
+        features = self._encode(network_input(color))
 
         def prompt(points: Array) -> tuple[Array, Array]:
             # Outside the network, since bf16 would round a point by several pixels.
@@ -42,6 +41,11 @@ class Sam:
             return logits[: 3 * len(points)], quality[: len(points)].ravel()
 
         return prompt
+
+
+def network_input(color: Array) -> Array:
+    how = cv2.INTER_AREA if min(color.shape[:2]) >= 2 * SIDE_PX else cv2.INTER_LINEAR
+    return cv2.resize(color, (SIDE_PX, SIDE_PX), interpolation=how)[None]
 
 
 def sam_specs() -> tuple[NetworkSpec, NetworkSpec]:
@@ -62,6 +66,6 @@ def sam_specs() -> tuple[NetworkSpec, NetworkSpec]:
     features = [np.zeros((1, channels, side, side), np.float32) for channels, side in maps]
     image, codes = np.zeros((1, SIDE_PX, SIDE_PX, 3), np.uint8), np.zeros((BATCH, 256), np.float32)
     return (
-        NetworkSpec("sam_encoder", source, encoder, (image,), fused=False),
+        NetworkSpec("sam_encoder", source, encoder, (image,), int8_ranges=INT8_RANGES, fused=False),
         NetworkSpec("sam_decoder", source, decoder, (*features, codes), fused=False),
     )

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 BACKBONE_MODEL = "facebook/dinov2-small"
 HEAD = HEADS / "people.safetensors"
+INT8_RANGES = HEADS / "people_int8.safetensors"
 PATCHES = 28 * 21
 
 
@@ -55,4 +56,5 @@ def body_spec() -> NetworkSpec:
         build=build,
         example=(np.zeros((1, 6 * PATCH_PX, 8 * PATCH_PX, 3), np.uint8),),
         dynamic_axes=((1, 2),),
+        int8_ranges=INT8_RANGES,
     )

@@ -13,6 +13,8 @@ from torch import nn
 from affordance_ros.detect import detector
 from affordance_ros.encode import encoder
 from affordance_ros.encode.crops import fit
+from affordance_ros.outline import sam
+from affordance_ros.people import finder
 from affordance_ros.runtime import model_folder
 from affordance_ros.runtime.int8 import measure_ranges
 from affordance_ros.saving import save_file
@@ -21,6 +23,8 @@ from affordance_ros.training.datasets import object_photos, read_rgb
 # DETR's transformer stays in floating point, as do two of the encoder's layers that see outliers.
 DETECTOR_LAYERS = r"detr\.model\.backbone.*stages.*(convolution|layers\.\d+)"
 ENCODER_LAYERS = r"blocks\.(\d+\.(qkv|out|fc1)|(?![58]\.)\d+\.fc2)"
+BODY_LAYERS = r"backbone\.blocks\.\d+\.(qkv|mix|widen|narrow)"
+SAM_LAYERS = r".*backbone\.blocks\.\d+\.(attn\.(qkv|proj)|mlp\.proj_(in|out))"
 
 Inputs = tuple[np.ndarray, ...]
 
@@ -50,6 +54,10 @@ def run(arguments: argparse.Namespace) -> None:
     parts = np.array_split(np.stack(crops)[order], 12)
     batches = [(part, whole[: len(part)], *encoder.token_slots()) for part in parts]
     _save(network, ENCODER_LAYERS, batches, arguments.out / encoder.INT8_RANGES.name)
+    batches = [(finder.network_input(scene)[None],) for scene in scenes]
+    _save(finder.body_spec().build(), BODY_LAYERS, batches, arguments.out / finder.INT8_RANGES.name)
+    batches = [(sam.network_input(scene),) for scene in scenes]
+    _save(sam.sam_specs()[0].build(), SAM_LAYERS, batches, arguments.out / sam.INT8_RANGES.name)
 
 
 def _save(network: nn.Module, pattern: str, batches: list[Inputs], path: Path) -> None:
