@@ -1,12 +1,15 @@
 """What the benchmarks count. Their times are not tested."""
 
+import os
 import re
+import time
 from dataclasses import replace
 
 import pytest
 
 from affordance_ros import AffordanceError
 from affordance_ros.benchmark.accuracy import against_reference, against_truth, network_parity
+from affordance_ros.benchmark.processes import processor_s
 from affordance_ros.benchmark.reaction import Heard, summarise
 from affordance_ros.benchmark.tables import table_scene
 from affordance_ros.cli.main import main
@@ -50,6 +53,13 @@ def test_a_reaction_ends_with_the_settled_answer_and_counts_stale_offers():
     slow = showing(5000, free, held, unknown, held, held, held)
     assert summarise([quick, slow]) == ("0.30", "0.40", 1, "held")
     assert summarise([quick, showing(0, unknown)])[1] == "inf"
+
+
+def test_processor_time_agrees_with_the_clock_of_python():
+    before = processor_s(os.getpid()), time.process_time()
+    while time.process_time() < before[1] + 0.3:
+        pass
+    assert processor_s(os.getpid()) - before[0] == pytest.approx(0.3, abs=0.1)
 
 
 def test_a_table_past_its_limits_is_refused():

@@ -62,7 +62,18 @@ def wait_for(arrivals: Sized, process: subprocess.Popen[bytes]) -> None:
 
 def memory_mb(pid: int, measure: str = "Rss") -> float:
     """Of a process and its children. `Pss` divides each shared page among those who share it."""
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     words = Path(f"/proc/{pid}/smaps_rollup").read_text().split()
     own_kib = int(words[words.index(f"{measure}:") + 1])
-    return own_kib * 1024 / 1e6 + sum(memory_mb(int(child), measure) for child in children)
+    return own_kib * 1024 / 1e6 + sum(memory_mb(child, measure) for child in _children(pid))
+
+
+def processor_s(pid: int) -> float:
+    """The time that a process and its children have computed, in all their threads."""
+    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, after_name[11:13])
+    own_s = (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+    return own_s + sum(map(processor_s, _children(pid)))
+
+
+def _children(pid: int) -> list[int]:
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]

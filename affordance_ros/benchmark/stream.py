@@ -1,37 +1,70 @@
-"""`affordance stream`: the running nodes, timed on a moving 30 Hz camera in another process."""
+"""`affordance stream`: the running nodes, timed on a 30 Hz camera in another process."""
 
 import argparse
 import json
 import time
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from affordance_ros.benchmark.processes import Processes, add_node_arguments, memory_mb, wait_for
+from affordance_ros.benchmark.processes import (
+    Processes,
+    add_node_arguments,
+    memory_mb,
+    processor_s,
+    wait_for,
+)
+from affordance_ros.benchmark.tables import table_film
 from affordance_ros.camera.drivers import topics_for
 from affordance_ros.camera.headers import stamp_of
 from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
 from affordance_ros.ros.layout import NAME
+from affordance_ros.simulation.render import Rendering
 from affordance_ros.types.basic import SECOND_NS
 
 SERVICE_PERIOD_S = 1.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--frames", type=Path, help="a frame folder (default: the built-in scene)")
+    parser.add_argument("--frames", type=Path, help="a frame folder, in place of a generated table")
+    parser.add_argument("--objects", type=int, default=6, help="on the generated table")
+    parser.add_argument("--moves", choices=("camera", "arm", "nothing"), default="camera")
+    parser.add_argument("--size", type=int, nargs=2, default=(640, 480), metavar=("W", "H"))
     parser.add_argument("--seconds", type=float, default=30.0, help="measured after the warm-up")
     parser.add_argument("--warm-up", type=float, default=10.0, help="seconds that do not count")
     add_node_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
-    with Processes(arguments) as processes:
-        print(json.dumps(measure(arguments, processes), indent=2))
+    with TemporaryDirectory() as generated, Processes(arguments) as processes:
+        if not arguments.frames:
+            _save(table_film(arguments.objects, arguments.moves, arguments.size), Path(generated))
+        figures = measure(arguments.frames or Path(generated), arguments, processes)
+        print(json.dumps(figures, indent=2))
 
 
-def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, Any]:
+def _save(views: Iterable[Rendering], folder: Path) -> None:
+    """As a frame folder, for `affordance replay`."""
+    poses = {}
+    for number, view in enumerate(views):
+        frame, name = view.frame, f"{number:04}"
+        assert frame.depth_m is not None and frame.intrinsics
+        depth_mm = np.nan_to_num(1000 * frame.depth_m).round().astype(np.uint16)
+        for kind, pixels in (("color", frame.color), ("depth", depth_mm)):
+            (folder / kind).mkdir(exist_ok=True)
+            Image.fromarray(pixels).save(folder / kind / f"{name}.png", compress_level=1)
+        (folder / "camera.json").write_text(json.dumps(asdict(frame.intrinsics)))
+        poses[name] = view.world_from_camera.tolist()
+    (folder / "poses.json").write_text(json.dumps(poses))
+
+
+def measure(folder: Path, arguments: argparse.Namespace, processes: Processes) -> dict[str, Any]:
     from sensor_msgs.msg import CameraInfo
 
     from affordance_ros.msg import ObjectAffordanceArray
@@ -51,8 +84,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
             CameraInfo, topics_for(InputConfig()).info, lambda _: frames.append(time.monotonic())
         )
         observer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
-        source = [str(arguments.frames)] if arguments.frames else []
-        camera = processes.start("replay", *source, "--loop", f"--rate={arguments.rate}")
+        camera = processes.start("replay", str(folder), "--loop", f"--rate={arguments.rate}")
         wait_for(frames, camera)
         started_s = time.monotonic()
         nodes = processes.start_nodes()
@@ -60,6 +92,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         time.sleep(arguments.warm_up)
         begin_s, sizes_mb, refused = time.monotonic(), [], 0
         service_ms: list[float] = []
+        busy_s = processor_s(nodes.pid)
         while not service_ms or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
             asked_s = time.monotonic()
@@ -70,6 +103,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
             refused += reply.code != reply.OK
             sizes_mb.append(memory_mb(nodes.pid))
         seconds, shared_once_mb = time.monotonic() - begin_s, memory_mb(nodes.pid, "Pss")
+        busy_s = processor_s(nodes.pid) - busy_s
         table, camera_count = np.array(results), sum(at >= begin_s for at in frames)
 
     grasped, measured = table[table[:, 3] > 0], table[table[:, 0] >= begin_s]
@@ -88,6 +122,7 @@ def measure(arguments: argparse.Namespace, processes: Processes) -> dict[str, An
         "start_to_first_grasp_s": grasped[0, 0] - started_s if len(grasped) else None,
         "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)),
         "service_refusals": refused,
+        "percent_of_one_core": 100 * busy_s / seconds,
         "memory_peak_mb": max(sizes_mb),
         "memory_proportional_mb": shared_once_mb,
         "memory_first_and_last_tenth_mb": [np.median(part) for part in _ends(sizes_mb)],

@@ -1,6 +1,7 @@
-"""Generated tables with any number of objects and reaching arms."""
+"""Generated tables with any number of objects and reaching arms, and films of them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,8 @@ from affordance_ros.simulation.scene import Body, Scene, builtin_scene, empty_ta
 
 MAX_OBJECTS = 54
 SPACING_M = 0.135
-VIEWS = 6
+VIEWS, FILM_FRAMES = 6, 20
+STEP_M = 0.005
 TRUE_AFFORDANCES = {
     "mug": "contain",
     "bowl": "contain",
@@ -44,10 +46,25 @@ def table_scene(count: int, arms: int = 0) -> Scene:
 
 def table_views(scene: Scene, width: int = 640, height: int = 480) -> list[Rendering]:
     """Noisy frames from a camera that moves sideways by 15 cm a second."""
+    return [_view(scene, STEP_M * step, (width, height), step) for step in range(VIEWS)]
+
+
+def table_film(count: int, moves: str, size: tuple[int, int]) -> Iterator[Rendering]:
+    """Noisy frames at 30 Hz, in which the `camera` or an `arm` moves, or `nothing` does."""
+    scene = table_scene(count, arms=int(moves == "arm"))
+    for step in range(FILM_FRAMES):
+        if moves == "arm":
+            *others, arm = scene.furniture
+            raised = pose((0, 0, 2 * STEP_M)) @ arm.world_from_object
+            scene = replace(scene, furniture=(*others, replace(arm, world_from_object=raised)))
+        yield _view(scene, STEP_M * step * (moves == "camera"), size, step)
+
+
+def _view(scene: Scene, sideways_m: float, size: tuple[int, int], seed: int) -> Rendering:
     count = len(scene.objects)
     x, z = (0.56, 0.44) if count <= len(TRUE_AFFORDANCES) else (0.4, 0.16 * _columns(count))
-    cameras = [look_at((x, 0.005 * view, z), width=width, height=height) for view in range(VIEWS)]
-    return [render(scene, camera, noise_seed=seed) for seed, camera in enumerate(cameras)]
+    camera = look_at((x, sideways_m, z), width=size[0], height=size[1])
+    return render(scene, camera, noise_seed=seed)
 
 
 def _columns(count: int) -> int:
