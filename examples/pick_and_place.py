@@ -1,6 +1,6 @@
 """Ask which object a Franka should take first, how, and where to put it down.
 
-python examples/pick_and_place.py      needs pip install '.[evaluation]' for the robot's model
+python examples/pick_and_place.py      needs pip install '.[reach,simulation]'
 """
 
 import numpy as np
