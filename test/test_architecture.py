@@ -33,10 +33,6 @@ LAYERS = [
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 GENERATED = {"msg", "srv", "action"}
 ROS_PACKAGES = {"rclpy", "sensor_msgs", "geometry_msgs", "std_msgs", "visualization_msgs"}
-STILL_TO_BREAK = {
-    ("training.grasp.command", "evaluation.lift.command"),
-    ("training.grasp.trials", "simulation.tabletops"),
-}
 
 
 def imported_names(path):
@@ -75,7 +71,7 @@ def import_graph(root):
         for name in imported_names(path):
             package, _, name = name.partition(".")
             name = name if name in modules else name.rpartition(".")[0]
-            if package == root.name and name in modules and (module, name) not in STILL_TO_BREAK:
+            if package == root.name and name in modules:
                 graph[module].add(name)
     return graph
 
