@@ -1,6 +1,7 @@
 """Ask which object to take first, and follow its grasp until Ctrl-C or until it is lost."""
 
 import sys
+import time
 
 import rclpy
 from rclpy.action import ActionClient
@@ -28,8 +29,12 @@ def on_feedback(message):
     print(text, flush=True)
 
 
-reply = wait_for(planner.call_async(PlanGrasps.Request(label="any", frame_id="base_link")))
-if reply.code != reply.OK:
+for _ in range(50):  # a reply is about one frame, and the nodes may not have judged it yet
+    reply = wait_for(planner.call_async(PlanGrasps.Request(label="any", frame_id="base_link")))
+    if reply.code == reply.OK:
+        break
+    time.sleep(0.2)
+else:
     sys.exit(reply.message)
 print(reply.message)
 goal = wait_for(follower.send_goal_async(FollowGrasp.Goal(plan_id=reply.plan_id), on_feedback))

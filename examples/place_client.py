@@ -4,6 +4,7 @@ python examples/place_client.py "the apple" "the mug"
 """
 
 import sys
+import time
 
 import rclpy
 from rclpy.utilities import remove_ros_args
@@ -19,11 +20,13 @@ def ask(kind, service, **fields):
     client = node.create_client(kind, f"affordance/{service}")
     if not client.wait_for_service(30):
         sys.exit("start the nodes first: affordance up")
-    future = client.call_async(kind.Request(frame_id="base_link", **fields))
-    rclpy.spin_until_future_complete(node, future)
-    if (reply := future.result()).code != reply.OK:
-        sys.exit(reply.message)
-    return reply
+    for _ in range(50):  # a reply is about one frame, and the nodes may not have judged it yet
+        future = client.call_async(kind.Request(frame_id="base_link", **fields))
+        rclpy.spin_until_future_complete(node, future)
+        if (reply := future.result()).code == reply.OK:
+            return reply
+        time.sleep(0.2)
+    sys.exit(reply.message)
 
 
 # A robot calls set_load with option.load once its hand has closed, and with none after letting go.
