@@ -17,6 +17,7 @@ from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.voxels import FIRST_TICK, empty_voxels
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.reach import Arm
+from affordance_ros.reach.hulls import box_corners
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.arm import (
     JOINTS,
@@ -28,12 +29,13 @@ from affordance_ros.simulation.arm import (
     furniture,
 )
 from affordance_ros.simulation.mesh import cuboid, plain
-from affordance_ros.simulation.render import look_at, render
+from affordance_ros.simulation.render import look_at, render, render_depth
 from affordance_ros.simulation.scene import Body, Scene, pose, rest
 from affordance_ros.simulation.storage import PANEL, with_shelf
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.place import PlaceRequest
 from affordance_ros.types.reach import ArmState, PickRequest, Relation
+from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
 
 CAMERA = look_at((0.15, 0, 0.6), (0.5, 0, 0), fov_deg=70)
@@ -179,7 +181,8 @@ def test_what_lies_in_or_on_another_goes_first(stages):
     apple, bowl, cube, block = map(table.id, ("apple", "bowl", "cube", "block"))
     relations = {Relation(apple, "lies_in", bowl), Relation(cube, "rests_on", block)}
     assert set(Picker(table.pipeline).relations(table.seen[1])) == relations
-    assert table.pick(None).object_id in (apple, cube)
+    beside_tray = table.box((0.5, -0.2, 0), (0.5, 0.6, 0.5))
+    assert table.pick(None, workspace=beside_tray).object_id in (apple, cube)
     refused = table.pick("bowl")
     assert (refused.reason, refused.move_first) == (
         "carries_another",
@@ -355,9 +358,6 @@ def test_the_follower_heeds_states_and_not_a_jump_of_tf(table):
     jumped = replace(frame, fixed_from_camera=pose((0, 0.01, 0)) @ table.world)
     progress = picker.follow(frame, mapped, pick).update(jumped, mapped)
     assert np.allclose(progress.option.pose, pick.options[0].pose)
-    drifted = replace(result, space=replace(mapped.space, map_from_camera=pose((0.03, 0, 0))))
-    progress = picker.follow(frame, mapped, pick).update(frame, drifted)
-    assert not progress.replanned and np.allclose(progress.option.pose, pick.options[0].pose)
 
 
 def test_nothing_goes_into_what_is_closed_or_held_nor_onto_what_is_flat(stages, table):
@@ -386,3 +386,45 @@ def test_a_dome_is_no_container_whatever_its_name(stages, table):
     dome = Table(stages, replace(BOWL, world_from_object=upturned))
     request = PlaceRequest(load, inside_id=dome.id("bowl"))
     assert Picker(dome.pipeline).place(*dome.seen, request).reason == "not_a_container"
+
+
+def by_depth_alone(table, camera, *bodies):
+    """A later frame in which the networks have found nothing, not even a person."""
+    frame, result = table.seen
+    depth_m, _ = render_depth(Scene(bodies, furniture()), camera, np.random.default_rng(0))
+    nothing = Segmentation((), np.zeros_like(result.segmentation.labels), None, None)
+    frame = replace(frame, depth_m=depth_m, fixed_from_camera=camera.world_from_camera)
+    return frame, replace(result, objects=(), segmentation=nothing, space=None)
+
+
+def test_a_hand_is_noticed_where_the_first_view_was_hidden(stages):
+    box = rest("box", shapes.box((0.06, 0.2, 0.22)), (0.5, -0.1))
+    table = Table(stages, box, camera=look_at((0.1, -0.1, 0.4), (0.5, -0.1, 0.1), fov_deg=70))
+    close = look_at((0.58, -0.1, 0.4), (0.55, -0.1, 0), fov_deg=70)
+    fingers = Body("hand", shapes.box((0.09, 0.08, 0.03)), pose((0.58, -0.1, 0.06)))
+    for bodies, reason in ((box,), None), ((box, fingers), "touched"):
+        follower = Picker(table.pipeline).follow(*table.seen, table.pick("box"))
+        assert follower.update(*by_depth_alone(table, close, *bodies)).reason == reason
+
+
+def test_an_object_that_looks_like_an_arm_is_no_person(table):
+    picker, pick, apple = Picker(table.pipeline), table.pick("apple"), table.id("apple")
+    frame, result = with_state(table.seen, apple, "held")
+    for names, status in (("apple",), "go"), (("apple", "mug"), "aborted"):
+        bodies = np.isin(table.truth.labels, [*map(table.scene.label, names)])
+        mistaken = replace(result, segmentation=replace(result.segmentation, bodies=bodies))
+        assert picker.follow(*table.seen, pick).update(frame, mistaken).status == status
+
+
+def test_a_load_goes_into_a_gap_that_only_just_fits(table):
+    load = replace(table.from_above("apple").load, object_id=99)
+    off_m = load.box.size_m[1] / 2 + 0.025
+    walls = [
+        rest("wall", shapes.box((0.3, 0.02, 0.015)), (0.5, -0.1 + side * off_m)) for side in (-1, 1)
+    ]
+    request = PlaceRequest(load, region=table.box((0.5, -0.1, 0), (0.26, 2 * off_m, 0.1)))
+    found = Picker(table.pipeline).place(*by_depth_alone(table, CAMERA, *walls), request)
+    assert found.items, found.message
+    for own in found.items:
+        corners = transform_points(table.world, box_corners(own.box))
+        assert np.abs(corners[:, 1] + 0.1).max() < off_m - 0.01

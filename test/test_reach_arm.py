@@ -161,7 +161,9 @@ def test_every_posture_in_which_mujoco_finds_the_arm_in_itself_is_refused(franka
     for row in np.random.default_rng(0).uniform(*franka.limits.T, (300, 7)):
         truly = any(other != "world" for _, other in cell.would_hit(np.array([row, row]), 0.08))
         positions = franka.with_driven(franka.positions(cell.joints()), row)
-        verdicts.append((truly, franka.meets_itself(franka.poses(positions[None], np.eye(4)))))
+        verdicts.append(
+            (truly, franka.collides_with_itself(franka.poses(positions[None], np.eye(4))))
+        )
     truly, refused = np.transpose(verdicts)
     assert truly.sum() >= 5 and refused[truly].all()
     assert refused[~truly].mean() < 0.05

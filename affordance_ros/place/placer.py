@@ -12,23 +12,23 @@ from affordance_ros.geometry.reframe import transform_box
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.view import DepthMap
-from affordance_ros.place.floors import CELL_M, Floor, FloorMap, floors_for, is_hollow
-from affordance_ros.place.stands import ROOMY_M, stands
+from affordance_ros.place.candidates import ROOMY_M, ArmPlace, candidate_poses
+from affordance_ros.place.floors import CELL_M, Floor, floors_for, is_hollow
+from affordance_ros.place.height_map import HeightMap
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm
-from affordance_ros.reach.checks import check_box, check_count, check_load
-from affordance_ros.reach.cloud import Points
-from affordance_ros.reach.hulls import IGNORED
-from affordance_ros.reach.passage import (
+from affordance_ros.reach.cartesian import (
     CAUSES,
     HAND_STEP_M,
     HERE,
-    Passage,
+    CartesianMoves,
     Way,
     shifted,
     steps_along,
     ways_out,
 )
+from affordance_ros.reach.checks import check_box, check_count, check_load
+from affordance_ros.reach.cloud import Clearances, Points
 from affordance_ros.types.basic import Array
 from affordance_ros.types.place import Placement, Placements, PlaceRequest
 from affordance_ros.types.reach import ArmState, Motion
@@ -38,11 +38,12 @@ from affordance_ros.types.semantics import POSSIBLE_TRAIT
 DEEP_M, SHALLOW_M = 0.025, 0.01
 """How far a container's rim must rise over its floor: if only depth says that it is one, and if its
 name does too."""
+GAPS_M = (0.01, 0.004)
+"""Round the load and the hand: as a rule, and on a floor that has no place with so much room."""
 MAX_ARM_FAILURES = 160
 UPRIGHT_COSINE = 0.99
-# From an obstacle, a person, the support, the target, a guessed side and what is nestled.
-HAND_GAPS_M = (0.008, 0.1, IGNORED, IGNORED, 0.0, IGNORED)
-LOAD_GAPS_M = (0.0, 0.1, IGNORED, IGNORED, -0.005, IGNORED)
+HAND_GAPS_M = Clearances(person=0.1, guessed=0.0)
+LOAD_GAPS_M = Clearances(obstacle=0.0, person=0.1, guessed=-0.005)
 FILTERS = ("no_room", "not_seen", "near_person", "hand_collision", *CAUSES)
 MESSAGES = {
     "no_surface": "nothing to stand on is seen there",
@@ -87,9 +88,15 @@ def find_placements(
         own = _for_floor(known, floor, image)
         ceiling_m = request.load.box.size_m[2] + ROOMY_M
         ceiling_m += floor.container.size_m[2] if floor.container else 0
-        area = FloorMap(floor, own, result, request.region, ceiling_m)
-        passage = Passage(cloud.in_blocks(own), hand, arm, state)
-        items += islice(_placements(area, request, passage, removed), request.count)
+        area = HeightMap(floor, own, result, request.region, ceiling_m)
+        checker = CartesianMoves(cloud.in_blocks(own), hand, arm, state)
+        for gap_m in GAPS_M:
+            causes = Counter[str]()
+            if found := [
+                *islice(_placements(area, request, checker, gap_m, causes), request.count)
+            ]:
+                break
+        items, removed = items + found, removed + causes
     counts = tuple((name, removed[name]) for name in FILTERS if removed[name])
     if items:
         best = tuple(sorted(items, key=lambda item: -item.score)[: request.count])
@@ -99,7 +106,7 @@ def find_placements(
 
 
 def _refusal(floor: Floor, result: Result, known: Points) -> str | None:
-    """For the floor of an object."""
+    """Why the object that the floor belongs to must take no load, if so."""
     item = next((item for item in result.objects if item.id == floor.owner), None)
     if item and item.state in ("held", "in_use"):
         return item.state
@@ -114,7 +121,7 @@ def _refusal(floor: Floor, result: Result, known: Points) -> str | None:
 
 
 def _for_floor(known: Points, floor: Floor, image: DepthMap) -> Points:
-    """What the floor belongs to, such as a tray, does not fill its box."""
+    """Mark the floor as support, and drop the guessed sides of the tray or bowl that has it."""
     known = cloud.without(known, (known.kinds == cloud.GUESSED) & (known.owners == floor.owner))
     if floor.container:
         low = np.abs(height_above(floor.plane, known.points)) < CELL_M / 2
@@ -123,34 +130,40 @@ def _for_floor(known: Points, floor: Floor, image: DepthMap) -> Points:
 
 
 def _placements(
-    area: FloorMap, request: PlaceRequest, passage: Passage, removed: Counter[str]
+    area: HeightMap,
+    request: PlaceRequest,
+    checker: CartesianMoves,
+    gap_m: float,
+    removed: Counter[str],
 ) -> Iterator[Placement]:
     load, arm_failures = request.load, 0
-    hand = hulls.pack_alike(passage.hand_hulls(load.opening_m), HAND_GAPS_M)
+    hand = hulls.pack_alike(
+        checker.hand_hulls(load.opening_m), HAND_GAPS_M._replace(obstacle=gap_m)
+    )
     box = hulls.pack_alike([hulls.box_hull(load.box)], LOAD_GAPS_M)
     box_from_grasp = invert(pose_matrix(load.box.center, load.box.orientation_xyzw))
-    up, held = area.floor.axes[2], passage.hand_pose()
+    up, held = area.floor.axes[2], checker.hand_pose()
     held = None if held is None else held @ invert(box_from_grasp)
     held = held if held is not None and held[:3, 2] @ up > UPRIGHT_COSINE else None
-    arm = (passage.base, passage.arm.span_m, held) if passage.arm else None
+    arm = ArmPlace(checker.base, checker.arm.span_m, held) if checker.arm else None
 
     def motion(pose: Array, way: Way, leaving: Way) -> tuple[int, Motion | None] | str:
         """A load that is held upright stays so, if it spills or while other places are left."""
         if held is None or not (load.spills or arm_failures < MAX_ARM_FAILURES / 2):
-            return passage.motion(pose[None], load.opening_m, way, leaving)
-        if (near := passage.carried(shifted(pose, way[-1]), up)) is None:
+            return checker.motion(pose[None], load.opening_m, way, leaving)
+        if (near := checker.carried(shifted(pose, way[-1]), up)) is None:
             return "out_of_reach"
-        return passage.motion(pose[None], load.opening_m, way, leaving, near, postures=1)
+        return checker.motion(pose[None], load.opening_m, way, leaving, near, postures=1)
 
-    for camera_from_box, score in stands(area, request, arm, removed):
+    for camera_from_box, score in candidate_poses(area, request, arm, gap_m, removed):
         pose, cause = camera_from_box @ box_from_grasp, "hand_collision"
-        leaving = [-passage.hand.approach_m * pose[:3, 2]]
-        if len(passage.touched(hand, pose, np.vstack([HERE, steps_along(leaving, HAND_STEP_M)]))):
+        leaving = [-checker.hand.approach_m * pose[:3, 2]]
+        if len(checker.touched(hand, pose, np.vstack([HERE, steps_along(leaving, HAND_STEP_M)]))):
             removed[cause] += 1
             continue
         for way in ways_out(pose[:3, 2], up, load.box.size_m[0]):
             offsets = steps_along(way, HAND_STEP_M)
-            if any(len(passage.touched(own, pose, offsets)) for own in (hand, box)):
+            if any(len(checker.touched(own, pose, offsets)) for own in (hand, box)):
                 continue
             if isinstance(found := motion(pose, way, leaving), str):
                 cause, arm_failures = found, arm_failures + 1

@@ -13,8 +13,7 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.grasp.hand import Gripper, load_hand
 from affordance_ros.reach import hulls
-from affordance_ros.reach.cloud import KINDS
-from affordance_ros.reach.hulls import IGNORED
+from affordance_ros.reach.cloud import Clearances
 from affordance_ros.reach.kinematics import Chain, joint_poses, solve, track
 from affordance_ros.reach.urdf import Description, read_urdf
 from affordance_ros.types.basic import Array
@@ -24,10 +23,13 @@ from affordance_ros.types.reach import ArmState
 LIMIT_GAP_RAD, LIMIT_GAP_M = 0.03, 0.002
 BEYOND_LIMIT = 0.2
 """A joint state that is further past a limit is of another robot, or in another unit."""
-# From an obstacle, a person, the support, the target, a guessed side and what is nestled.
-ARM_GAPS_M = (0.02, 0.08, 0.01, 0.015, 0.01, 0.02)
-WRIST_GAPS_M = (0.01, 0.05, 0.005, 0.006, 0.0, 0.01)
-HAND_GAPS_M = (0.002, 0.02, IGNORED, IGNORED, IGNORED, 0.002)
+ARM_GAPS_M = Clearances(
+    obstacle=0.02, person=0.08, support=0.01, target=0.015, guessed=0.01, enclosed=0.02
+)
+WRIST_GAPS_M = Clearances(
+    obstacle=0.01, person=0.05, support=0.005, target=0.006, guessed=0.0, enclosed=0.01
+)
+HAND_GAPS_M = Clearances(obstacle=0.002, person=0.02, enclosed=0.002)
 SELF_GAP_M = 0.003
 ARM_PADDING_M, HAND_PADDING_M, LOAD_PADDING_M = 0.02, 0.01, 0.02
 SAMPLES = 4000
@@ -74,7 +76,7 @@ class Arm:
         of_hand = [n in self._fingers or name in ("", self.link) for n, name, _ in parts]
         moving = [bool({*robot.tree.sources[lines[n]]} & {*self._chain.free}) for n in frames]
         shapes, skins = zip(*(hulls.mesh_hull(vertices) for _, _, vertices in parts), strict=True)
-        gaps_m: list[tuple[float, ...]] = []
+        gaps_m: list[Clearances] = []
         postured = {n for n in self._fingers if robot.joint_names[sources[n]] in tool.posture(0)}
         for n, name, _ in parts:
             if n in postured or name == self.link:
@@ -82,11 +84,11 @@ class Arm:
             elif name and n not in self._fingers and {*sources[lines[n]]} & {*self._chain.free}:
                 gaps_m.append(WRIST_GAPS_M if n == last else ARM_GAPS_M)
             else:  # It stands still, or only the hand's own file says where it is.
-                gaps_m.append((IGNORED,) * len(KINDS))
+                gaps_m.append(Clearances())
         self.hulls = hulls.pack(shapes, frames, gaps_m)
         padding_m = [[HAND_PADDING_M if own else ARM_PADDING_M] for own in of_hand]
         self._padded = hulls.pack(shapes, frames, padding_m)
-        self._skins = np.concatenate(skins), np.cumsum([0, *map(len, skins)])
+        self._skins = hulls.Skins(np.concatenate(skins), np.cumsum([0, *map(len, skins)]))
         self._solid = {int(robot.tree.sources[n]) for frame in frames for n in lines[frame]}
 
         low, high = np.nan_to_num(robot.tree.limits, posinf=np.pi, neginf=-np.pi).T
@@ -97,9 +99,9 @@ class Arm:
         self.span_m = float(np.linalg.norm(hands[:, :3, 3], axis=1).max())
         """About how far from the root the hand can get."""
         bodies = [last if n in self._fingers else n for n in frames]
-        self._pairs = self._may_meet(bodies, moving, poses[:100])
+        self._pairs = self._collision_pairs(bodies, moving, poses[:100])
 
-    def _may_meet(self, bodies: list[int], moving: list[bool], poses: Array) -> Array:
+    def _collision_pairs(self, bodies: list[int], moving: list[bool], poses: Array) -> Array:
         """The pairs of hulls to test. Neighbours overlap at their joint."""
 
         def parent(n: int) -> int:
@@ -115,7 +117,7 @@ class Arm:
             if bodies[b] != above[a]
         ]
         listed = np.array(pairs, np.int64).reshape(-1, 2)
-        counts = hulls.meetings(self.hulls, self._skins, listed, poses, SELF_GAP_M)
+        counts = hulls.self_collisions(self.hulls, self._skins, listed, poses, SELF_GAP_M)
         always = {frozenset(pair) for pair in listed[counts > ALWAYS_SHARE * len(poses)].tolist()}
         return listed[[frozenset(pair) not in always for pair in pairs]]
 
@@ -213,8 +215,10 @@ class Arm:
     def poses(self, rows: Array, root: Array) -> Array:
         return joint_poses(self._robot.tree, rows, root)
 
-    def meets_itself(self, poses: Array) -> bool:
-        return bool(hulls.meetings(self.hulls, self._skins, self._pairs, poses, SELF_GAP_M).any())
+    def collides_with_itself(self, poses: Array) -> bool:
+        return bool(
+            hulls.self_collisions(self.hulls, self._skins, self._pairs, poses, SELF_GAP_M).any()
+        )
 
     def track(self, goals: Array, start: Array) -> Array | None:
         """A row of positions for each of these poses in the root's frame, if all can be made."""

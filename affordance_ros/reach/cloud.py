@@ -17,9 +17,11 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
 from affordance_ros.types.scene import Plane
 
-KINDS = OBSTACLE, PERSON, SUPPORT, TARGET, GUESSED, NESTLED = range(6)
-"""GUESSED is the hidden side of an object's box. NESTLED lies in the target's outline, and is not
-in its way."""
+OBSTACLE, PERSON, SUPPORT, TARGET, GUESSED, ENCLOSED = range(6)
+"""GUESSED is the hidden side of an object's box. ENCLOSED is another object's point that lies
+within the target's outline, and so is not in the target's way."""
+IGNORED = -10.0
+"""A clearance with which nothing is touched."""
 CELL_M = 0.008
 BLOCK_M = 0.08
 BLOCK_RADIUS_M = BLOCK_M * math.sqrt(3) / 2
@@ -33,17 +35,28 @@ NOBODY, SOMEBODY = 0, -1
 TABLE_BITS = 17
 
 
+class Clearances(NamedTuple):
+    """The least distance from each kind of point, in metres. A negative one allows an overlap."""
+
+    obstacle: float = IGNORED
+    person: float = IGNORED
+    support: float = IGNORED
+    target: float = IGNORED
+    guessed: float = IGNORED
+    enclosed: float = IGNORED
+
+
 class Points(NamedTuple):
     points: Array
     owners: Array
     """An object's id, NOBODY for scenery, or SOMEBODY."""
     kinds: Array
     measured: int
-    """So many come first, and are from this frame's depth."""
+    """How many of the points, counted from the first, come from this frame's depth."""
 
 
 class Cloud(NamedTuple):
-    """Points in blocks, so that most are passed over unseen."""
+    """Points sorted into cubic blocks, so that a collision test can skip whole blocks."""
 
     points: Array
     owners: Array
@@ -99,7 +112,7 @@ def known_points(
 
 
 def _undersides(seen: Points, result: Result) -> Array:
-    """A board near the camera's height shows only its edge, so let such scenery go on behind."""
+    """A board near the camera's height shows only its edge, so extend such scenery backwards."""
     if result.up is None:
         return np.empty((0, 3))
     heights_m = seen.points @ result.up
@@ -126,7 +139,7 @@ def without(known: Points, dropped: Array) -> Points:
 
 
 def on_support(known: Points, image: DepthMap, plane: Plane, around: Array) -> Points:
-    """Mark the support's points, and let it go on round a place wherever it cannot be seen."""
+    """Mark the support's points, and extend it under the hidden parts near `around`."""
     low = (np.abs(height_above(plane, known.points)) < SUPPORT_NOISE_M) & (known.kinds != PERSON)
     foot = around - height_above(plane, around) * np.array(plane.normal)
     grid = foot + SUPPORT_GRID @ level_axes(plane.normal)[:2]

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -15,32 +14,36 @@ from affordance_ros.grasp.view import DepthMap
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cloud import Points
+from affordance_ros.reach.depth_change import (
+    SAME_SURFACE_M,
+    PlannedScene,
+    depth_behind_m,
+    nearest_depth,
+    noise_m,
+    pixels_of,
+)
+from affordance_ros.reach.grasp_filter import GraspFilter
 from affordance_ros.reach.order import surface_of
-from affordance_ros.reach.taking import Taking
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.reach import ArmState, Pick, PickOption, Progress
 from affordance_ros.types.result import Result
-from affordance_ros.types.scene import Plane
 
 TOUCH_M, NEAR_M = 0.04, 0.12
 BLIND_NEAR_M = 0.25
-"""With part of it out of view, what comes this near may have a hand on that part."""
-STILL_M, JUMP_M = 0.002, 0.006
+"""With part of the object out of view, an arm this near may have its hand on that part."""
 WHOLE_SHARE = 0.9
 LEAST_POINTS, LEAST_ARRIVED = 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
-"""Of its surface in view that is seen through."""
-CHANGE_M, CHANGE_PER_M2 = 0.008, 0.008
+"""Of the object's surface in view, the share that the camera now sees through."""
 PATIENCE_NS = 2 * SECOND_NS
-"""So long it may be out of sight, and so long the follower then waits before it gives up."""
+"""How long the object may be out of sight, and how long a wait lasts before it is an abort."""
 REVEALED_M = 0.025
 """What a nearer view shows this close to the object's box, and is no neighbour, is more of it."""
 SLACK_M = 0.008
 """The robot is taken to be this much thinner, so that depth noise fails no grasp."""
 SAMPLES = 600
-WINDOW = np.ones((7, 7), np.uint8)
 MESSAGES = {
     "person": "a person is at it",
     "touched": "something has come near it that was not there",
@@ -51,8 +54,13 @@ MESSAGES = {
     "unseen": "it has been out of sight for too long",
 }
 
-Moment: TypeAlias = tuple[Frame, Result, ArmState | None]
 Replan: TypeAlias = Callable[[Frame, Result, ArmState | None], Pick]
+
+
+class Moment(NamedTuple):
+    frame: Frame
+    result: Result
+    state: ArmState | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +69,7 @@ class _Planned:
 
     option: PickOption
     shape: Array
-    support: Plane | None
-    nearest: DepthMap
+    scene: PlannedScene
     moment: Moment
 
 
@@ -108,10 +115,11 @@ class Follower:
         self, option: PickOption, frame: Frame, result: Result, state: ArmState | None
     ) -> None:
         (item,) = (item for item in result.objects if item.id == self._id)
-        shape, image = surface_of(item), _nearest(cloud.image_of(frame, result))
-        shape, moment = shape[:: len(shape) // SAMPLES + 1], (frame, result, state)
-        self._planned = _Planned(option, shape, item.segment.support, image, moment)
-        self._shown = np.mean(_behind_m(image, shape) > -TOUCH_M)
+        shape = surface_of(item)
+        shape = shape[:: len(shape) // SAMPLES + 1]
+        scene = PlannedScene(frame, result, item, shape)
+        self._planned = _Planned(option, shape, scene, Moment(frame, result, state))
+        self._shown = np.mean(depth_behind_m(scene.image, shape) > -TOUCH_M)
         self._receives = item.state == "held"
         self._neighbours = [other.id for other in result.objects if other is not item]
         self._seen_ns = frame.stamp_ns
@@ -124,7 +132,7 @@ class Follower:
         if frame.depth_m is None or result.segmentation.labels is None:
             return self._stop("unseen")
         planned = self._planned
-        now_from_then = camera_motion(planned.moment, (frame, result, state))
+        now_from_then = camera_motion(planned.moment, Moment(frame, result, state))
         shape, image = transform_points(now_from_then, planned.shape), cloud.image_of(frame, result)
         item = next((item for item in result.objects if item.id == self._id), None)
         center = shape.mean(0)
@@ -132,23 +140,31 @@ class Follower:
         measured = known.points[: known.measured]
         gaps_m = KDTree(shape).query(measured, distance_upper_bound=BLIND_NEAR_M)[0]
 
+        is_person = known.kinds == cloud.PERSON
+        people_m = gaps_m[is_person[: known.measured]]
+        if not self._receives and _is_object_itself(people_m):
+            item, people_m = None, people_m[:0]
+            result = replace(result, segmentation=replace(result.segmentation, bodies=None))
+            known = cloud.without(known, is_person)
+            measured, gaps_m = known.points[: known.measured], gaps_m[~is_person[: len(gaps_m)]]
+        near_m = NEAR_M if pixels_of(image, shape)[0].mean() > WHOLE_SHARE else BLIND_NEAR_M
+
         if item and item.state == "in_use":
             return self._stop("person", final=True)
         if not self._receives:
-            people_m = gaps_m[known.kinds[: known.measured] == cloud.PERSON]
             held = item is not None and item.state == "held"
             if held or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
                 return self._stop("person", final=True)
-            near = np.count_nonzero(people_m < NEAR_M) >= LEAST_POINTS
+            near = np.count_nonzero(people_m < near_m) >= LEAST_POINTS
             # Without a person in view, `near_body` may only mean the robot's own fingers.
             near |= bool(len(people_m) and item and item.segment.near_body)
-            if near or _before(result, image, shape):
+            if near or _is_behind_person(result, image, shape):
                 return self._stop("person")
 
-        behind_m = _behind_m(_nearest(image), shape)
+        behind_m = depth_behind_m(nearest_depth(image), shape)
         shown = behind_m > -TOUCH_M
-        through = np.count_nonzero(behind_m > _change_m(shape)) / max(shown.sum(), 4 * LEAST_POINTS)
-        if shown.sum() >= LEAST_POINTS or _watched(frame, image, shape):
+        through = np.count_nonzero(behind_m > noise_m(shape)) / max(shown.sum(), 4 * LEAST_POINTS)
+        if shown.sum() >= LEAST_POINTS or _is_watched(frame, image, shape):
             self._seen_ns = frame.stamp_ns
         elif abs(frame.stamp_ns - self._seen_ns) > PATIENCE_NS:
             return self._stop("unseen")
@@ -157,12 +173,11 @@ class Follower:
                 return self._stop(
                     "gone" if through > GONE_SHARE else "moving", through > GONE_SHARE
                 )
-            return self._anew(frame, result, state, now_from_then) or self._stop(
+            return self._replanned(frame, result, state, now_from_then) or self._stop(
                 "blocked" if item.state == "free" else "moving"
             )
-        near_m = NEAR_M if _pixels(image, shape)[0].mean() > WHOLE_SHARE else BLIND_NEAR_M
         close = transform_points(invert(now_from_then), measured[gaps_m < near_m])
-        arrived = _behind_m(planned.nearest, close) > 1.5 * _change_m(close)
+        arrived = planned.scene.are_new(close, gaps_m[gaps_m < near_m])
         if not self._receives and np.count_nonzero(arrived) >= LEAST_ARRIVED:
             return self._stop("touched")
         # The robot's own fingers may count as a body. Any other lasting doubt means trouble.
@@ -174,13 +189,13 @@ class Follower:
         elif abs(frame.stamp_ns - self._unknown_ns) > PATIENCE_NS // 2:
             return self._stop("state_unknown")
 
-        kept = self._kept(known, shape, image, now_from_then, state)
+        kept = self._rechecked(known, shape, image, now_from_then, state)
         if isinstance(kept, PickOption):
             return Progress("go", kept)
-        anew = self._anew(frame, result, state, now_from_then) if item else None
+        anew = self._replanned(frame, result, state, now_from_then) if item else None
         return anew or self._stop("person" if "person" in kept else "blocked")
 
-    def _kept(
+    def _rechecked(
         self,
         known: Points,
         shape: Array,
@@ -188,7 +203,7 @@ class Follower:
         now_from_then: Array,
         state: ArmState | None,
     ) -> PickOption | str:
-        option, support = self._planned.option, self._planned.support
+        option, support = self._planned.option, self._planned.scene.support
         (grasp,) = transform_grasps(Grasps((option.grasp,)), now_from_then).items
         load = replace(option.load, box=transform_box(option.load.box, now_from_then @ option.pose))
         # Near by, the segmenter may give the object another id, or several.
@@ -199,10 +214,10 @@ class Follower:
         if support:
             plane = transform_plane(support, now_from_then)
             known = cloud.on_support(known, image, plane, shape.mean(0))
-        taking = Taking(known, shape, load, self._hand, self._arm, state, slack_m=SLACK_M)
-        return taking.kept(grasp, option.motion)
+        checker = GraspFilter(known, shape, load, self._hand, self._arm, state, slack_m=SLACK_M)
+        return checker.kept(grasp, option.motion)
 
-    def _anew(
+    def _replanned(
         self, frame: Frame, result: Result, state: ArmState | None, now_from_then: Array
     ) -> Progress | None:
         """Plan again, and take the grasp that is most like the last."""
@@ -216,56 +231,34 @@ class Follower:
 
 def camera_motion(then: Moment, now: Moment) -> Array:
     """4x4 that takes what stands still from the camera's frame then into its frame now."""
-    spaces = [result.space for _, result, _ in (then, now)]
-    before, after = (own.map_from_camera if own else np.eye(4) for own in spaces)
-    by_map = invert(after) @ before
-    for before, after in (
-        [frame.fixed_from_camera for frame, _, _ in (then, now)],
-        [state and base_pose(state) for _, _, state in (then, now)],
-    ):
-        if before is not None and after is not None:
-            told = invert(after) @ before
-            # TF may jump under a camera that stands still. Once it moves, and above all close to
-            # an object, the map may be centimetres off.
-            one_map = spaces[0] and spaces[1] and spaces[0].voxels is spaces[1].voxels
-            stands = one_map and np.abs(by_map - np.eye(4)).max() < STILL_M
-            return by_map if stands and np.abs(told - by_map).max() > JUMP_M else told
-    return by_map
+    first, last = then.result.space, now.result.space
+    by_map = [own.map_from_camera if own else np.eye(4) for own in (first, last)]
+    by_tf = [then.frame.fixed_from_camera, now.frame.fixed_from_camera]
+    by_arm = [own.state and base_pose(own.state) for own in (then, now)]
+    # The map follows TF but not its jumps. Without TF, the arm's joints are more exact than it.
+    if first and last and first.voxels is last.voxels and by_tf[1] is not None:
+        by_tf = [*by_map]
+    return next(
+        invert(after) @ before
+        for before, after in (by_tf, by_arm, by_map)
+        if before is not None and after is not None
+    )
 
 
-def _nearest(image: DepthMap) -> DepthMap:
-    """Each pixel takes the least depth round it, so that no edge is seen through."""
-    depth_m = cv2.erode(np.nan_to_num(image.depth_m, nan=np.inf), WINDOW)
-    return image._replace(depth_m=np.where(np.isnan(image.depth_m), np.nan, depth_m))
+def _is_object_itself(people_m: Array) -> bool:
+    """From close by, a handle can look like an arm. A real person does not lie wholly on the
+    surface that the object had while it was free."""
+    return np.count_nonzero(people_m < SAME_SURFACE_M) > len(people_m) - LEAST_POINTS > LEAST_POINTS
 
 
-def _change_m(points: Array) -> Array:
-    return CHANGE_M + CHANGE_PER_M2 * points[:, 2] ** 2
-
-
-def _pixels(image: DepthMap, points: Array) -> tuple[Array, tuple[Array, Array]]:
-    """Which points are in view, and the rows and columns of those."""
-    (fx, fy, cx, cy), ahead = image.pinhole, points[:, 2:].clip(1e-3)
-    pixels = np.rint(points[:, 1::-1] / ahead * (fy, fx) + (cy, cx)).astype(int)
-    inside = ((pixels >= 0) & (pixels < image.depth_m.shape)).all(1) & (points[:, 2] > 0)
-    return inside, (pixels[inside, 0], pixels[inside, 1])
-
-
-def _behind_m(image: DepthMap, points: Array) -> Array:
-    """How far behind each point the measured surface is. NaN where there is none."""
-    (inside, pixels), behind_m = _pixels(image, points), np.full(len(points), np.nan)
-    behind_m[inside] = image.depth_m[pixels] - points[inside, 2]
-    return behind_m
-
-
-def _watched(frame: Frame, image: DepthMap, shape: Array) -> bool:
+def _is_watched(frame: Frame, image: DepthMap, shape: Array) -> bool:
     """It is behind the robot's own hand, or too near for depth. A person would still show."""
-    pixels = _pixels(image, shape)[1]
+    pixels = pixels_of(image, shape)[1]
     excused = np.isnan(image.depth_m[pixels]) | (frame.robot is not None and frame.robot[pixels])
     return bool(excused.sum() > len(shape) / 4)
 
 
-def _before(result: Result, image: DepthMap, shape: Array) -> bool:
+def _is_behind_person(result: Result, image: DepthMap, shape: Array) -> bool:
     """A person hides some of it, and so may have a hand on it."""
     bodies = result.segmentation.bodies
-    return bodies is not None and bool(bodies[_pixels(image, shape)[1]].sum() > len(shape) / 10)
+    return bodies is not None and bool(bodies[pixels_of(image, shape)[1]].sum() > len(shape) / 10)

@@ -11,14 +11,12 @@ from scipy.spatial import ConvexHull
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.geometry.sampling import one_per_cell
-from affordance_ros.reach.cloud import BLOCK_RADIUS_M, Cloud
+from affordance_ros.reach.cloud import BLOCK_RADIUS_M, IGNORED, Cloud
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.grasp import OrientedBox
 
 ALIKE_COSINE = 0.975
 SKIN_STEP_M = 0.02
-IGNORED = -10.0
-"""A margin with which nothing is touched."""
 FACES = np.concatenate([np.eye(3), -np.eye(3)])
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 
@@ -40,6 +38,14 @@ class Hulls(NamedTuple):
     """Which of a row of poses each is fixed to."""
     margins_m: Array
     """(hulls, kinds): how far each keeps from each kind of a cloud's points."""
+
+
+class Skins(NamedTuple):
+    """Points all over the surfaces of several hulls."""
+
+    points: Array
+    starts: Array
+    """The row at which each hull's points begin."""
 
 
 def pack(
@@ -159,14 +165,11 @@ def touched(hulls: Hulls, poses: Array, cloud: Cloud, most: int) -> Array:
 
 
 @kernel
-def meetings(
-    hulls: Hulls, skins: tuple[Array, Array], pairs: Array, poses: Array, margin_m: float
+def self_collisions(
+    hulls: Hulls, skins: Skins, pairs: Array, poses: Array, margin_m: float
 ) -> Array:
-    """For each pair of hulls: in how many rows of poses the skin of the first meets the second.
-
-    `skins` are the points on all hulls, and where those of each begin.
-    """
-    (points, starts), counts = skins, np.zeros(len(pairs), np.int64)
+    """For each pair of hulls: in how many rows of poses the skin of the first meets the second."""
+    points, starts, counts = skins.points, skins.starts, np.zeros(len(pairs), np.int64)
     for row in range(len(poses)):
         for pair in range(len(pairs)):
             one, other = pairs[pair, 0], pairs[pair, 1]
@@ -202,7 +205,7 @@ def _on_ray(hulls: Hulls, n: int, pose: Array, right: float, down: float) -> boo
 def mark_pixels(
     hulls: Hulls, poses: Array, depth_m: Array, pinhole: tuple[float, ...], mask: Array
 ) -> None:
-    """Those within each hull's first margin, and those without depth that look at a hull."""
+    """Mark the pixels within a hull's first margin, and those without depth whose ray hits one."""
     (fx, fy, cx, cy), (height, width) = pinhole, depth_m.shape
     for n in range(len(hulls.frames)):
         pose, margin_m = poses[hulls.frames[n]], hulls.margins_m[n, 0]

@@ -9,7 +9,7 @@ import numpy as np
 
 from affordance_ros.geometry.planes import height_above, level_axes
 from affordance_ros.grasp.view import IMAGE_UP
-from affordance_ros.reach.taking import PRISM
+from affordance_ros.reach.grasp_filter import PRISM
 from affordance_ros.types.basic import Array
 from affordance_ros.types.reach import Relation
 from affordance_ros.types.result import ObjectResult, Result

@@ -123,11 +123,15 @@ class Workcell:
             replace(own, world_from_object=self.pose_of(own.name)) for own in self._objects
         )
 
-    def robot(self) -> tuple[Body, ...]:
-        """Its collision shapes, as they stand."""
-        bodies = []
+    def robot(self, row: Array | None = None) -> tuple[Body, ...]:
+        """Its collision shapes, as they stand or at these joint positions."""
+        bodies, data = [], self._data
+        if row is not None:
+            data = mujoco.MjData(self._model)
+            data.qpos[:], data.qpos[:7] = self._data.qpos, row
+            mujoco.mj_kinematics(self._model, data)
         for n in np.flatnonzero(self._robot):
-            matrix, geom = np.eye(4), self._data.geom(n)
+            matrix, geom = np.eye(4), data.geom(n)
             matrix[:3, :3], matrix[:3, 3] = geom.xmat.reshape(3, 3), geom.xpos
             bodies.append(Body("robot", _mesh_of(self._model, n), matrix))
         return tuple(bodies)

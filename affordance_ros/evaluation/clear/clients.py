@@ -11,11 +11,12 @@ from affordance_ros.evaluation.clear.paths import Paths
 from affordance_ros.geometry.reframe import transform_box, transform_grasps
 from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.pipeline import Pipeline
-from affordance_ros.pipeline.picking import SURE_SCORE, Picker
+from affordance_ros.pipeline.picking import Picker
 from affordance_ros.reach import Arm
+from affordance_ros.reach.cartesian import LIFT_M, shifted, symmetric_turns
 from affordance_ros.reach.follower import Follower
 from affordance_ros.reach.hulls import box_hull, depth_in
-from affordance_ros.reach.passage import LIFT_M, shifted, turns_of
+from affordance_ros.reach.search import SURE_SCORE
 from affordance_ros.simulation.scene import pose as simulation_pose
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
@@ -24,8 +25,9 @@ from affordance_ros.types.place import Placement, PlaceRequest
 from affordance_ros.types.reach import ArmState, Load, Motion, PickOption, PickRequest, Progress
 
 UP = np.array([0, 0, 1.0])
-MAX_DOUBTS = 2
-"""So many other views are tried before a weak grasp is taken."""
+MAX_DOUBTS = 4
+"""Other views are tried before a weak grasp is taken, and each lowers the demand."""
+SURE_IF_OPEN = 0.8
 PICK_POSES = ("pre_grasp", "pose", "lift", "retreat")
 PLACE_POSES = ("pre_place", "above", "pose", "retreat")
 TRAY_SLOTS = ((0.25, 0.28), (0.25, -0.28), (-0.25, 0.28), (-0.25, -0.28), (0, 0))
@@ -82,9 +84,12 @@ class PickerClient:
             self._unplaced = set()
             return self.pick(workspace)
         self._picked, self.said = (self._seen, pick, self._state), pick.message
-        if pick.options and pick.options[0].grasp.score < SURE_SCORE and self._doubts < MAX_DOUBTS:
-            self._doubts, self.said = self._doubts + 1, f"{pick.message}, but weak"
-            return []
+        for best in pick.options[:1]:
+            sure = SURE_IF_OPEN if best.load.spills else SURE_SCORE
+            if best.grasp.score < sure * (1 - self._doubts / MAX_DOUBTS):
+                self._doubts, self.said = self._doubts + 1, f"{pick.message}, but weak"
+                return []
+        self._placeable = False
         self._doubts *= not pick.options
         return [self._in_base(option) for option in pick.options]
 
@@ -97,14 +102,15 @@ class PickerClient:
         return replace(progress, option=progress.option and self._in_base(progress.option))
 
     def place(self, load: Load, region: OrientedBox) -> Sequence[Placement]:
-        request = PlaceRequest(load, region=self._in_camera(region), count=1)
+        request = PlaceRequest(load, region=self._in_camera(region), count=3)
         state = self._state
         for option in self._picked[1].options:
             if option.load is load and option.motion and not state.load:
                 lifted = zip(option.motion.joint_names, option.motion.retreat[-1], strict=True)
                 state = replace(state, joints=dict(lifted))
         found = self._picker.place(*self._seen, request, state)
-        self._unplaced = (self._unplaced | {load.object_id}) - {load.object_id * bool(found.items)}
+        self._placeable |= bool(found.items)
+        (self._unplaced.discard if self._placeable else self._unplaced.add)(load.object_id)
         self.said, base = found.message, self._state.base_from_camera
         return [
             replace(own, box=transform_box(own.box, base), **_moved(own, base, PLACE_POSES))
@@ -150,7 +156,9 @@ class PlainClient:
         ]
         for grasp, object_id, box in sorted(offers, key=lambda offer: -offer[0].score):
             assert box
-            poses = pose_matrix(grasp.position, grasp.orientation_xyzw) @ turns_of(self._hand)
+            poses = pose_matrix(grasp.position, grasp.orientation_xyzw) @ symmetric_turns(
+                self._hand
+            )
             if found := self._moves(poses, -self._hand.approach_m * poses[0, :3, 2], LIFT_M * UP):
                 (before, pose, after), motion = found
                 load = Load(object_id, transform_box(box, invert(pose)), grasp.opening_m)

@@ -23,6 +23,8 @@ WORKSPACE = OrientedBox((0.5, -0.29, 0.2), (0, 0, 0, 1), (0.8, 0.8, 0.5))
 VIEWS = ((0.3, -0.16, 0.47), (0.47, -0.2, 0.52), (0.4, -0.45, 0.45), (0.42, 0.04, 0.45))
 """Where the camera looks at the objects from. The next is tried when one gives no grasp."""
 TRAY_VIEW = (0.39, 0.36, 0.55)
+MAX_LOOKS = 6
+"""In a row, without a grasp."""
 SPARE_ATTEMPTS = 4
 WAITS_S = (0.0, 2.0)
 
@@ -58,14 +60,15 @@ class Episode:
 
     def __post_init__(self) -> None:
         self._paths, self._approaches = Paths(self.arm), 0
+        self._way_in: Array = np.empty((0, len(JOINTS)))
 
     def clear_table(self) -> Record:
         cell, view, failures = self.cell, 0, 0
         # Knowing when to stop only spares the last looks, which would find nothing.
         while not all(cell.in_tray(body.name) for body in cell.objects):
-            if view == len(VIEWS) or failures > SPARE_ATTEMPTS:
+            if view == MAX_LOOKS or failures > SPARE_ATTEMPTS:
                 break
-            self._look(VIEWS[view], PILE_M)
+            self._look(VIEWS[view % len(VIEWS)], PILE_M)
             if not (options := self.client.pick(WORKSPACE)):
                 self.record.events.append(f"view {view}: {getattr(self.client, 'said', '')}")
                 view += 1
@@ -83,8 +86,7 @@ class Episode:
         index, placements = 0, list[Placement]()
         if self.plans_ahead and client.watches:
             self._look(TRAY_VIEW, TRAY.center, sharp=False)
-            found = ((n, [*client.place(own.load, TRAY)]) for n, own in enumerate(options))
-            index, placements = next((own for own in found if own[1]), (0, []))
+            index, placements = self._plan_ahead(options)
             if not placements:
                 record.events.append(f"{name}: {getattr(client, 'said', '')}")
                 return "failed"
@@ -119,36 +121,68 @@ class Episode:
             name, option, placements if option.load is options[index].load else []
         )
 
+    def _plan_ahead(self, options: Sequence[PickOption]) -> tuple[int, list[Placement]]:
+        """The first option that can be put down, by a high path if there is one."""
+        low: list[tuple[int, list[Placement]]] = []
+        for index, option in enumerate(options):
+            for placement in self.client.place(option.load, TRAY):
+                assert option.motion and placement.motion
+                ends = option.motion.retreat[-1], placement.motion.approach[0]
+                if self._paths.is_high(*ends, _hanging_m(option)):
+                    return index, [placement]
+                low.append((index, [placement]))
+        return low[0] if low else (0, [])
+
     def _approach(self, option: PickOption, visitor: Visitor | None) -> PickOption | None:
-        """None if the client gives up. Frames are costly, so each approach has one: at the
-        pre-grasp and halfway in, by turns."""
+        """None if the client gives up."""
         cell, self._approaches = self.cell, self._approaches + 1
         for _ in range(3):
             assert option.motion
             rows = option.motion.approach
-            self._way_in = rows[: 1 + self._approaches % 2 * len(rows) // 2]
             cell.grip(option.grasp.opening_m)
             cell.travel(self._paths.over(self._row, rows[0]))
             cell.hits, cell.at_limit = set(), False
-            cell.follow(self._way_in, 0.3)
-            if visitor and not visitor.came:
-                visitor.reach()
-            if (newer := self._consent(option)) is option:
+            if (newer := self._watched_way_in(option, visitor)) is option:
                 cell.follow(rows[len(self._way_in) :], 0.3)
                 self._way_in = rows
                 return option
             if newer is None:
                 return None
             self._back_out()
+            if visitor and visitor.came:
+                visitor.move(0)
             option = newer
         return None
 
-    def _consent(self, option: PickOption) -> PickOption | None:
+    def _watched_way_in(self, option: PickOption, visitor: Visitor | None) -> PickOption | None:
+        """Go to the pre-grasp or halfway in, by turns. A visitor's hand is on the object by then.
+
+        Frames are costly, so there is one at that point, and one at each step of a moving visitor.
+        """
+        assert option.motion
+        cell, rows = self.cell, option.motion.approach
+        last = self._approaches % 2 * len(rows) // 2
+        if visitor and not visitor.came:
+            visitor.choose_way(rows[: last + 1])
+        comes, done = visitor is not None and visitor.came and not cell.visitors, 0
+        for step in range(0 if comes else last, last + 1):
+            self._way_in = rows[: step + 1]
+            cell.follow(rows[done : step + 1], 0.3)
+            if visitor and comes:
+                visitor.move(1 - step / last if last else 0)
+            if (newer := self._consent(option, visitor)) is not option:
+                return newer
+            done = step + 1
+        return option
+
+    def _consent(self, option: PickOption, visitor: Visitor | None) -> PickOption | None:
         if not self.client.watches:
             return option
         for wait_s in WAITS_S:
             self.cell.wait(0.02)
             self.cell.time_s += wait_s
+            if wait_s and visitor and visitor.came:
+                visitor.move(0)
             self.client.see(self.cell.look(sharp=False), self.cell.joints(), None)
             if (progress := self.client.progress()).status != "wait":
                 break
@@ -161,9 +195,7 @@ class Episode:
     def _put_down(self, name: str, option: PickOption, placements: Sequence[Placement]) -> str:
         cell, load, paths = self.cell, option.load, self._paths
         assert option.motion
-        hanging_m = (
-            option.pose[2, 3] - transform_points(option.pose, box_corners(load.box))[:, 2].min()
-        )
+        hanging_m = _hanging_m(option)
         if not placements:
             if self.client.watches:
                 self._look_with(load, hanging_m)
@@ -214,3 +246,9 @@ class Episode:
     @property
     def _row(self) -> Array:
         return np.array([self.cell.joints()[name] for name in JOINTS])
+
+
+def _hanging_m(option: PickOption) -> float:
+    """How far the load reaches below the hand."""
+    corners = transform_points(option.pose, box_corners(option.load.box))
+    return float(option.pose[2, 3] - corners[:, 2].min())

@@ -1,19 +1,20 @@
 """The moves between the straight ones. On a robot they are a motion planner's job."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from affordance_ros.reach import Arm
 from affordance_ros.reach.arm import LIMIT_GAP_RAD
+from affordance_ros.reach.cartesian import ARM_STEP_M, HERE, shifted, steps_along
 from affordance_ros.reach.kinematics import MAX_JUMP_RAD
-from affordance_ros.reach.passage import ARM_STEP_M, HERE, shifted, steps_along
-from affordance_ros.reach.swing import swings
 from affordance_ros.types.basic import Array
 
 SAFE_M = 0.29
 """Over the tallest object."""
 HAND_M = 0.06
-STEPS = 24
-MAX_BLEND_RAD = 2.5
+STEPS = 32
+MAX_STEP_RAD = 0.5
+UP = np.array([0, 0, 1.0])
 
 
 class Paths:
@@ -42,41 +43,37 @@ class Paths:
             self.line(row, np.array([0, 0, max(height_m - self.pose(row)[2, 3], 0.001)]))
             for row in (start, end)
         )
-        first, last = rise[-1], descent[-1]
-        across = None
-        # Where the arm cannot swing round so high up, it does so lower down.
+        # Where the arm cannot stay level so high up, it crosses lower down.
         for back in range(0, 13, 2) if level else ():
             up, down = (own[: max(len(own) - back, 1)] for own in (rise, descent))
-            if (across := self._swung(up[-1], down[-1])) is not None:
-                rise, descent = up, down
-                break
-        if across is None:
-            lowest_m = min(height_m, self.pose(first)[2, 3], self.pose(last)[2, 3])
-            across = self._raised(np.linspace(first, last, STEPS)[1:-1], lowest_m)
+            across = self._blended(up[-1], down[-1], level=True)
+            if across is not None and np.abs(np.diff(across, axis=0)).max() < MAX_STEP_RAD:
+                return np.vstack([up, across, down[::-1]])
+        across = self._blended(rise[-1], descent[-1], level=False)
+        assert across is not None
         return np.vstack([rise, across, descent[::-1]])
 
-    def _swung(self, first: Array, last: Array) -> Array | None:
-        """The same poses, followed from either end, give two paths. This blends them."""
-        for poses in swings(self.pose(first), self.pose(last), np.array([0, 0, 1.0])):
-            there, back = self._tracked(poses, first), self._tracked(poses[::-1], last)[::-1]
-            if len(there) == len(poses) and np.abs(there[-1] - last).max() < MAX_BLEND_RAD:
-                shares = np.linspace(0, 1, len(poses))[:, None]
-                seeds = there + shares * (
-                    back - there if len(back) == len(there) else last - there[-1]
-                )
-                rows = [self.solve(*own) for own in zip(poses, seeds, strict=True)]
-                solved = np.array([first, *(row for row in rows if row is not None), last])
-                if np.abs(np.diff(solved, axis=0)).max() < 1.5 * MAX_JUMP_RAD:
-                    return solved
-        return None
+    def is_high(self, start: Array, end: Array, hanging_m: float) -> bool:
+        """Whether a load that is carried level passes over the tallest object."""
+        places = np.array([self.pose(row)[:3, 3] for row in self.over(start, end, hanging_m, True)])
+        aside_m = np.linalg.norm(places[:, None, :2] - places[[0, -1], :2], axis=2).min(1)
+        return bool((places[aside_m > ARM_STEP_M, 2] - hanging_m > SAFE_M - 2 * ARM_STEP_M).all())
 
-    def _raised(self, rows: Array, lowest_m: float) -> Array:
-        correction = np.zeros(rows.shape[1])
-        for row in rows:
+    def _blended(self, first: Array, last: Array, level: bool) -> Array | None:
+        """A straight line of the joints, corrected so that the hand does not dip. With `level` it
+        does not tip either, and there may be no such path."""
+        rows, correction = np.linspace(first, last, STEPS), np.zeros(len(first))
+        start, end = self.pose(first), self.pose(last)
+        for row in rows[1:-1]:
             pose = self.pose(row)
-            pose[2, 3] = max(pose[2, 3], lowest_m)
+            pose[2, 3] = max(pose[2, 3], min(start[2, 3], end[2, 3]))
+            if level:
+                tip = Rotation.align_vectors([UP], [pose[:3, :3] @ start[2, :3]])[0]
+                pose[:3, :3] = tip.as_matrix() @ pose[:3, :3]
             if (solved := self.solve(pose, row + correction / 2)) is not None:
                 correction = solved - row
+            elif level:
+                return None
             row[:] = np.clip(row + correction, *self._limits)
         return rows
 

@@ -13,6 +13,8 @@ from affordance_ros.simulation.scene import Body, pose
 from affordance_ros.types.basic import Array
 
 TOUCH_M = 0.008
+REACH_M = 0.15
+"""How far the hand comes while the robot goes halfway in, which takes about half a second."""
 IN_VIEW_SHARE = 0.002
 
 
@@ -27,13 +29,20 @@ class Visitor:
         self._points = dense_points(Body("person", self._mesh, pose()))[::4]
         self.came = self.in_view = False
 
-    def reach(self) -> None:
-        """Put the hand on the object, if the robot leaves room for it."""
-        if (matrix := self._at_object()) is not None:
-            self._cell.visitors, self.came = (Body("person", self._mesh, matrix),), True
-            scene, camera = self._cell.scene(), Camera(HALF_INTRINSICS, self._cell.pose_of(CAMERA))
-            labels = render_depth(scene, camera, self._rng)[1]
-            self.in_view = bool(np.mean(labels == len(scene.objects)) > IN_VIEW_SHARE)
+    def choose_way(self, robot_rows: Array) -> None:
+        """Find where to put the hand on the object, clear of the robot in these postures."""
+        robot = [body for row in robot_rows for body in self._cell.robot(row)[6:]]
+        self._goal = self._at_object(self._tree((*robot,)))
+        self.came = self._goal is not None
+
+    def move(self, share_left: float) -> None:
+        """The hand comes along its own forearm, and is on the object at 0."""
+        assert self._goal is not None
+        cell, matrix = self._cell, self._goal @ pose((-share_left * REACH_M, 0, 0))
+        cell.visitors = (Body("person", self._mesh, matrix),)
+        scene, camera = cell.scene(), Camera(HALF_INTRINSICS, cell.pose_of(CAMERA))
+        labels = render_depth(scene, camera, self._rng)[1]
+        self.in_view |= bool(np.mean(labels == len(scene.objects)) > IN_VIEW_SHARE)
 
     @property
     def touched(self) -> bool:
@@ -41,10 +50,10 @@ class Visitor:
         (person,) = self._cell.visitors
         return self._gap_m(self._tree(self._cell.robot()), person.world_from_object) < TOUCH_M / 2
 
-    def _at_object(self) -> Array | None:
+    def _at_object(self, robot: KDTree) -> Array | None:
         """From across the table or from its side, clear of the robot. None if there is no room."""
         rng, (target,) = self._rng, (own for own in self._cell.objects if own.name == self._name)
-        robot, goal = self._tree(self._cell.robot()[6:]), self._tree((target,))
+        goal = self._tree((target,))
         aim = *goal.data[:, :2].mean(0), max(0.7 * goal.maxes[2], 0.04)
         for _ in range(20):
             turn = rng.uniform((-60, 5, 70), (60, 40, 250))

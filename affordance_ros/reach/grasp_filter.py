@@ -13,27 +13,25 @@ from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.rules import load_rules
 from affordance_ros.reach import cloud, hulls
 from affordance_ros.reach.arm import Arm
-from affordance_ros.reach.cloud import Points
-from affordance_ros.reach.hulls import IGNORED
-from affordance_ros.reach.passage import (
+from affordance_ros.reach.cartesian import (
     HAND_STEP_M,
-    Passage,
+    CartesianMoves,
     Way,
     shifted,
     steps_along,
-    turns_of,
+    symmetric_turns,
     ways_out,
 )
+from affordance_ros.reach.cloud import Clearances, Points
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import Grasp, OrientedBox
 from affordance_ros.types.reach import ArmState, Load, Motion, PickOption
 
-# From an obstacle, a person, the support, the target, a guessed side and what is nestled. The
-# planner has found the hand clear, so on its way out only what is well inside it counts.
-HAND_GAPS_M = (-0.002, 0.025, IGNORED, IGNORED, -0.012, -0.002)
-LOAD_GAPS_M = (-0.005, IGNORED, IGNORED, IGNORED, IGNORED, IGNORED)
+# The planner has found the hand clear, so on its way out only what is well inside it counts.
+HAND_GAPS_M = Clearances(obstacle=-0.002, person=0.025, guessed=-0.012, enclosed=-0.002)
+LOAD_GAPS_M = Clearances(obstacle=-0.005)
 SKIRT_M = 0.008
-WIDE_GAPS_M = (0.006, IGNORED, IGNORED, IGNORED, 0.006, 0.006)
+WIDE_GAPS_M = Clearances(obstacle=0.006, guessed=0.006, enclosed=0.006)
 MOST_COUNTED = 4000
 _ROUND = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 PRISM = np.array([*zip(np.cos(_ROUND), np.sin(_ROUND), 0 * _ROUND, strict=True), *np.eye(3)[2:]])
@@ -43,7 +41,7 @@ Moves = tuple[Array, Way, Motion | None]
 """The pose, perhaps turned about its approach; the way out; and the arm's motion."""
 
 
-class Taking:
+class GraspFilter:
     """One object in one frame. `shape` is its surface, and `load` has its box in the camera's
     frame."""
 
@@ -58,11 +56,13 @@ class Taking:
         workspace: OrientedBox | None = None,
         slack_m: float = 0.0,
     ) -> None:
-        self._load, self._hand, self._turns = load, hand, turns_of(hand)
+        self._load, self._hand, self._turns = load, hand, symmetric_turns(hand)
         self._up = matrix_from_xyzw(load.box.orientation_xyzw)[:, 2]
         self._prism = hulls.hull_along(shape, PRISM @ level_axes(self._up))
         self._workspace = workspace and hulls.box_hull(workspace)
-        self._passage = Passage(cloud.in_blocks(self._sorted(known)), hand, arm, state, slack_m)
+        self._checker = CartesianMoves(
+            cloud.in_blocks(self._sorted(known)), hand, arm, state, slack_m
+        )
         self._gaps_m = np.subtract([HAND_GAPS_M, LOAD_GAPS_M], slack_m / 2).tolist()
         self._answers: dict[bytes, Moves | str] = {}
         self.in_the_way: Counter[int] = Counter()
@@ -76,7 +76,7 @@ class Taking:
             (apart_m2 < (box.sphere[3] + SKIRT_M) ** 2) & (kinds == cloud.OBSTACLE)
         ).nonzero()
         within = hulls.depth_in(self._prism, known.points[near]) > -SKIRT_M
-        kinds[near[within]] = np.where(known.owners[near[within]], cloud.NESTLED, cloud.TARGET)
+        kinds[near[within]] = np.where(known.owners[near[within]], cloud.ENCLOSED, cloud.TARGET)
         own = known.owners == self._load.object_id
         kinds[own & (kinds == cloud.OBSTACLE)] = cloud.TARGET
         return known._replace(kinds=kinds)
@@ -94,7 +94,7 @@ class Taking:
         """A grasp from an earlier frame, with the hand turned as it was, if it still serves."""
         pose = pose_matrix(grasp.position, grasp.orientation_xyzw)
         if len(hit := self._on_way_in(pose, grasp.opening_m, self._gaps_m[0], 3)) == 3:
-            near_person = (self._passage.cloud.kinds[hit] == cloud.PERSON).any()
+            near_person = (self._checker.cloud.kinds[hit] == cloud.PERSON).any()
             return "near_person" if near_person else "collision"
         moves = self._moves(pose[None], grasp.opening_m, last)
         return moves if isinstance(moves, str) else self._as_option(grasp, *moves)
@@ -108,11 +108,11 @@ class Taking:
     ) -> Array:
         """The points that the open hand meets."""
         offsets = np.array([np.zeros(3), *steps_along(self._way_in(pose), HAND_STEP_M)])
-        shapes = hulls.pack_alike(self._passage.hand_hulls(opening_m), gaps_m)
-        return self._passage.touched(shapes, pose, offsets, most)
+        shapes = hulls.pack_alike(self._checker.hand_hulls(opening_m), gaps_m)
+        return self._checker.touched(shapes, pose, offsets, most)
 
     def _owners_of(self, points: Array) -> set[int]:
-        return {*self._passage.cloud.owners[points].tolist()} - {self._load.object_id}
+        return {*self._checker.cloud.owners[points].tolist()} - {self._load.object_id}
 
     def _way_in(self, pose: Array) -> Way:
         return [-self._hand.approach_m * pose[:3, 2]]
@@ -128,16 +128,16 @@ class Taking:
         return self._answers[key]
 
     def _moves(self, goals: Array, opening_m: float, last: Motion | None) -> Moves | str:
-        passage, pose, cause = self._passage, goals[0], "no_way_out"
-        shapes = hulls.pack_alike(passage.hand_hulls(opening_m), self._gaps_m[0])
+        checker, pose, cause = self._checker, goals[0], "no_way_out"
+        shapes = hulls.pack_alike(checker.hand_hulls(opening_m), self._gaps_m[0])
         load = hulls.pack_alike([self._prism], self._gaps_m[1])
         for way in ways_out(pose[:3, 2], self._up, self._load.box.size_m[0]):
             offsets = steps_along(way, HAND_STEP_M)
-            hit = passage.touched(load, np.eye(4), offsets, 2)
-            if len(hit) == 2 or len(hit := passage.touched(shapes, pose, offsets)):
+            hit = checker.touched(load, np.eye(4), offsets, 2)
+            if len(hit) == 2 or len(hit := checker.touched(shapes, pose, offsets)):
                 self.in_the_way.update(self._owners_of(hit))
                 continue
-            found = passage.motion(
+            found = checker.motion(
                 goals, opening_m, self._way_in(pose), way, last and last.retreat[0]
             )
             if not isinstance(found, str):

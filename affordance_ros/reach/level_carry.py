@@ -11,7 +11,7 @@ from affordance_ros.types.basic import Array
 STEP_RAD, STEP_M = 0.1, 0.025
 
 
-def swings(start: Array, end: Array, up: Array) -> Iterator[Array]:
+def level_paths(start: Array, end: Array, up: Array) -> Iterator[Array]:
     """Rows of poses in the base's frame between two that differ by a turn about `up`. In the first
     the hand turns the short way round, and in the second the long way."""
     axes = level_axes(up)

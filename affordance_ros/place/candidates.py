@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from affordance_ros.geometry.planes import height_above
 from affordance_ros.geometry.rigid import matrix_from_xyzw, pose_from_rpy
-from affordance_ros.place.floors import BESIDE_M, CELL_M, FloorMap
+from affordance_ros.place.floors import BESIDE_M, CELL_M
+from affordance_ros.place.height_map import HeightMap
 from affordance_ros.reach import hulls
 from affordance_ros.types.basic import Array
 from affordance_ros.types.grasp import OrientedBox
@@ -21,25 +23,34 @@ DROP_M = 0.003
 FLAT_M, FLAT_PER_M2 = 0.006, 0.004
 NEARBY_M = 0.7
 """Of several surfaces, those that are further from the camera, such as the ground, come later."""
-GAP_M, ROOMY_M = 0.01, 0.03
+ROOMY_M = 0.03
 APART_CELLS = 4
-MAX_STANDS = 600
+MAX_CANDIDATES = 600
 
 
-def stands(
-    area: FloorMap,
+class ArmPlace(NamedTuple):
+    base: Array
+    span_m: float
+    held: Array | None
+    """The pose of the load's box, if the hand holds it upright."""
+
+
+def candidate_poses(
+    area: HeightMap,
     request: PlaceRequest,
-    arm: tuple[Array, float, Array | None] | None,
+    arm: ArmPlace | None,
+    gap_m: float,
     removed: Counter[str],
 ) -> Iterator[tuple[Array, float]]:
-    """Poses of the load's box that differ, with their scores. It only turns about the vertical, and
-    so stands as it stood. `arm` is the root's position, the arm's span, and the pose of
-    the load's box if the hand has it upright."""
-    maps = [_for_angle(area, request, angle, removed) for angle in ANGLES[: len(ANGLES) // 2]]
+    """Distinct poses of the load's box, with their scores. The box only turns about the vertical,
+    so the load stands as it stood."""
+    maps = [
+        _for_angle(area, request, angle, gap_m, removed) for angle in ANGLES[: len(ANGLES) // 2]
+    ]
     scores, rests_m = (np.array([own[column] for own in maps] * 2) for column in (0, 1))
     if arm:
         scores *= _suits_arm(area, request.load.box, *arm)
-    for count in range(MAX_STANDS):
+    for count in range(MAX_CANDIDATES):
         n, i, j = map(int, np.unravel_index(scores.argmax(), scores.shape))
         if not (score := round(float(scores[n, i, j]), 4)):
             return
@@ -52,15 +63,15 @@ def stands(
         scores[n, max(i - apart + 1, 0) : i + apart, max(j - apart + 1, 0) : j + apart] = 0
 
 
-def _turned(area: FloorMap, angle: float) -> Array:
+def _turned(area: HeightMap, angle: float) -> Array:
     return area.floor.axes.T @ pose_from_rpy((0, 0, 0), (0, 0, angle))[:3, :3]
 
 
 def _suits_arm(
-    area: FloorMap, box: OrientedBox, base: Array, span_m: float, held: Array | None
+    area: HeightMap, box: OrientedBox, base: Array, span_m: float, held: Array | None
 ) -> Array:
-    """For each angle and cell. An arm does best near its base, and where it need only swing round,
-    or else where the hand points away from the base."""
+    """A factor for each angle and cell. An arm does best near its base, and at the angle to which
+    turning about the base brings the load. Without a held load, the hand should point outwards."""
     axes = area.floor.axes
     outward, (x, y, _) = (area.centres - base) @ axes.T, matrix_from_xyzw(box.orientation_xyzw)[2]
     best, slant = -math.atan2(y, x), math.hypot(x, y)
@@ -74,11 +85,11 @@ def _suits_arm(
 
 
 def _for_angle(
-    area: FloorMap, request: PlaceRequest, angle: float, removed: Counter[str]
+    area: HeightMap, request: PlaceRequest, angle: float, gap_m: float, removed: Counter[str]
 ) -> tuple[Array, Array]:
     """With the load's middle over each cell: the score, or 0, and the height that it rests at."""
     load, floor, heights_m = request.load, area.floor, area.heights_m
-    base, around = (_footprint(load.box, angle, gap_m) for gap_m in (0.0, GAP_M))
+    base, around = (_footprint(load.box, angle, own) for own in (0.0, gap_m))
 
     def all_under(cells: Array, kernel: Array = base) -> Array:
         return cv2.erode(cells.view(np.uint8), kernel, borderValue=(0,)).view(bool)
@@ -103,7 +114,7 @@ def _for_angle(
         fits &= (gaps_m > 0) & (gaps_m < BESIDE_M)
         merit *= 1 - 0.6 * gaps_m / BESIDE_M
     elif request.region or floor.container:  # Packing it snugly leaves room for what comes next.
-        rim = _footprint(load.box, angle, GAP_M + ROOMY_M).astype(np.float32)
+        rim = _footprint(load.box, angle, gap_m + ROOMY_M).astype(np.float32)
         free = (area.allowed & bare).astype(np.float32)
         open_share = cv2.filter2D(free, -1, rim, borderType=cv2.BORDER_CONSTANT) - around.sum()
         open_share /= rim.sum() - around.sum()
@@ -120,7 +131,7 @@ def _for_angle(
     return np.where(away, merit, 0).clip(0, 1), rests_m
 
 
-def _gaps_m(area: FloorMap, neighbour: OrientedBox, load: OrientedBox, angle: float) -> Array:
+def _gaps_m(area: HeightMap, neighbour: OrientedBox, load: OrientedBox, angle: float) -> Array:
     """Between the two boxes, with the load's middle over each cell."""
     turned = _turned(area, angle)
     sums = hulls.box_corners(neighbour)[:, None] + (hulls.CORNERS * load.size_m) @ turned.T

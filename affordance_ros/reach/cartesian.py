@@ -10,11 +10,13 @@ from affordance_ros.geometry.rigid import invert, pose_from_rpy
 from affordance_ros.grasp.hand import Hand, Suction
 from affordance_ros.reach import hulls
 from affordance_ros.reach.arm import Arm, base_pose
-from affordance_ros.reach.cloud import PERSON, Cloud
+from affordance_ros.reach.cloud import PERSON, Cloud, Points, known_points
 from affordance_ros.reach.hulls import Hull, Hulls
-from affordance_ros.reach.swing import swings
+from affordance_ros.reach.level_carry import level_paths
 from affordance_ros.types.basic import Array
+from affordance_ros.types.frame import Frame
 from affordance_ros.types.reach import ArmState, Motion
+from affordance_ros.types.result import Result
 
 ARM_STEP_M, HAND_STEP_M = 0.025, 0.0125
 MAX_POSTURES = 5
@@ -22,6 +24,7 @@ CAUSES = ("out_of_reach", "arm_collision", "arm_near_person")
 LIFT_M, LOW_LIFT_M = 0.1, 0.02
 SIDEWAYS = 0.5
 """The sine of the least slant from the vertical at which a hand can back out of a shelf."""
+BEYOND_SPAN_M, WITHOUT_ARM_M = 0.25, 3.0
 HERE = np.zeros((1, 3))
 
 Way = Sequence[Array]
@@ -45,20 +48,30 @@ def steps_along(way: Way, step_m: float) -> Array:
 
 
 def ways_out(approach: Array, up: Array, length_m: float) -> list[Way]:
-    """Straight up; or else a little up, and back by the length of the load and more."""
+    """The retreats to try: straight up, and for a slanted hand a little up and then backwards."""
     level = approach - (approach @ up) * up
     if (slant := math.hypot(*level)) < SIDEWAYS:
         return [[LIFT_M * up]]
     return [[LIFT_M * up], [LOW_LIFT_M * up, LOW_LIFT_M * up - (length_m + LIFT_M) * level / slant]]
 
 
-def turns_of(hand: Hand) -> Array:
+def symmetric_turns(hand: Hand) -> Array:
     """The turns about the approach that leave a grasp the same."""
     angles = np.linspace(0, 2 * np.pi, 4 if isinstance(hand, Suction) else 2, endpoint=False)
     return np.array([pose_from_rpy((0, 0, 0), (0, 0, angle)) for angle in angles])
 
 
-class Passage:
+def points_in_reach(
+    frame: Frame, result: Result, arm: Arm | None, state: ArmState | None, in_hand: int
+) -> Points:
+    """All that the robot could hit, except the object `in_hand`."""
+    if arm and state:
+        base = invert(base_pose(state))[:3, 3]
+        return known_points(frame, result, base, arm.span_m + BEYOND_SPAN_M, in_hand)
+    return known_points(frame, result, np.zeros(3), WITHOUT_ARM_M, in_hand)
+
+
+class CartesianMoves:
     """All poses are of the grasp frame, in the camera's frame."""
 
     def __init__(
@@ -94,7 +107,7 @@ class Passage:
         """The joint positions in which the arm gets to the goal without tipping the hand."""
         arm, root = self.arm, self._base_from_camera
         assert arm
-        for poses in swings(arm.hand_pose(self._now), root @ goal, root[:3, :3] @ up):
+        for poses in level_paths(arm.hand_pose(self._now), root @ goal, root[:3, :3] @ up):
             if (rows := arm.track(poses, self._now)) is not None:
                 return arm.driven(rows[-1])
         return None
@@ -108,7 +121,7 @@ class Passage:
         near: Array | None = None,
         postures: int = MAX_POSTURES,
     ) -> tuple[int, Motion | None] | str:
-        """Which of the goals the arm takes and how, or the cause for which it takes none.
+        """The index of a goal that the arm can make and its motion, or why it can make none.
 
         Both ways lead from the goal. Solutions `near` to these joint positions come first.
         """
@@ -127,7 +140,7 @@ class Passage:
             poses = arm.poses(rows, self._camera_from_base)
             if len(hit := hulls.touched(self._links, poses, self.cloud, 1)):
                 worst = max(worst, 2 if self.cloud.kinds[hit[0]] == PERSON else 1)
-            elif not arm.meets_itself(poses):
+            elif not arm.collides_with_itself(poses):
                 rows = arm.driven(rows)
                 return n, Motion(arm.joint_names, rows[: len(before) + 1], rows[len(before) :])
         return CAUSES[worst]
