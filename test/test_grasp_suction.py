@@ -11,15 +11,18 @@ from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import level_axes
 from affordance_ros.grasp import GraspPlanner, load_hand
-from affordance_ros.grasp.clearance import surroundings_at
 from affordance_ros.grasp.hand import HANDS
 from affordance_ros.grasp.obstacles import map_obstacles
 from affordance_ros.grasp.recheck import still_clear
+from affordance_ros.grasp.surroundings import surroundings_at
 from affordance_ros.grasp.view import depth_map
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, lathe, plain
 from affordance_ros.simulation.render import look_at
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
+from affordance_ros.simulation.tabletops import scatter
+from affordance_ros.training.grasp.shapes import random_shape
+from affordance_ros.training.grasp.trials import seen_truly
 from affordance_ros.types.grasp import GraspRequest, GraspTarget
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.semantics import Identity, Scored
@@ -116,6 +119,23 @@ def test_a_grasp_stays_clear_through_noise_but_not_of_a_newcomer(hand):
     x, y, z, _ = first.in_world(best) @ (0.045 if hand == "suction" else 0.066, 0, -0.1, 1)
     beside = replace(block, world_from_object=pose((x, y, z - 0.015)))
     assert not clear(Seen(builtin_scene().add(replace(beside, name="arm"))), "apple", best)
+
+
+@pytest.mark.parametrize("hand", ["franka", "suction"])
+def test_every_grasp_stands_on_the_frame_that_it_was_planned_on(hand):
+    rng, planner, request, offered = np.random.default_rng(0), GraspPlanner(), GraspRequest(hand), 0
+    for _ in range(8):
+        meshes = {f"shape{n}": random_shape(rng).mesh for n in range(5)}
+        scene = empty_table().add(*scatter(meshes, 0.2, rng))
+        frame, found = seen_truly(scene, ABOVE, rng, smeared=True)
+        frame.depth_m[rng.random(frame.depth_m.shape) < 0.002] -= 0.02  # Flying pixels.
+        targets = tuple(GraspTarget(n, Identity(), Orientation(), "free") for n in range(5))
+        planned = planner(frame, found, targets, request)
+        later = tuple(replace(t, standing=own) for t, own in zip(targets, planned, strict=True))
+        for first, checked in zip(planned, planner(frame, found, later, request), strict=True):
+            assert checked.bounds is first.bounds and checked.items == first.items
+            offered += len(first.items)
+    assert offered > 40
 
 
 def test_the_tube_may_leave_the_image_but_the_object_must_be_mostly_in_it():

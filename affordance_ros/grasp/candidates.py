@@ -1,24 +1,18 @@
-"""The paper's slices, and the poses that are tried at each grasp point.
-
-Candidates are an (n, 12) array in the level frame: a contact's eight columns, then these.
-"""
+"""The paper's slices, and the poses that are tried at each grasp point."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.vectors import unit
-from affordance_ros.grasp.contacts import CLOSING, HEIGHT, POSITION, WIDTH
+from affordance_ros.grasp.contacts import Contacts
 from affordance_ros.grasp.hand import Hand, Suction
+from affordance_ros.grasp.poses import ACROSS, APPROACH, CLOSING, ORIGIN
 from affordance_ros.grasp.reconstruct import Solid
-from affordance_ros.grasp.suction import NORMAL
+from affordance_ros.grasp.suction import Sites
 from affordance_ros.types.basic import Array
-
-APPROACH, WEIGHT = slice(8, 11), 11
-"""The weight, up to 1, is how much the task wants this place."""
-SITE = 7
-"""For a suction cup, the quality's column holds the row of its site."""
 
 CENTRAL = (1 / 3, 2 / 3)
 DENSE_SHARE = 0.3
@@ -26,6 +20,18 @@ DENSE_SHARE = 0.3
 LEAN_SHARE = 0.6
 """Of what a cup can tilt. The rest is left for the error in the measured normal."""
 HANDLE_ROOM_M = 0.045
+
+
+class Candidates(NamedTuple):
+    """A table of poses to try."""
+
+    poses: Array
+    """(n, 4, 3) in the level frame."""
+    width_m: Array
+    quality: Array
+    """Of its contacts."""
+    weight: Array
+    """Up to 1: how much the task wants this place."""
 
 
 def _turns(pitches_deg: tuple[int, ...], rolls_deg: tuple[int, ...]) -> Array:
@@ -40,70 +46,80 @@ FROM_SIDE = _turns((55, 70, 80, 90), (0,)), _turns((55, 62, 75, 85), (0,))
 DOWN_WALL = _turns((0,), (0,)), _turns((0, 15, 30, 45), (0,))
 
 
-def in_slices(solid: Solid, contacts: Array, slices: str) -> Array:
+def in_slices(solid: Solid, contacts: Contacts, slices: str) -> Array:
+    heights_m = contacts.position[:, 2]
     if slices == "central":
-        share = 1 - (solid.top_m - contacts[:, HEIGHT]) / solid.box_size_m[2]
+        share = 1 - (solid.top_m - heights_m) / solid.box_size_m[2]
         return (share >= CENTRAL[0]) & (share <= CENTRAL[1])
     if slices == "dense":
-        layer = ((contacts[:, HEIGHT] - solid.origin[2]) / solid.cell_m).astype(int)
+        layer = ((heights_m - solid.origin[2]) / solid.cell_m).astype(int)
         density = np.bincount(layer, minlength=1)
         return density[layer] >= DENSE_SHARE * density.max()
-    return np.ones(len(contacts), bool)
+    return np.ones(len(heights_m), bool)
 
 
-def down_the_wall(contacts: Array) -> Array:
+def down_the_wall(heights_m: Array) -> Array:
     """Weights that draw a wall grasp as near to the central slices as the fingers reach."""
-    return 1 / (1 + ((contacts[:, HEIGHT] - contacts[:, HEIGHT].min()) / 0.03) ** 2)
+    return 1 / (1 + ((heights_m - heights_m.min()) / 0.03) ** 2)
 
 
 def around_contacts(
-    contacts: Array, weights: Array, turns: Array, most: int, wanted: Array | None
-) -> Array:
+    contacts: Contacts, weights: Array, turns: Array, most: int, wanted: Array | None
+) -> Candidates:
     """An even sample of each contact with each turn, and the pitch nearest a `wanted` approach."""
-    total = len(contacts) * len(turns)
+    total = len(weights) * len(turns)
     step = math.ceil(total / most)
     while math.gcd(step, len(turns)) > 1:  # Or some turns would never come up.
         step += 1
     rows, turn = np.divmod(np.arange(0, total, step), len(turns))
     trig = np.hstack([np.cos(turns), np.sin(turns)])
     if wanted is not None:
-        cx, cy, _ = contacts[:, CLOSING].T
+        cx, cy, _ = contacts.closing.T
         pitch, allowed = np.arctan2(cy * wanted[0] - cx * wanted[1], -wanted[2]), abs(turns[:, 0])
         pitch = np.copysign(np.abs(pitch).clip(allowed.min(), allowed.max()), pitch)
         own = np.column_stack([np.cos(pitch), 1 + 0 * pitch, np.sin(pitch), 0 * pitch])
-        each = np.arange(len(contacts))
+        each = np.arange(len(weights))
         rows, turn, trig = np.r_[rows, each], np.r_[turn, len(turns) + each], np.r_[trig, own]
-    return _posed(contacts, weights.astype(float), rows, turn, np.ascontiguousarray(trig))
+    poses = _posed(contacts, rows, turn, np.ascontiguousarray(trig))
+    return Candidates(poses, contacts.width_m[rows], contacts.quality[rows], weights[rows])
 
 
 @kernel
-def _posed(contacts: Array, weights: Array, rows: Array, turn: Array, trig: Array) -> Array:
+def _posed(contacts: Contacts, rows: Array, turn: Array, trig: Array) -> Array:
     """A row of `trig` has the cosines of a pitch and a roll, and then their sines."""
-    found = np.empty((len(rows), 12))
+    poses = np.empty((len(rows), 4, 3))
     for n in range(len(rows)):
-        row, at = rows[n], turn[n]
-        for column in range(8):
-            found[n, column] = contacts[row, column]
-        cx, cy, cz = contacts[row, 3], contacts[row, 4], contacts[row, 5]
+        pose, closing, at = poses[n], contacts.closing[rows[n]], turn[n]
+        cos_pitch, cos_roll, sin_pitch, sin_roll = (
+            trig[at, 0],
+            trig[at, 1],
+            trig[at, 2],
+            trig[at, 3],
+        )
+        cx, cy, cz = closing[0], closing[1], closing[2]
         level = math.sqrt(cx * cx + cy * cy)
-        down, aside = trig[at, 0] * cz / level, trig[at, 2] / level
-        approach = cx * down + cy * aside, cy * down - cx * aside, -trig[at, 0] * level
+        down, aside = cos_pitch * cz / level, sin_pitch / level
+        approach = cx * down + cy * aside, cy * down - cx * aside, -cos_pitch * level
         for axis in range(3):
-            closing = contacts[row, 3 + axis]
-            found[n, 3 + axis] = trig[at, 1] * closing + trig[at, 3] * approach[axis]
-            found[n, 8 + axis] = trig[at, 1] * approach[axis] - trig[at, 3] * closing
-        found[n, WEIGHT] = weights[row]
-    return found
+            pose[CLOSING, axis] = cos_roll * closing[axis] + sin_roll * approach[axis]
+            pose[APPROACH, axis] = cos_roll * approach[axis] - sin_roll * closing[axis]
+            pose[ORIGIN, axis] = contacts.position[rows[n], axis]
+        for axis in range(3):
+            a, b = (axis + 1) % 3, (axis + 2) % 3
+            pose[ACROSS, axis] = (
+                pose[CLOSING, a] * pose[APPROACH, b] - pose[CLOSING, b] * pose[APPROACH, a]
+            )
+    return poses
 
 
 def onto_sites(
-    sites: Array, weights: Array, hand: Suction, camera_height_m: float, wanted: Array | None
-) -> Array:
+    sites: Sites, weights: Array, hand: Suction, camera_height_m: float, wanted: Array | None
+) -> tuple[Candidates, Array]:
     """Square to the surface, and leaning as far as the cup allows towards straight down, the
-    camera's ray and a `wanted` approach."""
-    inward = -sites[:, None, NORMAL]
+    camera's ray and a `wanted` approach. Also the row of each one's site."""
+    inward = -sites.normal[:, None]
     aims = np.repeat(inward, 3 if wanted is None else 4, 1)
-    aims[:, 1], aims[:, 2] = (0, 0, -1), unit(sites[:, POSITION] - (0, 0, camera_height_m))
+    aims[:, 1], aims[:, 2] = (0, 0, -1), unit(sites.position - (0, 0, camera_height_m))
     if wanted is not None:
         aims[:, 3] = wanted
     cosine = (aims * inward).sum(2, keepdims=True)
@@ -113,17 +129,20 @@ def onto_sites(
     approach = unit(approach)
     site, aim = np.nonzero((approach * inward).sum(2) > math.cos(hand.cup.tilt_rad) - 1e-6)
     x, y, z = approach[site, aim].T
+    poses = np.empty((len(site), 4, 3))
+    poses[:, APPROACH], poses[:, ORIGIN] = approach[site, aim], sites.position[site]
     # The cup is round, so its y is put level, or to the left where it points down.
-    across = unit(np.where(z < -0.7, (0 * z, -z, y), (y, -x, 0 * z)).T)
-    width_m = np.full(len(site), hand.cup.diameter_m)
-    return np.column_stack([sites[site, :3], across, width_m, site, x, y, z, weights[site]])
+    poses[:, CLOSING] = unit(np.where(z < -0.7, (0 * z, -z, y), (y, -x, 0 * z)).T)
+    poses[:, ACROSS] = np.cross(poses[:, CLOSING], poses[:, APPROACH])
+    ones = np.ones(len(site))
+    return Candidates(poses, hand.cup.diameter_m * ones, ones, weights[site]), site
 
 
-def clear_of_handle(found: Array, handle_center: Array, hand: Hand) -> Array:
+def clear_of_handle(found: Candidates, handle_center: Array, hand: Hand) -> Array:
     """Whether the fingers and the palm leave a person's hand room at a side handle."""
-    offset = handle_center - found[:, POSITION]
-    finger = found[:, CLOSING] * found[:, WIDTH, None] / 2
-    palm = -found[:, APPROACH] * hand.reach_m
+    offset = handle_center - found.poses[:, ORIGIN]
+    finger = found.poses[:, CLOSING] * found.width_m[:, None] / 2
+    palm = -found.poses[:, APPROACH] * hand.reach_m
     gaps_m = [np.linalg.norm(offset - place, axis=1) for place in (finger, -finger, palm)]
     return np.min(gaps_m, axis=0) > HANDLE_ROOM_M
 

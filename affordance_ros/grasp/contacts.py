@@ -1,20 +1,21 @@
 """Grasp points: places where two fingers can pinch the reconstruction."""
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.grasp.cup import Cup
-from affordance_ros.grasp.fitting import least_squares
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rim import SPOKES, Rim
+from affordance_ros.grasp.tables import concatenate, select
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
 
 Cell: TypeAlias = tuple[int, int]
+Values: TypeAlias = Array | float
 
 MAX_SLICES = 14
 MIN_SLICE_M = 0.006
@@ -31,13 +32,20 @@ LOST_RIM_M = 0.01
 FOLLOWED_LEAN = np.array([1, 0.5, 0])
 """A hand that follows the wall's lean keeps the container level, but may not have the room."""
 
-# Contacts are an (n, 8) array in the level frame, with a row for each pair and these columns.
-POSITION, CLOSING = slice(0, 3), slice(3, 6)
-HEIGHT, WIDTH, QUALITY = 2, 6, 7
-"""The quality is 1 for flat, parallel faces."""
+
+class Contacts(NamedTuple):
+    """A table of pairs of contacts, in the level frame."""
+
+    position: Array
+    """(n, 3), midway between the two."""
+    closing: Array
+    """(n, 3), from one to the other."""
+    width_m: Array
+    quality: Array
+    """1 for flat, parallel faces."""
 
 
-def opposed_contacts(view: View, solid: Solid, max_opening_m: float) -> tuple[Array, int]:
+def opposed_contacts(view: View, solid: Solid, max_opening_m: float) -> tuple[Contacts, int]:
     """Opposite faces in each level slice, and how many more were too far apart for the hand."""
     cell_m, layers = solid.cell_m, solid.occupied.shape[2]
     step = max(round(MIN_SLICE_M / cell_m), math.ceil(layers / MAX_SLICES)) if layers > 4 else 1
@@ -67,30 +75,31 @@ def _with_unseen_notches(view: View, solid: Solid, layers: Array) -> Array:
     return whole
 
 
-def _with_diameters(chords: Array, cup: Cup, max_opening_m: float) -> Array:
+def _with_diameters(chords: Contacts, cup: Cup, max_opening_m: float) -> Contacts:
     """Add a cup's exact diameters, which hold better than the chords that its voxels give."""
     top_m, rim_radius_m = cup.rim.height_m, cup.rim.radii_m[0]
     heights_m, angles = top_m * np.linspace(0.14, 0.86, 13), np.arange(12)[:, None] * np.pi / 12
-    diameters = _contacts(
-        *(*cup.rim.center, heights_m, np.cos(angles), np.sin(angles), 0),
-        *(2 * (rim_radius_m - cup.lean * (top_m - heights_m)), 1),
+    diameters = _broadcast(
+        position=(*cup.rim.center, heights_m),
+        closing=(np.cos(angles), np.sin(angles), 0),
+        width_m=2 * (rim_radius_m - cup.lean * (top_m - heights_m)),
+        quality=1,
     )
     # Fingers slip off a chord that is far from the axis. Those on the handle stay.
-    off_axis_m = np.hypot(*(chords[:, :2] - cup.rim.center).T)
-    chords = chords[(off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m)]
-    chords[:, QUALITY] *= CHORD_QUALITY
-    return np.concatenate([diameters[diameters[:, WIDTH] < max_opening_m], chords])
+    off_axis_m = np.hypot(*(chords.position[:, :2] - cup.rim.center).T)
+    chords = select(chords, (off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m))
+    chords = chords._replace(quality=chords.quality * CHORD_QUALITY)
+    return concatenate([select(diameters, diameters.width_m < max_opening_m), chords])
 
 
-def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Array:
+def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Contacts:
     """Pinches of a container's wall, all round and at several depths, closing across the wall."""
     height_m = solid.box_size_m[2]
     below_m, inset_m = rim.height_m - solid.shell[:, 2], rim.inset_m(solid.shell)
     on_wall = (below_m < min(0.7 * height_m, 0.06)) & (inset_m > -0.008)
     on_wall &= inset_m < 1.5 * below_m + 0.008
     below_m = below_m[on_wall]
-    terms = np.array([below_m * below_m, below_m, np.ones(len(below_m))])
-    a, b, c = least_squares(terms, inset_m[on_wall], np.ones(len(below_m)), 1e-9).tolist()
+    a, b, c = np.linalg.lstsq(np.vander(below_m, 3), inset_m[on_wall], rcond=1e-6)[0].tolist()
     # The very edge of a tall container is too little to hold it by.
     depths_m = WALL_DEPTHS_M[int(height_m > 0.06) :]
     deepest_m = min(0.6 * height_m, reach_m - LOST_RIM_M)
@@ -110,10 +119,11 @@ def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Array:
 
     place = outline[:, None, None] - outward * ((a * depths_m + b) * depths_m + c)
     closing = outward * np.cos(tilt_rad)
-    return _contacts(
-        *(place.real, place.imag, rim.height_m - depths_m),
-        *(closing.real, closing.imag, -np.sin(tilt_rad)),
-        *(WALL_WIDTH_M, np.exp(-(((lean_rad - tilt_rad) / 0.35) ** 2)) * room),
+    return _broadcast(
+        position=(place.real, place.imag, rim.height_m - depths_m),
+        closing=(closing.real, closing.imag, -np.sin(tilt_rad)),
+        width_m=WALL_WIDTH_M,
+        quality=np.exp(-(((lean_rad - tilt_rad) / 0.35) ** 2)) * room,
     )
 
 
@@ -123,11 +133,16 @@ def lost_rim(rim: Rim) -> Array:
     return np.column_stack([ring.real, ring.imag, np.full(len(ring), rim.height_m + LOST_RIM_M)])
 
 
-def _contacts(*columns: Array | float) -> Array:
-    contacts = np.empty((*np.broadcast(*columns).shape, len(columns)))
-    for index, column in enumerate(columns):
-        contacts[..., index] = column
-    return contacts.reshape(-1, len(columns))
+def _broadcast(
+    position: tuple[Values, ...], closing: tuple[Values, ...], width_m: Values, quality: Values
+) -> Contacts:
+    """A contact for each element of these values, once they are broadcast together."""
+    every = *position, *closing, width_m, quality
+    table = np.empty((*np.broadcast(*every).shape, len(every)))
+    for index, values in enumerate(every):
+        table[..., index] = values
+    table = table.reshape(-1, len(every))
+    return Contacts(*(table[:, at].copy() for at in (np.s_[:3], np.s_[3:6], 6, 7)))
 
 
 @inner
@@ -185,14 +200,16 @@ def _pairs(
     box_axes: Array,
     origin: Vector,
     cell_m: float,
-) -> tuple[Array, int]:
+) -> tuple[Contacts, int]:
     """March inwards from every other cell beside the solid. `longest` is in cells.
 
     A pair is too wide if the `whole` shape is, along the same line.
     """
     nx, ny, _ = occupied.shape
     edge, box_x, box_y = NORMAL_RADIUS, box_axes[0, 0], box_axes[0, 1]
-    rows = np.empty((nx * ny * len(layers), 8))
+    most = nx * ny * len(layers)
+    position, direction = np.empty((most, 3)), np.empty((most, 3))
+    width_m, quality = np.empty(most), np.empty(most)
     count = too_wide = 0
     for layer in range(len(layers)):
         k = layers[layer]
@@ -236,13 +253,13 @@ def _pairs(
                     lower = max(k - 2, 0)
                     widens = int(occupied[i, j, lower]) + int(occupied[a, b, lower])
                     middle = (entry + t - 0.5) / 2
-                    rows[count, 0] = origin[0] + (i + 0.5 + middle * dx) * cell_m
-                    rows[count, 1] = origin[1] + (j + 0.5 + middle * dy) * cell_m
-                    rows[count, HEIGHT] = origin[2] + (k + 0.5) * cell_m
-                    rows[count, 3], rows[count, 4], rows[count, 5] = cx, cy, 0.0
+                    position[count, 0] = origin[0] + (i + 0.5 + middle * dx) * cell_m
+                    position[count, 1] = origin[1] + (j + 0.5 + middle * dy) * cell_m
+                    position[count, 2] = origin[2] + (k + 0.5) * cell_m
+                    direction[count, 0], direction[count, 1], direction[count, 2] = cx, cy, 0.0
                     # The voxels that hold a surface stand out from it by half a cell on average.
-                    rows[count, WIDTH] = max(t - entry - 1, 0.5) * cell_m
-                    rows[count, QUALITY] = (
+                    width_m[count] = max(t - entry - 1, 0.5) * cell_m
+                    quality[count] = (
                         math.exp(-skew * skew / 0.49)
                         * math.sqrt(math.sqrt(flat * far_flat))
                         * (1 - 0.08 * widens * widens)
@@ -250,4 +267,4 @@ def _pairs(
                     )
                     count += 1
                 too_wide += inside
-    return rows[:count], too_wide
+    return Contacts(position[:count], direction[:count], width_m[:count], quality[:count]), too_wide

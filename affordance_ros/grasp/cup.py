@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affordance_ros.grasp.fitting import least_squares
+from affordance_ros.geometry.circles import fit_circles
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.grasp.rim import PROBES, SECTORS, Rim
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
 
 MIN_POINTS = 30
 MAX_POINTS = 300
+STRAY_SHARE = 0.02
 RADII_M = (0.02, 0.06)
 LEANS = (0.0, 0.16)
 """How much the radius may grow with height."""
@@ -61,7 +63,7 @@ class Cup:
 def without_halo(view: View) -> Array:
     """The view's points, less those at its sides that have the support's colour, lit or shaded."""
     seen = view.points
-    right_m, left_m = _extremes(seen[:, 1])
+    right_m, left_m = trimmed_extent(seen[:, 1], STRAY_SHARE)
     aside = np.abs(seen[:, 1] - (left_m + right_m) / 2) / (left_m - right_m + 1e-6)
     middle, width_m = seen[aside < 0.2], left_m - right_m
     if len(middle) < MIN_POINTS:
@@ -89,22 +91,20 @@ def fit_cup(view: View, seen: Array, top_m: float) -> Cup | None:
         return None
     middle = middle[:: len(middle) // MAX_POINTS + 1]
     # A handle that points at the camera is not the front.
-    front_m = np.sort(middle[:, 0])[len(middle) // 6] - ON_WALL_M
-    right_m, left_m = _extremes(middle[middle[:, 0] < front_m + RADII_M[1], 1])
+    front_m = trimmed_extent(middle[:, 0], 1 / 6)[0] - ON_WALL_M
+    right_m, left_m = trimmed_extent(middle[middle[:, 0] < front_m + RADII_M[1], 1], STRAY_SHARE)
     radius_m = (left_m - right_m) / 2
     center = np.array([front_m + radius_m, right_m + radius_m])
-    terms, lean = np.ones((4, len(middle))), 0.0
-    terms[3] = middle[:, 2] - top_m / 2
+    rises_m = middle[:, 2] - top_m / 2
+    error_m = np.hypot(*(middle[:, :2] - center).T) - radius_m
     for scale_m in (0.012, 0.008, 0.005, 0.004, 0.004):
-        offset = (middle[:, :2] - center).T
-        distance_m = np.hypot(*offset) + 1e-9
-        error_m, terms[:2] = distance_m - radius_m - lean * terms[3], offset / distance_m
-        step = least_squares(terms, error_m, 1 / (1 + (error_m / scale_m) ** 2) ** 2, 1e-6)
-        center, radius_m = center + step[:2], radius_m + step[2]
-        lean = min(max(lean + step[3], LEANS[0]), LEANS[1])
+        center, radii_m, error_m = fit_circles(middle, 1, 1 / (1 + (error_m / scale_m) ** 2) ** 2)
+    low, high = rises_m.argmin(), rises_m.argmax()
+    lean = (radii_m[high] - radii_m[low]) / (rises_m[high] - rises_m[low] + 1e-6)
+    radius_m, lean = np.mean(radii_m - lean * rises_m), min(max(lean, LEANS[0]), LEANS[1])
     # A filled opening and its tail hide the far wall, and so say nothing against the cone.
     on_wall = np.abs(error_m) < ON_WALL_M
-    on_wall = on_wall[on_wall | (offset[0] < 0)]
+    on_wall = on_wall[on_wall | (middle[:, 0] < center[0])]
     if on_wall.sum() <= MIN_ON_WALL_SHARE * len(on_wall):
         return None
 
@@ -162,9 +162,3 @@ def _is_cup_shaped(radius_m: float, height_m: float) -> bool:
 
 def _median(colors: Array) -> Array:
     return np.sort(colors, 0, kind="stable")[len(colors) // 2].astype(float)
-
-
-def _extremes(values: Array) -> Array:
-    """The least and the greatest, strays aside."""
-    strays = len(values) // 50
-    return np.sort(values)[[strays, -1 - strays]]

@@ -1,18 +1,20 @@
 """What the scorer is told of an object, a hand and a pose. Lengths are in decimetres or less."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel, vectorised
-from affordance_ros.grasp import suction
-from affordance_ros.grasp.candidates import APPROACH, SITE
-from affordance_ros.grasp.clearance import HandShape, Surroundings, to_hand
-from affordance_ros.grasp.contacts import QUALITY, WIDTH
+from affordance_ros.grasp.candidates import Candidates
 from affordance_ros.grasp.hand import GRAVITY_M_S2, Gripper, Hand, Suction
+from affordance_ros.grasp.hand_model import HandShape
+from affordance_ros.grasp.poses import ACROSS, APPROACH, CLOSING, ORIGIN, to_hand
 from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.suction import Sites
+from affordance_ros.grasp.surroundings import Surroundings
 from affordance_ros.grasp.view import DepthMap, View, clamp, project
-from affordance_ros.types.basic import Array
+from affordance_ros.types.basic import Array, Vector
 
 VERSION = "1"
 """Change it with any feature. Weights that were trained on other features are refused."""
@@ -27,6 +29,14 @@ PAD_EDGES_M = (0.0, 0.005, 0.011, 0.021)
 """Between the bands of a pad, from its tip. The first band lies beyond the tip."""
 COVERING_M = 0.003
 SEEN_M = 0.008
+
+
+class Landmarks(NamedTuple):
+    """In the level frame."""
+
+    center_of_mass: Vector
+    camera: Vector
+    top_m: float
 
 
 def weight_n(solid: Solid) -> float:
@@ -72,69 +82,57 @@ def _covering(
     return over / (edges + 1), beside / (edges + 1)
 
 
-def places(view: View, solid: Solid) -> Array:
-    """The centre of mass, the camera, and a point on the top, in the rows."""
-    return np.array([solid.centroid, (0, 0, view.camera_height_m), (0, 0, solid.top_m)])
-
-
 @inner
-def place(pose: Array, found: Array, n: int) -> None:
-    """Fill a pose from a row of candidates."""
-    for axis in range(3):
-        pose[1, axis], pose[2, axis] = found[n, 3 + axis], found[n, 8 + axis]
-        pose[3, axis] = found[n, axis]
-    for axis in range(3):
-        after, last = (axis + 1) % 3, (axis + 2) % 3
-        pose[0, axis] = pose[1, after] * pose[2, last] - pose[1, last] * pose[2, after]
+def _put(out: Array, first: int, values: tuple[float, ...]) -> None:
+    for n in range(len(values)):
+        out[first + n] = values[n]
 
 
 @vectorised
-def _seen_from(pose: Array, where: Array, row: int) -> tuple[float, float, float]:
-    x, y, z = where[row, 0] - pose[3, 0], where[row, 1] - pose[3, 1], where[row, 2] - pose[3, 2]
+def _seen_from(pose: Array, point: Vector) -> Vector:
+    x, y, z = point[0] - pose[ORIGIN, 0], point[1] - pose[ORIGIN, 1], point[2] - pose[ORIGIN, 2]
     return (
-        x * pose[0, 0] + y * pose[0, 1] + z * pose[0, 2],
-        x * pose[1, 0] + y * pose[1, 1] + z * pose[1, 2],
-        x * pose[2, 0] + y * pose[2, 1] + z * pose[2, 2],
+        x * pose[ACROSS, 0] + y * pose[ACROSS, 1] + z * pose[ACROSS, 2],
+        x * pose[CLOSING, 0] + y * pose[CLOSING, 1] + z * pose[CLOSING, 2],
+        x * pose[APPROACH, 0] + y * pose[APPROACH, 1] + z * pose[APPROACH, 2],
     )
 
 
 @vectorised
 def describe_pose(
-    out: Array, n: int, pose: Array, width: float, quality: float, where: Array, hand: HandShape
+    out: Array, pose: Array, width: float, quality: float, where: Landmarks, hand: HandShape
 ) -> tuple[float, float]:
-    """The hand is symmetric, so x is mirrored to face the centre of mass and y the camera.
-
-    Gives the two signs.
-    """
-    (mx, my, mz), (vx, vy, vz) = _seen_from(pose, where, 0), _seen_from(pose, where, 1)
+    """Fill the start of a row. The hand is symmetric, so x is mirrored to face the centre of mass
+    and y to face the camera. Gives those two signs."""
+    (mx, my, mz), (vx, vy, vz) = (
+        _seen_from(pose, where.center_of_mass),
+        _seen_from(pose, where.camera),
+    )
     sx, sy = math.copysign(1.0, mx), math.copysign(1.0, vy)
-    ux, uy, uz = pose[0, 2], pose[1, 2], pose[2, 2]
+    ux, uy, uz, height_m = pose[ACROSS, 2], pose[CLOSING, 2], pose[APPROACH, 2], pose[ORIGIN, 2]
     near = 1 / math.sqrt(vx * vx + vy * vy + vz * vz)
-    out[n, 0], out[n, 1], out[n, 2] = 10 * width, 10 * min(2 * hand.opening - width, 0.03), quality
-    out[n, 3], out[n, 4], out[n, 5] = sx * ux, sy * uy, uz
-    out[n, 6], out[n, 7], out[n, 8] = 10 * sx * mx, 10 * sy * my, 10 * mz
+    grip = 10 * width, 10 * min(2 * hand.opening - width, 0.03), quality
+    up, mass = (sx * ux, sy * uy, uz), (10 * sx * mx, 10 * sy * my, 10 * mz)
     # Weight beside the closing axis twists the object between the pads; weight along it pries.
-    out[n, 9] = math.sqrt(10 * abs(mz * ux - mx * uz))
-    out[n, 10] = math.sqrt(10 * abs(my * uz - mz * uy) + 10 * abs(mx * uy - my * ux))
-    out[n, 11], out[n, 12] = 10 * min(where[2, 2] - pose[3, 2], 0.12), 10 * min(pose[3, 2], 0.04)
-    out[n, 13], out[n, 14], out[n, 15] = sx * vx * near, sy * vy * near, vz * near
-    out[n, 16] = abs(uy)
+    twist = math.sqrt(10 * abs(mz * ux - mx * uz))
+    pry = math.sqrt(10 * abs(my * uz - mz * uy) + 10 * abs(mx * uy - my * ux))
+    heights = 10 * min(where.top_m - height_m, 0.12), 10 * min(height_m, 0.04)
+    camera = sx * vx * near, sy * vy * near, vz * near
+    _put(out, 0, (*grip, *up, *mass, twist, pry, *heights, *camera, abs(uy)))
     return sx, sy
 
 
 @kernel
-def of_candidates(found: Array, where: Array, hand: HandShape) -> Array:
-    out, pose = np.empty((len(found), POSE_FEATURES), np.float32), np.empty((4, 3))
-    for n in range(len(found)):
-        place(pose, found, n)
-        describe_pose(out, n, pose, found[n, WIDTH], found[n, QUALITY], where, hand)
+def of_candidates(found: Candidates, where: Landmarks, hand: HandShape) -> Array:
+    out = np.empty((len(found.poses), POSE_FEATURES), np.float32)
+    for n in range(len(out)):
+        describe_pose(out[n], found.poses[n], found.width_m[n], found.quality[n], where, hand)
     return out
 
 
 @vectorised
 def describe_pads(
     out: Array,
-    n: int,
     pose: Array,
     width: float,
     sx: float,
@@ -144,7 +142,7 @@ def describe_pads(
 ) -> None:
     """How far the surface falls away from each closed pad, in bands along and across it."""
     for column in range(POSE_FEATURES, POSE_FEATURES + PAD_FEATURES):
-        out[n, column] = 1.0
+        out[column] = 1.0
     band_m = hand.finger_x * 2 / 3
     limit_x, limit_y = np.float32(band_m * BINS / 2 - 1e-5), np.float32(width / 2 + 0.004)
     limit_z = np.float32(hand.tip + 0.008)
@@ -160,32 +158,56 @@ def describe_pads(
             recess = (width / 2 + (2 * side - 1) * sy * y) / RECESS_M
             first = POSE_FEATURES + 2 * BINS * side
             if 0 < across < BINS - 1:
-                out[n, first + along] = min(out[n, first + along], recess)
+                out[first + along] = min(out[first + along], recess)
             if along:
-                out[n, first + BINS + across] = min(out[n, first + BINS + across], recess)
+                out[first + BINS + across] = min(out[first + BINS + across], recess)
 
 
 @inner
-def hidden_by(pose: Array, offset: float, around: Surroundings) -> float:
+def describe_fit(
+    out: Array,
+    pose: Array,
+    tried: Array,
+    widths: Vector,
+    sy: float,
+    cramped: bool,
+    around: Surroundings,
+) -> None:
+    """Fill the end of a row. The fit took the pose from the one `tried`. The `widths` are the
+    expected one, the fitted one and the opening."""
+    expected, width, opening = widths
+    backed = 0.0
+    for axis in range(3):
+        backed += (tried[ORIGIN, axis] - pose[ORIGIN, axis]) * pose[APPROACH, axis]
+    fit = 30 * (opening - width), 100 * backed, min(max(100 * (width - expected), -1.0), 2.0)
+    hidden = _hidden(pose, sy * width / 2, around), _hidden(pose, -sy * width / 2, around)
+    _put(out, POSE_FEATURES + PAD_FEATURES, (*fit, *hidden, 1.0 * cramped))
+
+
+@inner
+def _hidden(pose: Array, offset: float, around: Surroundings) -> float:
     """From 0 to 1: how far a contact lies behind what the camera saw. Below 0, in front of it."""
-    x, y = pose[3, 0] + offset * pose[1, 0], pose[3, 1] + offset * pose[1, 1]
-    v, u, z = project(around.projection, x, y, pose[3, 2] + offset * pose[1, 2])
+    x, y = pose[ORIGIN, 0] + offset * pose[CLOSING, 0], pose[ORIGIN, 1] + offset * pose[CLOSING, 1]
+    v, u, z = project(around.projection, x, y, pose[ORIGIN, 2] + offset * pose[CLOSING, 2])
     surface = around.depth_m[clamp(v, around.depth_m.shape[0]), clamp(u, around.depth_m.shape[1])]
     return min(max((z - surface) / (4 * SEEN_M), -0.3), 1.0)
 
 
-def of_cups(found: Array, sites: Array, view: View, solid: Solid, hand: Suction) -> Array:
-    own, approach, cup = sites[found[:, SITE].astype(int)], found[:, APPROACH], hand.cup
-    normal, radius_m = own[:, suction.NORMAL], cup.diameter_m / 2
+def of_cups(approach: Array, sites: Sites, view: View, solid: Solid, hand: Suction) -> Array:
+    """A row for each approach to a site."""
+    cup, normal, radius_m = hand.cup, sites.normal, hand.cup.diameter_m / 2
     tilt_rad = np.arccos((-approach * normal).sum(1).clip(-1, 1))
-    offset, ray = solid.centroid - own[:, :3], own[:, :3] - (0, 0, view.camera_height_m)
+    offset, ray = solid.centroid - sites.position, sites.position - (0, 0, view.camera_height_m)
     lever = np.hypot(offset[:, 0], offset[:, 1]) / radius_m
     columns = (
-        *(own[:, suction.UNEVEN : suction.SURROUND] / cup.flex_m).T.clip(-2, 2),
-        *(own[:, suction.SURROUND], own[:, suction.RANGE], tilt_rad / (cup.tilt_rad + 0.01)),
+        *np.divide([sites.uneven_m, sites.saddle_m, sites.dome_m], cup.flex_m).clip(-2, 2),
+        *(sites.surround, sites.range_m, tilt_rad / (cup.tilt_rad + 0.01)),
         *(normal[:, 2], approach[:, 2], (ray * normal).sum(1) / np.linalg.norm(ray, axis=1)),
         *(np.log1p(lever), np.log(weight_n(solid) / hand.force_n * (1 + lever))),
-        *(np.arcsinh(offset[:, 2] / radius_m), 10 * (solid.top_m - own[:, 2]).clip(0, 0.1)),
-        np.full(len(own), math.log(radius_m)),
+        *(
+            np.arcsinh(offset[:, 2] / radius_m),
+            10 * (solid.top_m - sites.position[:, 2]).clip(0, 0.1),
+        ),
+        np.full(len(normal), math.log(radius_m)),
     )
     return np.array(columns, np.float32).T

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.grasp.rim import Rim, circle_center
+from affordance_ros.grasp.rim import Rim, robust_circle
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array
@@ -52,10 +52,9 @@ def _far_edge_of_lid(seen: Array, top_m: float) -> Array:
     wall = seen.compress((below_m > UNDER_LID_M[0]) & (below_m < UNDER_LID_M[1]), 0)
     if len(wall) < MIN_ARC_POINTS or top_m < UNDER_LID_M[1]:
         return seen[:0]
-    x, y = circle_center(wall, wall[:, :2].mean(0)).tolist()
-    radii_m = np.hypot(wall[:, 0] - x, wall[:, 1] - y)
-    radius_m = float(np.median(radii_m))
-    is_round = np.percentile(np.abs(radii_m - radius_m), 70) < OFF_CIRCLE_SHARE * radius_m
+    fit = robust_circle(wall)
+    (x, y), radius_m = fit.center.tolist(), float(fit.radii_m[0])
+    is_round = np.mean(np.abs(fit.errors_m) < OFF_CIRCLE_SHARE * radius_m) > 0.7
     # A short arc, such as a flat bottle's front, fits a circle much larger than the object.
     if not is_round or np.ptp(wall[:, 1]) < 1.7 * radius_m or wall[:, 0].mean() > x - radius_m / 2:
         return seen[:0]

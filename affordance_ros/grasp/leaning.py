@@ -7,7 +7,7 @@ import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.planes import heading_axes
-from affordance_ros.grasp.contacts import opposed_contacts
+from affordance_ros.grasp.contacts import Contacts, opposed_contacts
 from affordance_ros.grasp.reconstruct import Prior, Solid, reconstruct
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -24,7 +24,7 @@ TRIPLES = np.arange(1, 41)[:, None] * (0.8191725, 0.6710436, 0.5497005) % 1
 @dataclass(frozen=True, eq=False)
 class Leaning:
     solid: Solid
-    contacts: Array
+    contacts: Contacts
     """Both are in a frame whose z is the face's normal."""
     level_from_face: Array
     """3x3 rotation."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.semantics import Parts
@@ -22,7 +23,7 @@ def trim_to_handle(
     x, y, z = (
         at + np.arange(0.5, n) * cell_m for at, n in zip(origin, occupied.shape, strict=True)
     )
-    low_m, high_m = handle[:, 2].min(), np.quantile(head[:, 2], 0.03)
+    low_m, high_m = handle[:, 2].min(), trimmed_extent(head[:, 2], 0.03)[0]
     if high_m - low_m < MIN_RISE_M:
         return
     # A handle is about as deep as wide, and its seen side is the nearer one.

@@ -12,8 +12,7 @@ import numpy as np
 from affordance_ros.errors import AffordanceError
 from affordance_ros.geometry.planes import as_vector, heading_axes
 from affordance_ros.geometry.rigid import matrix_from_xyzw, xyzw_from_matrix
-from affordance_ros.grasp.chooser import Chooser
-from affordance_ros.grasp.clearance import NEARBY_M, surroundings, surroundings_at
+from affordance_ros.grasp.chooser import choose, search_for
 from affordance_ros.grasp.contents import is_contents
 from affordance_ros.grasp.hand import Gripper, Hand, load_hand
 from affordance_ros.grasp.obstacles import Obstacles, map_obstacles
@@ -22,6 +21,7 @@ from affordance_ros.grasp.recheck import still_clear
 from affordance_ros.grasp.reconstruct import Prior, reconstruct
 from affordance_ros.grasp.rules import HandleKind, Rulebook, load_rules
 from affordance_ros.grasp.stacks import carries_another
+from affordance_ros.grasp.surroundings import NEARBY_M, surroundings, surroundings_at
 from affordance_ros.grasp.unseen import with_unseen
 from affordance_ros.grasp.view import DepthMap, depth_map, up_at, view_of
 from affordance_ros.knowledge.vocabulary import Vocabulary
@@ -164,8 +164,8 @@ class _Job:
         rules = (pair for pair in listed if pair[1].fits(spills, _handle_kind(target)))
         around = surroundings(self.obstacles, view, solid)
         parts = PartMap(target.parts, view, solid)
-        chooser = Chooser(view, solid, parts, self.hand, self.request, around)
-        grasps = chooser.choose(rules, bounds)
+        search = search_for(self.hand)(view, solid, parts, self.hand, self.request, around)
+        grasps = choose(search, rules, bounds)
         items = tuple(replace(grasp, estimated=segment.estimated) for grasp in grasps.items)
         return replace(grasps, items=items)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.grasp import voxels
 from affordance_ros.grasp.cup import Cup, fit_cup, without_halo, without_ramp
 from affordance_ros.grasp.hidden import hidden_side
@@ -59,10 +60,6 @@ class Solid:
         beyond = np.abs((points - self.box_center) @ self.box_axes.T) - self.box_size_m / 2
         return float(np.linalg.norm(beyond.clip(0), axis=1).min(initial=np.inf))
 
-    def centers(self) -> Array:
-        """(n, 3) centres of the occupied voxels."""
-        return self.origin + (np.argwhere(self.occupied) + 0.5) * self.cell_m
-
 
 @dataclass(frozen=True)
 class Prior:
@@ -76,8 +73,7 @@ class Prior:
 
 def reconstruct(view: View, prior: Prior) -> Solid:
     seen = view.points
-    rank = len(seen) - 1 - len(seen) // 100
-    top_m = max(float(np.partition(seen[:, 2], rank)[rank]), 0.0)
+    top_m = max(float(trimmed_extent(seen[:, 2], 0.01)[1]), 0.0)
     rim = find_rim(view, top_m, prior.may_be_open)
     cup = None
     if prior.may_be_open and rim is None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from affordance_ros.geometry.circles import Circles, fit_circles
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.grasp.fitting import least_squares
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array
@@ -54,7 +54,7 @@ def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
         if np.count_nonzero(view.sees_past(probes)) < 3:
             return None
     band = band[:: len(band) // MAX_BAND_POINTS + 1].copy()
-    center = circle_center(band, np.array([x, y]))
+    center = robust_circle(band).center
     sector, distance_m = _polar(band, center)
     if np.count_nonzero(distance_m < 0.55 * distance_m.sum() / len(band)) > 0.05 * len(band):
         return None  # A lid, not a ring.
@@ -86,14 +86,9 @@ def _polar(points: Array, center: Array) -> tuple[Array, Array]:
     return sectors, distances_m
 
 
-def circle_center(points: Array, guess: Array) -> Array:
-    """A least-squares circle, reweighted so that a handle does not pull it."""
-    terms, weights = np.ones((3, len(points))), np.ones(len(points))
-    terms[:2] = (points[:, :2] - guess).T
-    half_squares = (terms[0] ** 2 + terms[1] ** 2) / 2
-    center = guess + least_squares(terms, half_squares, weights, 1e-10)[:2]
+def robust_circle(points: Array) -> Circles:
+    """Reweighted, so that a handle does not pull it."""
+    fit = fit_circles(points)
     for _ in range(2):
-        distance_m = _polar(points, center)[1]
-        weights = 1 / (1 + ((distance_m - distance_m @ weights / weights.sum()) / 0.005) ** 2)
-        center = guess + least_squares(terms, half_squares, weights, 1e-10)[:2]
-    return center
+        fit = fit_circles(points, weights=1 / (1 + (fit.errors_m / 0.005) ** 2))
+    return fit

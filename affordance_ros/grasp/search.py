@@ -1,150 +1,163 @@
-"""Fit the hand to the candidates, the most promising first, and keep some that are clear."""
+"""What the searches for fingers and for a suction cup share: filters, counts and full replies."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from affordance_ros.geometry.jit import inner, kernel
-from affordance_ros.grasp import clearance, features
-from affordance_ros.grasp.clearance import CLEAR, FINGER_GAPS_M, HandShape, Surroundings
-from affordance_ros.grasp.contacts import QUALITY, WIDTH
+from affordance_ros.grasp import features
+from affordance_ros.grasp.candidates import Candidates, clear_of_handle
+from affordance_ros.grasp.clearance import FILTERS
+from affordance_ros.grasp.hand import Gripper, Suction
+from affordance_ros.grasp.part_map import PartMap
+from affordance_ros.grasp.poses import APPROACH, ORIGIN, are_alike, best_first, distinct
+from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.rules import Rule
+from affordance_ros.grasp.scorer import Scorer, load_scorer
+from affordance_ros.grasp.surroundings import Surroundings
+from affordance_ros.grasp.tables import concatenate, select
+from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
+from affordance_ros.types.grasp import USUAL_COUNT, GraspRequest
 
-MAX_CUPS = 5
-MAX_CLEAR = 14
-MAX_FITS = 300
-ENOUGH_FITS = 30
-"""Once there is a grasp, the search for better and different ones ends after this many more."""
-BACK_OFF_M = 0.005
-REPEAT = -2
-ALIKE = (0.02, 0.87)
-"""Grasps within this distance, and this cosine in both axes, are offered only once."""
-SAME = (0.012, 0.93)
-"""The same for the poses that are scored."""
+HOPELESS = 0.05
+"""A grasp that scores less is not offered."""
+MAX_ROUNDS = 8
+"""How often a search is taken up again, to fill a reply."""
+
+Tool = TypeVar("Tool", Gripper, Suction)
 
 
-def best_first(scores: Array) -> Array:
-    """Rounded, so that ties do not hang on the last bit, and NumPy can sort by radix."""
-    return np.argsort((scores * -30_000).astype(np.int16), kind="stable")
+class Clear(NamedTuple):
+    """A table of poses at which the hand is clear."""
+
+    poses: Array
+    """(n, 4, 3) in the level frame."""
+    width_m: Array
+    opening_m: Array
+    scores: Array
+    own: Array
+    """For training: the features of the pose, and then those of the object."""
+    shared: Array
+    promise: Array
+    """For training: the features that ordered the candidates, before the fit."""
 
 
-@inner
-def _repeats(pose: Array, kept: Array, count: int, limits: tuple[float, float]) -> bool:
-    for other in range(count):
-        apart = closing = approach = 0.0
-        for axis in range(3):
-            offset = pose[3, axis] - kept[other, 3, axis]
-            apart += offset * offset
-            closing += pose[1, axis] * kept[other, 1, axis]
-            approach += pose[2, axis] * kept[other, 2, axis]
-        if apart < limits[0] * limits[0] and abs(closing) > limits[1] and approach > limits[1]:
-            return True
-    return False
+@dataclass(eq=False)
+class Search(ABC, Generic[Tool]):
+    """On one reconstructed object, for one request."""
 
+    view: View
+    solid: Solid
+    parts: PartMap
+    hand: Tool
+    request: GraspRequest
+    around: Surroundings
+    scorer: Scorer = field(default_factory=load_scorer)
+    removed: Counter[str] = field(default_factory=Counter)
+    mostly_too_wide: bool = False
+    screened_out: bool = False
+    _tried: dict[Hashable, Array] = field(default_factory=dict)
 
-@kernel
-def distinct(poses: Array, order: Array, most: int) -> Array:
-    """The first few of `order` that differ."""
-    kept, rows, count = np.empty((most, 4, 3)), np.empty(most, np.int64), 0
-    for n in order:
-        if count < most and not _repeats(poses[n], kept, count, ALIKE):
-            for row in range(4):
-                for axis in range(3):
-                    kept[count, row, axis] = poses[n, row, axis]
-            rows[count], count = n, count + 1
-    return rows[:count]
+    @abstractmethod
+    def __call__(self, rule: Rule) -> Iterator[Clear]:
+        """Batches of clear poses, from the plainest to the rarest. A batch may be empty."""
 
+    def wants_more(self, batches: list[Clear]) -> bool:
+        if not (self.screened_out or self.request.count > USUAL_COUNT):
+            return False
+        clear, count = concatenate(batches), self.request.count
+        return len(distinct(clear.poses, best_first(clear.scores), count)) < count
 
-@kernel
-def fit_fingers(
-    found: Array,
-    order: Array,
-    back_offs: int,
-    shells: tuple[Array, Array],
-    where: Array,
-    hand: HandShape,
-    samples: tuple[Array, Array],
-    around: Surroundings,
-    removed: Array,
-) -> tuple[Array, Array, Array, Array]:
-    """Clear poses, their rows in `found`, their widths and openings, and their features.
+    def in_camera(self, pose: Array) -> Array:
+        """4x4."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = (pose[:ORIGIN] @ self.view.level_from_camera).T
+        matrix[:3, 3] = self.view.to_camera(pose[ORIGIN])
+        return matrix
 
-    A hand that is blocked may back off so many times, to grip with its fingertips. `shells` are
-    the target's and a sparse copy. `samples` are on the hand and on a larger one, and `removed`
-    counts for each of the FILTERS.
-    """
-    kept, rows = np.empty((MAX_CLEAR, 4, 3)), np.empty(MAX_CLEAR, np.int64)
-    sizes, told = np.empty((MAX_CLEAR, 2)), np.empty((MAX_CLEAR, features.FIT_FEATURES), np.float32)
-    count, fits_left, (exact, roomy), (shell, sparse) = 0, MAX_FITS, samples, shells
-    for n in order:
-        if not fits_left or count == MAX_CLEAR:
-            break
-        pose, width = kept[count], found[n, WIDTH]
-        features.place(pose, found, n)
-        narrowest = min(width / 2 + FINGER_GAPS_M[-1], hand.opening)
-        if around.supported and not clearance.clear_support(pose, narrowest, hand):
-            removed[clearance.SUPPORT] += 1
-            continue
-        if _repeats(pose, kept, count, SAME):
-            continue
-        if clearance.retreat_from_target(pose, sparse, hand) > clearance.MAX_RETREAT_M:
-            removed[clearance.NO_ROOM] += 1
-            continue
-        verdict, span, opening = clearance.COLLISION, 0.0, 0.0
-        for attempt in range(back_offs + 1):
-            clearance.move(pose, 2, -BACK_OFF_M * min(attempt, 1))
-            if clearance.blocked(pose, narrowest, exact, around, clearance.ROUGH_SAMPLES, True):
-                continue
-            fits_left = max(fits_left - 1, 0)
-            fitted, span, room = clearance.fit(pose, width, shell, hand)
-            if fitted != CLEAR:
-                verdict = verdict if attempt else fitted
+    def passing(self, name: str, passes: Array, before: Array | bool = True) -> Array:
+        """The mask of what was left `before` and passes this filter. The rest is counted."""
+        self.removed[name] += int(np.count_nonzero(before & ~passes))
+        return before & passes
+
+    def _wanted(
+        self, rule: Rule, source: str, positions: Array, allowed: Array | bool = True
+    ) -> Array:
+        """How much the rule wants each of a source's places: 0 off its part, and where an earlier
+        rule has tried the same poses."""
+        weights = self.parts.weights(rule, positions)
+        key = source, rule.from_side, rule.spills, rule.leave_handle
+        tried = self._tried.setdefault(key, np.zeros(len(positions), bool))
+        fresh = self.passing("part", weights > 0, allowed) & ~tried
+        tried |= fresh
+        return weights.astype(float) * fresh
+
+    def _allowed(self, rule: Rule, found: Candidates, keep: Array) -> Array:
+        """Narrow the mask of the candidates to which the hand is to be fitted."""
+        if rule.leave_handle and (center := self.parts.handle_center) is not None:
+            keep = self.passing("handle_covered", clear_of_handle(found, center, self.hand), keep)
+        if self._axis is not None:
+            least = math.cos(self.request.approach_tolerance_rad)
+            keep = self.passing(
+                "approach_cone", found.poses[:, APPROACH] @ self._axis >= least, keep
+            )
+        return keep
+
+    def _filled(
+        self, fit: Callable[[Array, Array], tuple[Clear, Array]], found: Candidates, hopes: Array
+    ) -> Clear:
+        """Fit the hand to the most hopeful candidates, and go on to the next ones if the request
+        removes poses or asks for many.
+
+        `fit` takes their order and a count for each of the FILTERS, and also gives the rows used.
+        """
+        batches: list[Clear] = []
+        order, counts = best_first(hopes), np.zeros(len(FILTERS), np.int64)
+        for _ in range(MAX_ROUNDS):
+            clear, rows = fit(order, counts)
+            batches.append(self._screened(clear))
+            if not len(rows) or not self.wants_more(batches):
                 break
-            if _repeats(pose, kept, count, SAME):
-                verdict = REPEAT
-                break
-            verdict, opening = clearance.clear_opening(pose, span, room, hand, exact, around)
-            if verdict != clearance.COLLISION:
-                break
-        if verdict == REPEAT:
-            continue
-        if verdict != CLEAR:
-            removed[verdict] += 1
-            continue
-        sx, sy = features.describe_pose(told, count, pose, span, found[n, QUALITY], where, hand)
-        features.describe_pads(told, count, pose, span, sx, sy, shell, hand)
-        backed = 0.0
-        for axis in range(3):
-            backed += (found[n, axis] - pose[3, axis]) * pose[2, axis]
-        told[count, -6], told[count, -5] = 30 * (opening - span), 100 * backed
-        told[count, -4] = min(max(100 * (span - width), -1.0), 2.0)
-        told[count, -3] = features.hidden_by(pose, sy * span / 2, around)
-        told[count, -2] = features.hidden_by(pose, -sy * span / 2, around)
-        told[count, -1] = clearance.blocked(pose, opening / 2, roomy, around, 400, True)
-        rows[count], sizes[count, 0], sizes[count, 1] = n, span, opening
-        count, fits_left = count + 1, min(fits_left, ENOUGH_FITS)
-    return kept[:count], rows[:count], sizes[:count], told[:count]
+            order = order[np.flatnonzero(order == rows[-1])[0] + 1 :]
+            order = order[~are_alike(found.poses[order], found.poses[rows])]
+        self.removed.update(dict(zip(FILTERS, counts.tolist(), strict=True)))
+        return concatenate(batches)
 
+    def _screened(self, clear: Clear) -> Clear:
+        """The best that differ and pass, as many as are wanted."""
+        request, kept = self.request, list[int]()
+        if request.screen is None and not request.min_score:
+            return clear
+        for n in distinct(clear.poses, best_first(clear.scores), len(clear.poses)):
+            if len(kept) == request.count or (kept and clear.scores[n] < HOPELESS):
+                break
+            cause = "low_score" if clear.scores[n].round(4) < request.min_score else ""
+            if request.screen and not cause:
+                cause = request.screen(self.in_camera(clear.poses[n]), float(clear.opening_m[n]))
+                self.screened_out |= bool(cause)
+            if cause:
+                self.removed[cause] += 1
+            else:
+                kept.append(n)
+        return select(clear, np.array(kept, int))
 
-@kernel
-def fit_cups(
-    found: Array,
-    order: Array,
-    shell: Array,
-    hand: HandShape,
-    samples: Array,
-    around: Surroundings,
-    removed: Array,
-) -> tuple[Array, Array]:
-    """The first clear poses that differ, and their rows in `found`."""
-    kept, rows, count = np.empty((MAX_CUPS, 4, 3)), np.empty(MAX_CUPS, np.int64), 0
-    for n in order:
-        if count == MAX_CUPS:
-            break
-        features.place(kept[count], found, n)
-        if _repeats(kept[count], kept, count, ALIKE):
-            continue
-        verdict = clearance.clear_cup(kept[count], shell, hand, samples, around)
-        if verdict == CLEAR:
-            rows[count], count = n, count + 1
-        else:
-            removed[verdict] += 1
-    return kept[:count], rows[:count]
+    def _shared(self, solid: Solid, on_wall: bool = False, leans: bool = False) -> Array:
+        return features.of_object(self.view, solid, self.hand, self._covered, on_wall, leans)
+
+    @cached_property
+    def _axis(self) -> Array | None:
+        """The requested approach, in the level frame."""
+        if self.request.approach is None:
+            return None
+        axis = self.view.level_from_camera @ self.request.approach
+        return axis / math.hypot(*axis)
+
+    @cached_property
+    def _covered(self) -> Array:
+        return features.covering(self.view)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.geometry.rigid import matrix_from_xyzw
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.scene import Segment, Segmentation
@@ -22,7 +23,7 @@ def carries_another(segmentation: Segmentation, segment: Segment, bounds: Orient
             continue
         points = other.points[:: len(other.points) // 200 + 1] - bounds.center
         points = points @ matrix_from_xyzw(bounds.orientation_xyzw)
-        low_m, high_m = np.sort(points[:, 2])[[len(points) // 20, -1 - len(points) // 20]]
+        low_m, high_m = trimmed_extent(points[:, 2], 0.05)
         if abs(low_m - halves_m[2]) > RESTING_M or high_m < halves_m[2] + MIN_LOAD_M:
             continue
         over = (np.abs(points[:, :2]) < halves_m[:2]).all(1)

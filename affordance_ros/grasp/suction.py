@@ -1,6 +1,7 @@
 """Places where a suction cup can seal. Only depth that this frame measured counts."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from affordance_ros.geometry.jit import inner, kernel
 from affordance_ros.grasp.hand import Suction
 from affordance_ros.grasp.reconstruct import Solid
+from affordance_ros.grasp.tables import select
 from affordance_ros.grasp.view import DepthMap, Projection, View, project
 from affordance_ros.types.basic import Array
 
@@ -25,11 +27,24 @@ RIM_GAP_M = 0.005
 SIDEWAYS = 0.5
 """A normal that rises less than this is on a wall."""
 
-# Sites are an (n, 11) array in the level frame, with these columns.
-POSITION, NORMAL = slice(0, 3), slice(3, 6)
-UNEVEN, SADDLE, DOME, SURROUND, RANGE = range(6, 11)
-"""In metres: the lip's span out of its plane, the part of that which a cylinder gives, and how far
-the middle stands out. Then the share of a wider ring that is as flat, and the depth."""
+TANGENT, BITANGENT, NORMAL, CENTER = range(4)
+"""The rows of a frame on the surface."""
+
+
+class Sites(NamedTuple):
+    """A table of places for the cup, in the level frame."""
+
+    position: Array
+    normal: Array
+    uneven_m: Array
+    """The lip's span out of its plane."""
+    saddle_m: Array
+    """The part of that which a cylinder gives."""
+    dome_m: Array
+    """How far the middle stands out."""
+    surround: Array
+    """The share of a wider ring that is as flat."""
+    range_m: Array
 
 
 def _ring(count: int, radius: float) -> Array:
@@ -40,14 +55,14 @@ def _ring(count: int, radius: float) -> Array:
 PATTERN = np.concatenate([_ring(LIP, 1), _ring(INNER - 1, 0.5), _ring(1, 0), _ring(OUTER, 1.6)])
 
 
-def seal_sites(view: View, solid: Solid, hand: Suction) -> tuple[Array, int]:
+def seal_sites(view: View, solid: Solid, hand: Suction) -> tuple[Sites, int]:
     """The sites, and how many more were tried and found too small or uneven."""
     seeds = _seeds(view.points, solid, hand.cup.diameter_m / 4)
     sites = _measure(
         seeds, hand.cup.diameter_m / 2, view.image, view.label, view.projection, _rays(view)
     )
-    sites = sites[sites[:, UNEVEN] < hand.cup.flex_m + NOISE_M * sites[:, RANGE] ** 2]
-    return sites, len(seeds) - len(sites)
+    sites = select(sites, sites.uneven_m < hand.cup.flex_m + NOISE_M * sites.range_m**2)
+    return sites, len(seeds) - len(sites.position)
 
 
 def is_cut_off(view: View) -> bool:
@@ -60,10 +75,10 @@ def is_cut_off(view: View) -> bool:
     return bool(cut_px > MAX_CUT_SHARE * 2 * (width + height))
 
 
-def off_contents(view: View, solid: Solid, sites: Array) -> Array:
+def off_contents(view: View, solid: Solid, sites: Sites) -> Array:
     """Of what may be open: the sites on its outer wall, or on the bare floor of a plate."""
-    normals, heights_m = sites[:, NORMAL], sites[:, 2]
-    outward = ((sites[:, :2] - solid.box_center[:2]) * normals[:, :2]).sum(1) > 0
+    normals, heights_m = sites.normal, sites.position[:, 2]
+    outward = ((sites.position[:, :2] - solid.box_center[:2]) * normals[:, :2]).sum(1) > 0
     on_wall = outward & (normals[:, 2] < SIDEWAYS) & (heights_m < solid.top_m - RIM_GAP_M)
     # Glass reads as the table behind it, so a plate must be seen to stand up round its floor.
     is_plate = view.supported and not view.flat and solid.top_m < DISH_M
@@ -110,9 +125,9 @@ def _face(frame: Array, x: float, y: float, z: float) -> None:
     x, y, z = x / length, y / length, z / length
     level = math.sqrt(x * x + y * y)
     a, b = (-y / level, x / level) if level > 1e-6 else (0.0, 1.0)
-    frame[0, 0], frame[0, 1], frame[0, 2] = a, b, 0.0
-    frame[1, 0], frame[1, 1], frame[1, 2] = -z * b, z * a, x * b - y * a
-    frame[2, 0], frame[2, 1], frame[2, 2] = x, y, z
+    frame[TANGENT, 0], frame[TANGENT, 1], frame[TANGENT, 2] = a, b, 0.0
+    frame[BITANGENT, 0], frame[BITANGENT, 1], frame[BITANGENT, 2] = -z * b, z * a, x * b - y * a
+    frame[NORMAL, 0], frame[NORMAL, 1], frame[NORMAL, 2] = x, y, z
 
 
 @inner
@@ -134,14 +149,21 @@ def _plane(local: Array, found: Array, count: int) -> tuple[float, float, float]
 @kernel
 def _measure(
     seeds: Array, radius_m: float, image: DepthMap, label: int, projection: Projection, rays: Array
-) -> Array:
+) -> Sites:
     """Lay the cup on the surface at each seed. It faces the camera first, and then the surface."""
-    sites, frame = np.empty((len(seeds), 11)), np.empty((4, 3))
+    most, frame = len(seeds), np.empty((4, 3))
+    position, normal, uneven_m = np.empty((most, 3)), np.empty((most, 3)), np.empty(most)
+    saddle_m, dome_m, flat_share, far_m = (
+        np.empty(most),
+        np.empty(most),
+        np.empty(most),
+        np.empty(most),
+    )
     local, found = np.empty((len(PATTERN), 3)), np.empty(len(PATTERN))
     place, count = np.empty(3), 0
     for n in range(len(seeds)):
         for axis in range(3):
-            frame[3, axis] = seeds[n, axis]
+            frame[CENTER, axis] = seeds[n, axis]
         _face(frame, rays[3, 0] - seeds[n, 0], rays[3, 1] - seeds[n, 1], rays[3, 2] - seeds[n, 2])
         seals, height, first, second = False, 0.0, 0.0, 0.0
         for attempt in range(2):
@@ -150,13 +172,15 @@ def _measure(
             for k in range(len(PATTERN) if attempt else ON_CUP):
                 a, b = PATTERN[k, 0] * size, PATTERN[k, 1] * size
                 for axis in range(3):
-                    place[axis] = frame[3, axis] + a * frame[0, axis] + b * frame[1, axis]
+                    place[axis] = (
+                        frame[CENTER, axis] + a * frame[TANGENT, axis] + b * frame[BITANGENT, axis]
+                    )
                 v, u, _ = project(projection, place[0], place[1], place[2])
                 found[k] = z = _own_depth(image, label, v, u)
                 seen, off = seen + (z > 0 and k < ON_CUP), off + (z < 0 and k < ON_CUP)
                 for axis in range(3):
                     ray = u * rays[0, axis] + v * rays[1, axis] + rays[2, axis]
-                    place[axis] = rays[3, axis] + z * ray - frame[3, axis]
+                    place[axis] = rays[3, axis] + z * ray - frame[CENTER, axis]
                 for row in range(3):
                     local[k, row] = place[0] * frame[row, 0] + place[1] * frame[row, 1]
                     local[k, row] += place[2] * frame[row, 2]
@@ -164,8 +188,12 @@ def _measure(
                 break
             height, first, second = _plane(local, found, LIP if attempt else ON_CUP)
             for axis in range(3):
-                frame[3, axis] += height * frame[2, axis]
-                place[axis] = frame[2, axis] - first * frame[0, axis] - second * frame[1, axis]
+                frame[CENTER, axis] += height * frame[NORMAL, axis]
+                place[axis] = (
+                    frame[NORMAL, axis]
+                    - first * frame[TANGENT, axis]
+                    - second * frame[BITANGENT, axis]
+                )
             _face(frame, place[0], place[1], place[2])
             seals = attempt == 1
         if not seals:
@@ -184,9 +212,16 @@ def _measure(
             else:
                 surround += 1 / (1 + (out / (0.4 * radius_m)) ** 2) / OUTER
         for axis in range(3):
-            sites[count, axis], sites[count, 3 + axis] = frame[3, axis], frame[2, axis]
-        sites[count, UNEVEN] = high - low
-        sites[count, SADDLE] = 4 * math.sqrt(cosine * cosine + sine * sine) / LIP
-        sites[count, DOME], sites[count, SURROUND], sites[count, RANGE] = dome, surround, range_m
+            position[count, axis], normal[count, axis] = frame[CENTER, axis], frame[NORMAL, axis]
+        uneven_m[count], saddle_m[count] = high - low, 4 * math.sqrt(cosine**2 + sine**2) / LIP
+        dome_m[count], flat_share[count], far_m[count] = dome, surround, range_m
         count += 1
-    return sites[:count]
+    return Sites(
+        position[:count],
+        normal[:count],
+        uneven_m[:count],
+        saddle_m[:count],
+        dome_m[:count],
+        flat_share[:count],
+        far_m[:count],
+    )

@@ -8,8 +8,8 @@ import numpy as np
 from affordance_ros.geometry.planes import height_above
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.geometry.voxels import VOXEL_M, occupied_points
-from affordance_ros.grasp.clearance import NEARBY_M
 from affordance_ros.grasp.obstacles import Obstacles
+from affordance_ros.grasp.surroundings import NEARBY_M
 from affordance_ros.grasp.view import out_of_sight
 from affordance_ros.types.grasp import GraspTarget
 from affordance_ros.types.scene import Segmentation

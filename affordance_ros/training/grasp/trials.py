@@ -11,13 +11,14 @@ from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import as_vector
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.grasp import Hand, Suction, load_hand
-from affordance_ros.grasp.chooser import Chooser, Clear
-from affordance_ros.grasp.clearance import surroundings
+from affordance_ros.grasp.chooser import search_for
 from affordance_ros.grasp.obstacles import map_obstacles
 from affordance_ros.grasp.part_map import PartMap
 from affordance_ros.grasp.reconstruct import Prior, reconstruct
 from affordance_ros.grasp.rules import load_rules
 from affordance_ros.grasp.scorer import Scorer
+from affordance_ros.grasp.search import Clear
+from affordance_ros.grasp.surroundings import surroundings
 from affordance_ros.grasp.view import depth_map, view_of
 from affordance_ros.simulation.physics import OUT_OF_SHELF, STRAIGHT_UP, Outcome, Tabletop
 from affordance_ros.simulation.render import Camera, render_depth
@@ -33,7 +34,8 @@ from affordance_ros.types.scene import Plane, Segment, Segmentation
 
 GRIPPERS = ("franka", "franka", "franka", "robotiq_2f85", "icub")
 FRICTIONS = (0.45, 1.0)
-MASS_FACTORS = (0.3, 1.7)
+MASS_FACTORS = (0.15, 2.0)
+"""From a box of cereal to a full can. Depth cannot tell them apart."""
 POSE_ERROR_M = 0.001
 TIDY_TILT_DEG = 20
 TIDY_PUSH_M = 0.012
@@ -80,7 +82,7 @@ def trials_in_scene(seed: int, scorer: Scorer) -> Iterator[Trial]:
         else [fingers]
     )
     for index, body in enumerate(fingers.scene.objects):
-        material = rng.uniform(*FRICTIONS), rng.uniform(*MASS_FACTORS)
+        material = rng.uniform(*FRICTIONS), np.exp(rng.uniform(*np.log(MASS_FACTORS)))
         is_open = shapes[body.name].open and body.world_from_object[2, 2] > 0.7
         for table in tables:
             table.hurry()
@@ -93,9 +95,9 @@ def trials_in_scene(seed: int, scorer: Scorer) -> Iterator[Trial]:
                 camera_from_grasp, clear, row = found[n]
                 pose = camera.world_from_camera @ camera_from_grasp
                 pose[:3, 3] += rng.normal(0, POSE_ERROR_M, 3)
-                outcome = table.lift(body.name, pose, clear.sizes_m[row, 1], way_out)
+                outcome = table.lift(body.name, pose, clear.opening_m[row], way_out)
                 promise, own = (
-                    np.r_[told[row], clear.shared] for told in (clear.promise, clear.own)
+                    np.r_[told[row], clear.shared[row]] for told in (clear.promise, clear.own)
                 )
                 yield Trial(is_cup, promise, own, outcome.lifted, _tidiness(outcome))
 
@@ -147,18 +149,16 @@ def _poses(
         return []
     solid, rules = reconstruct(view, Prior(may_be_open=is_open)), load_rules().rules
     around = surroundings(map_obstacles(image, None), view, solid)
-    chooser = Chooser(view, solid, PartMap(None, view, solid), hand, GraspRequest(), around, scorer)
+    search = search_for(hand)(
+        view, solid, PartMap(None, view, solid), hand, GraspRequest(), around, scorer
+    )
     names = ("central_slices", "wall") if is_open or solid.rim is not None else ("any_slice",)
-    found = []
-    for clear in (clear for name in names for clear in chooser.searches(rules[name])):
-        for row, pose in enumerate(clear.poses):
-            matrix = np.eye(4)
-            matrix[:3, :3], matrix[:3, 3] = (
-                (pose[:3] @ view.level_from_camera).T,
-                view.to_camera(pose[3]),
-            )
-            found.append((matrix, clear, row))
-    return found
+    batches = (clear for name in names for clear in search(rules[name]))
+    return [
+        (search.in_camera(pose), clear, row)
+        for clear in batches
+        for row, pose in enumerate(clear.poses)
+    ]
 
 
 def _random_cup(rng: Generator) -> Hand:
