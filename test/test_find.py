@@ -9,9 +9,9 @@ import pytest
 from affordance_ros import AffordanceError, Pipeline
 from affordance_ros.encode.text import TextEncoder
 from affordance_ros.find import Finder
-from affordance_ros.find.bank import PROMPT, load_bank
 from affordance_ros.geometry.reframe import transform_result
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.knowledge.word_embeddings import PROMPT, load_words
 from affordance_ros.runtime import Runtime
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.render import render
@@ -181,7 +181,7 @@ def test_threads_get_the_same_answers(finder, table):
     assert answers == [finder(table[0], text) for text in texts]
 
 
-def test_the_bank_is_the_text_encoders():
-    words, names = load_bank().words, ["apple", "tape measure", "scenery"]
+def test_the_stored_words_are_the_text_encoders():
+    words, names = load_words().by_word, ["apple", "tape measure", "scenery"]
     fresh = TextEncoder(Runtime())([PROMPT.format(name) for name in names])
     assert (fresh * [words[name] for name in names]).sum(1).min() > 0.999

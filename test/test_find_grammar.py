@@ -10,9 +10,9 @@ from affordance_ros.encode.pieces import Pieces, write_table
 from affordance_ros.evaluation.find import REQUESTS
 from affordance_ros.find import NotUnderstood
 from affordance_ros.find.grammar import parse
-from affordance_ros.find.lexicon import names_of
 from affordance_ros.find.purposes import Purposes
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.knowledge.everyday_things import names_of
 from affordance_ros.runtime import model_folder
 from affordance_ros.yaml_file import read_untyped
 
@@ -48,6 +48,22 @@ TEXTS = [text for frame in FRAMES for own in frame.values() for text in own]
         ("the mug in front", "frontmost mug"),
         ("the bigger of the black bowls", "largest black bowls"),
         ("the mug with a red handle by the box", "mug with a red handle next to the box"),
+        ("one of the apples", "apples"),
+        ("the mostly white box in front of me", "white box"),
+        ("the red-handled screwdriver", "screwdriver with a red handle"),
+        ("the heart-shaped bottle", "heart shaped bottle"),
+        ("the Black & Decker drill", "black and decker drill"),
+        ("the to-go cup", "to go cup"),
+        ("the medium-sized box", "medium box"),
+        ("the last can on the right", "rightmost can"),
+        ("the bottle on the right side of the scene", "rightmost bottle"),
+        ("the box at the top of the pile", "highest box"),
+        ("the mug that sits next to the bowl", "mug next to the bowl"),
+        ("the apple lying next to the bowl", "preferably lying apple next to the bowl"),
+        ("the cup left of the bowl and behind the box", "cup left of the bowl and behind the box"),
+        ("the thing you drink from", "thing to drink from"),
+        ("an object that can be used for scooping", "thing to scooping"),
+        ("the thing that looks like a camel", "camel"),
         ("a cup that isn't red", "cup other than the red thing"),
         ("anything but the knife or the fork", "thing other than the knife other than the fork"),
     ],
@@ -105,6 +121,7 @@ def test_words_that_are_both_names_and_looks(text, name, looks):
             "the box by the cup that is not red",
         ),
         *("the knife is not what I want", "I do not need the knife", "except the knife"),
+        *("the cup bottom", "the last cup from the left", "the cup by the box and the knife"),
     ],
 )
 def test_what_is_not_wholly_understood_is_refused(text):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from affordance_ros.attributes.second_opinion import SecondOpinion
 from affordance_ros.attributes.taught import TaughtNames
 from affordance_ros.geometry.vectors import softmax
 from affordance_ros.knowledge.store import Knowledge
@@ -21,6 +22,7 @@ MAX_SIZE_PENALTY = 5.0
 class AttributeHeads:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge, self._limit_taught = knowledge, TaughtNames(knowledge)
+        self._second_opinion = SecondOpinion(knowledge)
         entries = knowledge.vocabulary.objects.values()
         self._usual_lengths_m = np.array([entry.length_m or np.nan for entry in entries])
 
@@ -38,8 +40,9 @@ class AttributeHeads:
         for row, length_m in enumerate(lengths_m):
             if length_m > 0:
                 logits[0][row] -= _size_penalty(np.log(length_m / self._usual_lengths_m))
-        logits[0] = self._limit_taught(embeddings.objects, logits[0])
-        return tuple(map(Attributes, *map(softmax, logits)))
+        names = softmax(self._limit_taught(embeddings.objects, logits[0]))
+        names = self._second_opinion(embeddings.objects, names)
+        return tuple(map(Attributes, names, *map(softmax, logits[1:])))
 
 
 def _size_penalty(log_ratios: Array) -> Array:

@@ -13,8 +13,8 @@ from affordance_ros.config import Config
 from affordance_ros.evaluation.real.checks import object_at
 from affordance_ros.evaluation.real.sets import Shot, read_sets
 from affordance_ros.find import Finder, NotUnderstood
-from affordance_ros.find.grammar import plain
 from affordance_ros.knowledge import load_knowledge
+from affordance_ros.knowledge.plain_text import plain
 from affordance_ros.options import add_settings, read_settings
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.runtime import HEADS, Runtime

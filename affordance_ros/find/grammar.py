@@ -1,47 +1,36 @@
 """Parsing a request. Every word is accounted for, or the whole request is refused."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from affordance_ros.find import wording
-from affordance_ros.find.request import NotUnderstood, Wanted
+from affordance_ros.find import keywords
+from affordance_ros.find.request import NotUnderstood, Query, Relation
+from affordance_ros.knowledge.plain_text import plain, unaccented
+from affordance_ros.knowledge.word_embeddings import COLORS, MATERIALS
 
 MAX_CHARACTERS = 200
 MAX_NAME_WORDS = 6
 MAX_OBJECTS = 5
 LOOKS = {
-    look: "|".join(filter(None, (look, wording.SAME_LOOK.get(look))))
-    for look in (*wording.COLORS, *wording.MATERIALS)
+    look: "|".join(filter(None, (look, keywords.SAME_LOOK.get(look))))
+    for look in (*COLORS, *MATERIALS)
 }
 # These are things too, when no name follows.
 ALSO_NAMES = ("orange", "glass", "paper", "light", "rubber", "cardboard", "wood")
-CONTRACTIONS = {
-    r"\bcan't": "cannot",
-    r"n't\b": " not",
-    r"'m\b": " am",
-    r"'re\b": " are",
-    r"'d\b": " would",
-    r"'ll\b": " will",
-    r"\b(that|what|where|which|she|he|it|nobody|there)'s\b": r"\1 is",
-    r"&": " and ",
-    r"/": " or ",
-    r"'": "",
-}
 
 
-def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
+def parse(text: str, names: Collection[str] = ()) -> tuple[Query, ...]:
     """The alternatives that `text` allows. Each of `names` is taken whole, whatever its words."""
     if len(text) > MAX_CHARACTERS:
         raise NotUnderstood(f"the request has {len(text)} characters; use at most {MAX_CHARACTERS}")
     words = plain(text)
     if words in names:
-        return (Wanted(words),)
+        return (Query(words),)
     try:
-        if sign := re.search(wording.SIGNS, text.lower()):
+        if sign := re.search(keywords.SIGNS, text.lower()):
             raise NotUnderstood(f"{sign[0].strip()!r} is not understood; say it in words")
-        if any(letter.isalpha() and not letter.isascii() for letter in _unaccented(text)):
+        if any(letter.isalpha() and not letter.isascii() for letter in unaccented(text)):
             raise NotUnderstood("write it in English")
         options = _Parser().alternatives(_unframed(_with_names_joined(words, names)))
         for one, other in re.findall(r"(?=\b(\w+) *[,;] *(\w+))", text.lower()):
@@ -52,23 +41,11 @@ def parse(text: str, names: Collection[str] = ()) -> tuple[Wanted, ...]:
         raise NotUnderstood(f"cannot understand {text!r}: {error}") from None
 
 
-def plain(text: str) -> str:
-    """Lower-case words with single spaces."""
-    text = _unaccented(text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for pattern, full in CONTRACTIONS.items():
-        text = re.sub(pattern, full, text)
-    return " ".join(re.findall(r"[^\W_]+", text))
-
-
-def _unaccented(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-
-
 def _with_names_joined(words: str, names: Collection[str]) -> str:
     """With underscores, so that no word of the grammar is found in them."""
     for name in sorted((own for own in names if own in words), key=len, reverse=True):
         words = f" {words} ".replace(f" {name} ", f" {name.replace(' ', '_')} ").strip()
-    return _words(f"(?:{wording.COMPOUNDS})s?").sub(_joined, f"{words} ").strip()
+    return _words(f"(?:{keywords.COMPOUNDS})s?").sub(_joined, f"{words} ").strip()
 
 
 def _joined(found: re.Match[str]) -> str:
@@ -77,12 +54,12 @@ def _joined(found: re.Match[str]) -> str:
 
 def _unframed(words: str) -> str:
     words += " "
-    while opening := _words(wording.OPENING).match(words):
+    while opening := _words(keywords.OPENING).match(words):
         words = words[opening.end() :]
-    words = re.sub(rf"(?: (?:{wording.CLOSING}))+$", "", words.strip())
-    for pattern, meaning in wording.REWORDED.items():
-        if need := re.fullmatch(pattern, words):
-            return need.expand(meaning).strip()
+    words = re.sub(rf"(?: (?:{keywords.CLOSING}))+$", "", words.strip())
+    for pattern, meaning in keywords.REWORDED.items():
+        if whole := re.fullmatch(pattern, words):
+            words = whole.expand(meaning).strip()
     return words
 
 
@@ -104,36 +81,36 @@ def _refuse(words: str, reasons: dict[str, str]) -> None:
             raise NotUnderstood(f"{found[0].strip()!r} is not understood there: {reason}")
 
 
-NO_NEGATION = {"say what is wanted, as in `a cup other than the red one`": wording.NEGATION}
+NO_NEGATION = {"say what is wanted, as in `a cup other than the red one`": keywords.NEGATION}
 
 
 class _Parser:
     def __init__(self) -> None:
         self._objects = 0
 
-    def alternatives(self, words: str) -> tuple[Wanted, ...]:
-        wanted, *unwanted = _words(wording.EXCEPT).split(f"{words} ", maxsplit=1)
+    def alternatives(self, words: str) -> tuple[Query, ...]:
+        wanted, *unwanted = _words(keywords.EXCEPT).split(f"{words} ", maxsplit=1)
         if unwanted and not wanted:
             _refuse("not", NO_NEGATION)
         options = [self._phrase(own) for own in _words("or").split(wanted.removeprefix("either "))]
         # In "the red or blue mug" and "a mug or cup on the left", the words may belong to both.
         if len(options) > 1 and not all(_stands_alone(option) for option in options):
             raise NotUnderstood("`or` joins only names, as in `the red mug or the blue mug`")
-        if unwanted and options[-1].relation and wanted.endswith((" is ", " are ")):
+        if unwanted and options[-1].relations and wanted.endswith((" is ", " are ")):
             raise NotUnderstood("`not` may belong to either object; say what each is")
         for part in _words("or|nor|and").split(unwanted[0]) if unwanted else ():
             other = self._phrase(part)
-            if other == Wanted():
+            if other == Query():
                 raise NotUnderstood("say what is to be left out")
             for option in options:
                 option.excluded.append(other)
         return tuple(options)
 
-    def _phrase(self, text: str) -> Wanted:
+    def _phrase(self, text: str) -> Query:
         self._objects += 1
         if self._objects > MAX_OBJECTS:
             raise NotUnderstood(f"name at most {MAX_OBJECTS} objects")
-        wanted, name, says_thing, last_look = Wanted(), list[str](), False, ""
+        wanted, name, says_thing, last_look = Query(), list[str](), False, ""
         name_is_over = False
         while text:
             length, kind, key = max(self._readings(text), key=lambda reading: reading[0])
@@ -146,6 +123,7 @@ class _Parser:
             if (kind == "name" and not (joins_looks or picks_among)) or ends_name:
                 # In "forget the knife" and "the cup past the knife", the knife must not win.
                 if name_is_over:
+                    _refuse(" ".join(name), NO_NEGATION)
                     raise NotUnderstood(f"{' '.join(name)!r} and {said!r} do not make one name")
                 name.append(said)
             elif kind == "look":
@@ -153,18 +131,20 @@ class _Parser:
             elif kind == "condition":
                 wanted.conditions.append(key)
             elif kind == "order":
+                if name and not name_is_over and said in keywords.PARTS:
+                    raise NotUnderstood(f"ask for a whole object, or say `at the {said}`")
                 wanted.orders.append(key)
             elif kind == "rank":
-                wanted.rank = list(wording.RANKS).index(key)
+                wanted.rank = list(keywords.RANKS).index(key)
             elif kind == "purpose" and not wanted.purpose:
                 purpose, text = _clause(text)
                 wanted.purpose = _as_action(purpose, name) if said.endswith("for") else purpose
             elif kind == "detail" and not wanted.detail:
                 detail, text = _clause(text, ends_at_place=True)
-                _refuse(re.sub(r"\b(and|on it|in it)\b", "", detail), wording.REFUSED)
+                _refuse(re.sub(r"\b(and|on it|in it)\b", "", detail), keywords.REFUSED)
                 wanted.detail = f"{said} {detail}"
             elif kind == "relation":
-                wanted.relation, wanted.anchors, text = key, self._anchors(key, text), ""
+                wanted.relations, text = self._relations(key, text), ""
             elif kind in ("purpose", "detail"):
                 raise NotUnderstood(f"give one {kind} at most")
             name_is_over |= bool(name) and name[-1] != "of" and kind not in ("name", "look")
@@ -179,52 +159,58 @@ class _Parser:
     def _readings(self, text: str) -> Iterator[tuple[int, str, str]]:
         """The longest is taken, and of two as long, the first."""
         for kind, patterns in (
-            ("filler", {"": wording.FILLER}),
-            ("anything", {"": wording.ANYTHING}),
+            ("filler", {"": keywords.FILLER}),
+            ("anything", {"": keywords.ANYTHING}),
             ("look", LOOKS),
-            ("condition", wording.CONDITIONS),
-            ("rank", wording.RANKS),
-            ("relation", wording.RELATIONS),
-            ("order", wording.ORDERS),
-            ("purpose", {"": wording.PURPOSE}),
-            ("detail", {"": wording.DETAIL}),
+            ("condition", keywords.CONDITIONS),
+            ("rank", keywords.RANKS),
+            ("relation", keywords.RELATIONS),
+            ("order", keywords.ORDERS),
+            ("purpose", {"": keywords.PURPOSE}),
+            ("detail", {"": keywords.DETAIL}),
         ):
             length, key = _longest(patterns, text)
-            if kind == "filler" and length and _longest({"": wording.PURPOSE}, text)[0]:
+            if kind == "filler" and length and _longest({"": keywords.PURPOSE}, text)[0]:
                 continue
             yield length, kind, key
 
-    def _anchors(self, relation: str, text: str) -> list[Wanted]:
+    def _relations(self, kind: str, text: str) -> list[Relation]:
+        """This one, and those that `and` joins to it."""
+        for joint in _words("and(?: (?:that |which )?is)?").finditer(text):
+            length, next_kind = _longest(keywords.RELATIONS, text[joint.end() :])
+            if length:
+                first = self._relations(kind, text[: joint.start()])
+                return first + self._relations(next_kind, text[joint.end() + length :])
         parts = [text]
-        if relation == "between":
+        if kind == "between":
             parts = _words("and").split(re.sub(r"^(the )?two ", "", text), maxsplit=1)
-        return [self._phrase(part) for part in parts]
+        return [Relation(kind, [self._phrase(part) for part in parts])]
 
 
 def _as_action(words: str, name: list[str]) -> str:
     """Of what follows `for`."""
     if words.split()[0].endswith("ing"):
         return words
-    if name and re.fullmatch(wording.VESSELS, name[-1]):
+    if name and re.fullmatch(keywords.VESSELS, name[-1]):
         return f"put {words} in"
     raise NotUnderstood(f"say what it is to do with {words!r}, as in `for cutting bread`")
 
 
 def _noun_follows(text: str) -> bool:
-    ends = {"": f"that|which|of|{wording.PURPOSE}|{wording.DETAIL}"}
-    clauses = (wording.RELATIONS, wording.CONDITIONS, wording.ORDERS, ends)
+    ends = {"": f"that|which|of|{keywords.PURPOSE}|{keywords.DETAIL}"}
+    clauses = (keywords.RELATIONS, keywords.CONDITIONS, keywords.ORDERS, ends)
     return bool(text) and not any(_longest(patterns, text)[0] for patterns in clauses)
 
 
 def _clause(text: str, ends_at_place: bool = False) -> tuple[str, str]:
     """The words up to the next place, and the rest. `in` and `on` may belong to a purpose."""
-    relations = {key: own for key, own in wording.RELATIONS.items() if key not in ("in", "on")} | {
+    relations = {key: own for key, own in keywords.RELATIONS.items() if key not in ("in", "on")} | {
         "": "(?:that|which) (?:is|are)"
     }
     end = len(text)
     for space in re.finditer(" ", text):
         rest = text[space.end() :]
-        ordered, held = (_longest(own, rest)[0] for own in (wording.ORDERS, wording.CONDITIONS))
+        ordered, held = (_longest(own, rest)[0] for own in (keywords.ORDERS, keywords.CONDITIONS))
         placed = re.match(r"(on|in|at|to|from) ", rest) and (ordered or held)
         if ends_at_place and re.match(r"(on|in) (?!it )", rest):
             placed = True
@@ -238,17 +224,18 @@ def _clause(text: str, ends_at_place: bool = False) -> tuple[str, str]:
     return words.replace("_", " "), text[end:]
 
 
-def _finished(wanted: Wanted, name: str, says_thing: bool) -> Wanted:
-    _refuse(name, NO_NEGATION | wording.REFUSED)
+def _finished(wanted: Query, name: str, says_thing: bool) -> Query:
+    _refuse(name, NO_NEGATION | keywords.REFUSED)
     if name.count(" ") >= MAX_NAME_WORDS:
         raise NotUnderstood(f"{name!r} is too long for a name; use at most {MAX_NAME_WORDS} words")
     if name.startswith("of ") or name.endswith(" of") or name == "of":
         raise NotUnderstood("'of' is not understood there; say of what")
-    if wanted == Wanted() and not (name or says_thing):
+    if wanted == Query() and not (name or says_thing):
         raise NotUnderstood("name an object, a colour, a purpose or a place")
-    if wanted.rank and len(wanted.orders) != 1 and wanted.relation != "nearest":
+    extremes = [relation.kind for relation in wanted.relations if relation.is_extreme]
+    if wanted.rank and len(wanted.orders) != 1 and extremes != ["nearest"]:
         raise NotUnderstood("say where to count from, as in `the second cup from the left`")
-    if len(wanted.orders) > 1 and wanted.relation in ("nearest", "farthest from"):
+    if len(extremes) > 1 or (extremes and len(wanted.orders) > 1):
         raise NotUnderstood("it asks for too many extremes at once; leave one out")
     if wanted.purpose and name in ("tool", "utensil", "device", "container", "vessel"):
         name = ""
@@ -257,6 +244,6 @@ def _finished(wanted: Wanted, name: str, says_thing: bool) -> Wanted:
     return wanted
 
 
-def _stands_alone(option: Wanted) -> bool:
-    placed = option.relation or option.orders or option.conditions or option.detail
+def _stands_alone(option: Query) -> bool:
+    placed = option.relations or option.orders or option.conditions or option.detail
     return bool(option.name or option.purpose) and not placed

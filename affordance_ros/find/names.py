@@ -1,52 +1,103 @@
-"""How well objects fit a name, listed or not."""
+"""How well objects fit a name, whether or not the knowledge base lists it."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from affordance_ros.attributes.taught import TaughtNames
 from affordance_ros.encode.encoder import CHANNELS
-from affordance_ros.find.bank import load_bank
-from affordance_ros.find.candidates import Candidate
-from affordance_ros.find.grammar import plain
-from affordance_ros.find.lexicon import (
+from affordance_ros.find.layout import Layout
+from affordance_ros.geometry.vectors import softmax, unit
+from affordance_ros.knowledge.everyday_things import (
     PACKAGES,
     canonical,
     names_of,
+    things,
     things_called,
     things_it_may_be,
 )
-from affordance_ros.geometry.vectors import softmax, unit
-from affordance_ros.knowledge.store import Knowledge, load_knowledge
+from affordance_ros.knowledge.plain_text import plain
+from affordance_ros.knowledge.store import Knowledge
+from affordance_ros.knowledge.zero_shot import TEXT_SCALE, zero_shot
 from affordance_ros.types.basic import Array
 
-TEXT_SCALE = 100.0
-# Some words are like every photograph. This much of that likeness is taken off.
-HUB_SHARE = 0.5
-# Logistic regression on the `tune` scenes. About 95 % of absent names get no answer there.
-LISTED_WEIGHTS, LISTED_BIAS, HEAD_WEIGHT = np.array([0.32, 0.48]), -1.2, 0.43
-KIND_WEIGHT, KIND_BIAS = 0.8, 1.5
-# An unlisted name may be another word for a listed thing, which is then no rival.
-UNLISTED_WEIGHTS, UNLISTED_BIAS = np.array([0.35, 0.8, 0.25]), 3.6
+CACHED = 1024
 MEANING_SCALE = 20.0
-HEAD_FLOOR, HEAD_NEUTRAL = 0.01, 0.1
-# A lemon is much like an apple, so what is plainly another listed thing is ruled out.
-LEAST_ODDS, VETO_WEIGHT = -2.8, 2.0
+HEAD_FLOOR, HEAD_NEUTRAL = 0.01, 0.05
+SIZE_PEERS = 3
+NOVEL_LOGIT = 4.0
+UNSEEN_LOGIT = -50.0
+# An object loses this share of the logits by which another fits better.
 RIVAL_WEIGHT = 0.25
+# "The leftmost can" says that there are several, and they often look like the surest one.
+TWIN_WEIGHT, TWIN_COSINE = 5.0, 0.2
 # A detail fits if it brings the words nearer to the picture by this many logits.
 DETAIL_GAIN, DETAIL_WEIGHT = 0.3, 2.0
+
+
+class Cues(NamedTuple):
+    """The evidence that a name applies to an object, or the weight of each piece."""
+
+    log_odds: Array | float
+    """Of the name and the things that it applies to, against all other everyday things."""
+    above_median: Array | float
+    """How far the name's logit lies above that of a usual thing."""
+    above_median_if_novel: Array | float
+    """The same again for a word unlike every listed thing, which the other cues cannot judge."""
+    log_count: Array | float
+    """Of the things that it applies to. `food` collects more by chance than `lemon` does."""
+    near_meanings: Array | float
+    """The log probability of the things that mean nearly the same."""
+    head: Array | float
+    """What the name head says, or 0 if it does not know the name."""
+    scenery: Array | float
+    """The probability that it is a patch of table or of an arm."""
+    size_error: Array | float
+    """The squared log ratio of its length to the nearest usual one, or 0 if either is unknown."""
+
+
+# Logistic regression on the `tune` scenes. At this bias, 95 % of absent names get no answer there.
+WEIGHTS = Cues(
+    log_odds=0.71,
+    above_median=0.1,
+    above_median_if_novel=0.39,
+    log_count=-0.31,
+    near_meanings=0.21,
+    head=0.44,
+    scenery=-3.6,
+    size_error=-2.4,
+)
+BIAS, GROUP_BIAS = 2.65, -0.8
 
 
 def sigmoid(logits: Array) -> Array:
     return 0.5 + np.tanh(np.asarray(logits, float) / 2) / 2
 
 
-class Names:
-    """What a knowledge base calls things."""
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """What is known of a name before any object is looked at."""
 
-    def __init__(self, knowledge: Knowledge) -> None:
-        self._knowledge, objects = knowledge, knowledge.vocabulary.objects
+    words: Array
+    """(1, 768), or (0, 768) for a group of listed names."""
+    words_bias: Array
+    by_thing: Array
+    """(everyday things, 3): whether it is meant, whether it is a rival, and how near it is."""
+    novelty: float
+    """1 less the cosine to the nearest listed thing."""
+    head_rows: list[int]
+    log_lengths: Array
+    """The usual lengths in metres of what it may be."""
+
+
+class Meanings:
+    """Looks names up in a knowledge base. `embed` gives a phrase's unit vector."""
+
+    def __init__(self, knowledge: Knowledge, embed: Callable[[str], Array]) -> None:
+        self._knowledge, self.embed, objects = knowledge, embed, knowledge.vocabulary.objects
         self._limit_taught = TaughtNames(knowledge)
         self.labels = {plain(name) for name in objects}
         self.by_photographs = {
@@ -54,114 +105,148 @@ class Names:
             for name, entry in objects.items()
             if entry.photos and not things_called(name)
         }
-        self.usual_embedding = load_knowledge().tensors["memory.name_embeddings"].mean(0)
+        self._head_rows: dict[str, list[int]] = {}
+        for row, name in enumerate(objects):
+            for called in names_of(name):
+                self._head_rows.setdefault(called, []).append(row)
+        self._log_lengths = np.log([entry.length_m or np.nan for entry in objects.values()])
+        self._head_words = zero_shot().centred(knowledge.tensors["memory.word_embeddings"])
+        self.of_name = lru_cache(CACHED)(self._of_name)
+        self.of_group = lru_cache(CACHED)(self._of_group)
 
     def posteriors(self, embeddings: Array) -> Array:
         return softmax(self._limit_taught(embeddings, self._knowledge.logits("name", embeddings)))
 
-    @cached_property
-    def rows(self) -> dict[str, list[int]]:
-        """For each way to call them, the rows of the name head."""
-        rows: dict[str, list[int]] = {}
-        for row, name in enumerate(self._knowledge.vocabulary.objects):
-            for called in names_of(name):
-                rows.setdefault(called, []).append(row)
-        return rows
+    def _of_name(self, name: str) -> Meaning:
+        words, rows = self.embed(name)[None], self._head_rows.get(canonical(name), [])
+        cosines = zero_shot().cosines_to_things(words)[0]
+        meant = _thing_mask(things_called(name))
+        rivals = ~(meant | _thing_mask(things_it_may_be(name)))
+        by_thing = np.c_[meant, rivals, np.exp(MEANING_SCALE * (cosines - cosines.max()))]
+        peers = rows or np.argsort(self._head_words @ zero_shot().centred(words[0]))[-SIZE_PEERS:]
+        bias, novelty = zero_shot().hub_bias(words), 1 - cosines.max()
+        return Meaning(words, bias, by_thing, novelty, rows, self._log_lengths[peers])
+
+    def _of_group(self, names: tuple[str, ...]) -> Meaning:
+        meant = _thing_mask([thing for name in names for thing in things_called(name)])
+        rows = sorted({row for name in names for row in self._head_rows.get(canonical(name), ())})
+        by_thing = np.c_[meant, ~meant, meant].astype(float)
+        return Meaning(np.empty((0, CHANNELS)), np.empty(0), by_thing, 0.0, rows, np.empty(0))
 
 
-class Lineup:
-    """Some objects, to be compared with words. `embed` gives a phrase's unit vector."""
+class NameMatcher:
+    """Compares some objects with names. Each method gives a probability for each object."""
 
-    def __init__(
-        self, candidates: Sequence[Candidate], names: Names, embed: Callable[[str], Array]
-    ) -> None:
-        self.candidates, self._names, self._embed = candidates, names, embed
-        seen = [own.item.embedding for own in candidates]
+    def __init__(self, layout: Layout, meanings: Meanings) -> None:
+        self._layout, self._meanings = layout, meanings
+        seen = [own.embedding for own in layout.items]
         self.looked_at = np.array([own is not None for own in seen])
-        self._embeddings = np.array(
+        self.embeddings = np.array(
             [np.zeros(CHANNELS) if own is None else own for own in seen], np.float32
         )
 
-    def called(self, name: str) -> Array:
-        """The probability for each. A name must beat the everyday things that it does not mean."""
-        labels = [own.item.identity.name for own in self.candidates]
-        is_so_labelled = np.array([canonical(name) in names_of(own.label) for own in labels])
-        by_label = is_so_labelled * np.array([own.score for own in labels])
-        if name in self._names.by_photographs:  # it means that very thing, not its kind
-            return by_label**0.25 * (by_label > 0)
-        vector, listed = self._embed(name), things_called(name)
-        words = self.likeness(vector[None])
-        odds = self._log_odds(listed, words, things_it_may_be(name))
-        above_usual = words[:, 0] - self._usual
-        if listed:
-            logits = LISTED_WEIGHTS @ np.array([odds, above_usual]) + LISTED_BIAS
-            most = VETO_WEIGHT * (odds - LEAST_ODDS)
-        else:
-            cues = np.array([odds, self._like_its_neighbours(vector), above_usual])
-            logits = UNLISTED_WEIGHTS @ cues + UNLISTED_BIAS
-            most = logits + np.inf
-        if rows := self._names.rows.get(canonical(name)):
-            by_head = self._posteriors[:, rows].sum(1)
-            logits += HEAD_WEIGHT * np.log((by_head + HEAD_FLOOR) / HEAD_NEUTRAL)
-            logits -= VETO_WEIGHT * self._posteriors.max(1) * (by_head < 3 * HEAD_FLOOR)
-        logits = np.minimum(logits, most)
-        logits += RIVAL_WEIGHT * (logits - logits[self.looked_at].max(initial=logits.min()))
-        fits = sigmoid(logits) * self.looked_at * (1 if listed else 1 - self._is_first_word(name))
+    def called(self, name: str, prior_logits: Array | float = 0.0, several: bool = False) -> Array:
+        """`prior_logits` is what the rest of the request says for each object.
+
+        `several` says that the request goes on to choose among those that fit.
+        """
+        labels, usual = [own.identity.name for own in self._layout.items], canonical(name)
+        by_label = np.array([own.score * (usual in names_of(own.label)) for own in labels])
+        if name in self._meanings.by_photographs:  # it means that very thing, not its kind
+            return by_label**0.25
+        logits = self._logits(self._meanings.of_name(name)) + prior_logits
+        logits[~self.looked_at] = UNSEEN_LOGIT
+        best = logits.argmax()
+        if several and logits[best] > 0:
+            centred = unit(self.embeddings - zero_shot().mean_photograph)
+            twins = TWIN_WEIGHT * (centred @ centred[best] - TWIN_COSINE)
+            logits = np.minimum(logits + twins, logits[best])
+        logits += RIVAL_WEIGHT * (logits - logits[best])
+        fits = sigmoid(logits) * (1 - self._is_only_the_modifier(name))
         # A name that came with the user's own masks is certain.
         return np.maximum(fits, by_label == 1)
 
-    def _is_first_word(self, name: str) -> Array | float:
-        """The probability that each is the knife, where a knife block is asked for."""
-        *firsts, last = canonical(name).split()
-        if not (named := [word for word in firsts if things_called(word)]) or last in PACKAGES:
-            return 0.0
-        return self.among(named) * (1 - self.called(last))
-
-    def among(self, names: Sequence[str]) -> Array:
-        """The probability that each is one of these everyday things."""
-        rows = sorted({row for name in names for row in things_called(name)})
-        odds = self._log_odds(rows, np.empty((len(self.candidates), 0)))
-        return sigmoid(KIND_WEIGHT * odds + KIND_BIAS) * self.looked_at
+    def among(self, names: tuple[str, ...]) -> Array:
+        """That it is one of these listed things. The text encoder is not needed."""
+        return sigmoid(self._logits(self._meanings.of_group(names)) + GROUP_BIAS) * self.looked_at
 
     def is_a_thing(self) -> Array:
         """Near 1, but for a patch of table or of an arm that was taken for an object."""
-        scenery = softmax(self._to_things)[:, things_called("scenery")].sum(1)
-        fixture = np.array([own.item.identity.trait("fixture") for own in self.candidates])
+        fixture = np.array([own.identity.trait("fixture") for own in self._layout.items])
         # What has no depth while others have is most often far behind the table.
-        placed = np.array([own.item.position is not None for own in self.candidates])
-        return (1 - np.maximum(scenery * self.looked_at, fixture) ** 2) * (placed | ~placed.any())
+        placed = np.array([own.position is not None for own in self._layout.items])
+        return (1 - np.maximum(self._scenery, fixture) ** 2) * (placed | ~placed.any())
 
     def shows(self, name: str, detail: str) -> Array:
-        plain_one, detailed = self._embed(name), self._embed(f"{name} {detail}")
-        gain = TEXT_SCALE * self._embeddings @ (detailed - plain_one)
-        return sigmoid(DETAIL_WEIGHT * (gain - DETAIL_GAIN) + RIVAL_WEIGHT * (gain - gain.max()))
+        without, detailed = map(self._meanings.embed, (name, f"{name} {detail}"))
+        gain = TEXT_SCALE * (self.embeddings @ (detailed - without))
+        logits = DETAIL_WEIGHT * (gain - DETAIL_GAIN) + RIVAL_WEIGHT * (gain - gain.max())
+        return sigmoid(logits) * self.looked_at
 
-    def likeness(self, words: Array, hub_share: float = HUB_SHARE) -> Array:
-        """(objects, words) logits."""
-        return TEXT_SCALE * (self._embeddings - hub_share * self._names.usual_embedding) @ words.T
+    def _logits(self, meaning: Meaning) -> Array:
+        return np.array(WEIGHTS) @ np.array(self._cues(meaning)) + BIAS
 
-    def _like_its_neighbours(self, vector: Array) -> Array:
-        """The log probability of the listed things that mean nearly the same as these words."""
-        bank = load_bank()
-        closeness = bank.meanings @ unit(vector - bank.things.mean(0))
-        shares = np.exp(MEANING_SCALE * (closeness - closeness.max()))
-        return np.log(softmax(self._to_things) @ shares + 1e-30)
+    def _cues(self, meaning: Meaning) -> Cues:
+        meant, rivals, near = (self._thing_shares @ meaning.by_thing).T + 1e-30
+        words = TEXT_SCALE * (self.embeddings @ meaning.words.T) + meaning.words_bias
+        own = words if words.size else self._thing_logits[:, meaning.by_thing[:, 0] > 0]
+        meant += np.exp(words - self._log_total[:, None], dtype=float).sum(1)
+        above_median = own.max(1, initial=-TEXT_SCALE) - self._median_logit
+        head = np.zeros(len(meant))
+        if meaning.head_rows:
+            by_head = self._posteriors[:, meaning.head_rows].sum(1)
+            head = np.log((by_head + HEAD_FLOOR) / HEAD_NEUTRAL)
+        return Cues(
+            np.log(meant / rivals).clip(-15, 8),
+            above_median,
+            meaning.novelty * (above_median - NOVEL_LOGIT),
+            np.full(len(meant), np.log1p(meaning.by_thing[:, 0].sum())),
+            np.log(near + 1e-6),
+            head,
+            self._scenery,
+            self._size_errors(meaning.log_lengths),
+        )
 
-    def _log_odds(self, rows: list[int], more: Array, no_rivals: Sequence[int] = ()) -> Array:
-        top = self._to_things.max(1, keepdims=True)
-        meant = np.exp(np.hstack([self._to_things[:, rows], more]) - top, dtype=float).sum(1)
-        rivals = np.exp(self._to_things - top)
-        rivals[:, [*rows, *no_rivals]] = 0
-        return np.log(meant + 1e-30) - np.log(rivals.sum(1) + 1e-30)
+    def _size_errors(self, log_lengths: Array) -> Array:
+        if not log_lengths.size:
+            return np.zeros(len(self.embeddings))
+        errors = np.abs(np.log(self._layout.lengths_m + 1e-6)[:, None] - log_lengths).min(1)
+        return np.nan_to_num(errors).clip(max=2) ** 2
+
+    def _is_only_the_modifier(self, name: str) -> Array | float:
+        """That it is a knife, where a knife block is asked for."""
+        *modifiers, noun = canonical(name).split()
+        listed = tuple(word for word in modifiers if things_called(word))
+        if things_called(name) or not listed or noun in PACKAGES:
+            return 0.0
+        return self.among(listed) * (1 - self.called(noun))
 
     @cached_property
-    def _to_things(self) -> Array:
-        return self.likeness(load_bank().things)
+    def _thing_logits(self) -> Array:
+        return zero_shot().thing_logits(self.embeddings)
 
     @cached_property
-    def _usual(self) -> Array:
-        return np.median(self._to_things[:, ::4], axis=1)
+    def _thing_shares(self) -> Array:
+        return softmax(self._thing_logits)
+
+    @cached_property
+    def _log_total(self) -> Array:
+        """The logarithm of the softmax's denominator."""
+        return self._thing_logits.max(1) - np.log(self._thing_shares.max(1))
+
+    @cached_property
+    def _median_logit(self) -> Array:
+        sample = np.sort(self._thing_logits[:, ::4], axis=1)
+        return sample[:, sample.shape[1] // 2]
+
+    @cached_property
+    def _scenery(self) -> Array:
+        return self._thing_shares[:, things_called("scenery")].sum(1) * self.looked_at
 
     @cached_property
     def _posteriors(self) -> Array:
-        return self._names.posteriors(self._embeddings)
+        return self._meanings.posteriors(self.embeddings)
+
+
+def _thing_mask(indices: Sequence[int]) -> Array:
+    return np.isin(np.arange(len(things())), indices)

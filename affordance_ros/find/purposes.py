@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from affordance_ros.find.grammar import plain
-from affordance_ros.find.lexicon import lexicon
-from affordance_ros.knowledge.uses import all_uses
-from affordance_ros.knowledge.vocabulary import Vocabulary
+from affordance_ros.knowledge.everyday_things import taxonomy
+from affordance_ros.knowledge.plain_text import plain
+from affordance_ros.knowledge.uses import all_uses, shipped_uses
+from affordance_ros.knowledge.vocabulary import Vocabulary, spoken
 
 PARTICLES = {"with": "with", "from": "from", "out of": "from", "off": "from", "in": "in"}
 PARTICLES |= {"into": "in", "inside": "in", "on": "on", "onto": "on"}
@@ -24,22 +24,33 @@ class Action:
 
 
 @dataclass(frozen=True)
-class Means:
+class Serving:
+    """What serves a purpose."""
+
     uses: tuple[str, ...]
     things: tuple[str, ...]
     """Everyday things that serve by what they hold, or have no use in the knowledge base."""
+    tools: tuple[str, ...]
+    """The objects of those uses that no pose forbids. To look like one of them is enough."""
 
 
 class Purposes:
     def __init__(self, vocabulary: Vocabulary) -> None:
+        uses, habitats = all_uses(vocabulary), {*shipped_uses().habitats, *vocabulary.habitats}
+        # What a taught object is for may differ from what the everyday things of its name are for.
+        self._tools = {
+            label: [spoken(name) for name in use.objects if not vocabulary.objects[name].photos]
+            for label, use in uses.items()
+            if label not in habitats and use.trait is None
+        }
         self._known: list[tuple[Action, tuple[str, ...], tuple[str, ...]]] = [
             (_action(phrase), (label,), ())
-            for label, use in all_uses(vocabulary).items()
+            for label, use in uses.items()
             for phrase in (label, *use.asked_by)
         ]
-        self._known += [(_action(words), (), own) for words, own in lexicon().good_to.items()]
+        self._known += [(_action(words), (), own) for words, own in taxonomy().good_to.items()]
 
-    def __call__(self, purpose: str) -> Means | None:
+    def __call__(self, purpose: str) -> Serving | None:
         """None if no listed action is like it."""
         asked = _action(purpose)
         fits = [_fit(asked, action) for action, *_ in self._known]
@@ -47,10 +58,12 @@ class Purposes:
             return None
         chosen = [row for row, fit in zip(self._known, fits, strict=True) if fit == best]
         uses = dict.fromkeys(use for _, own, _ in chosen for use in own)
-        return Means(tuple(uses), tuple(thing for *_, own in chosen for thing in own))
+        things = tuple(thing for *_, own in chosen for thing in own)
+        return Serving(tuple(uses), things, tuple(n for u in uses for n in self._tools.get(u, ())))
 
 
 def _fit(asked: Action, known: Action) -> int:
+    """0 if they differ. Shared nouns count most, and then the same particle."""
     shared = len(asked.nouns & known.nouns)
     if asked.verb != known.verb or (known.nouns and asked.nouns and not shared):
         return 0

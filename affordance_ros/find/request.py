@@ -10,7 +10,23 @@ class NotUnderstood(AffordanceError):
 
 
 @dataclass
-class Wanted:
+class Relation:
+    kind: str
+    """Such as `left of`."""
+    anchors: list["Query"]
+    """The other object, or the two of `between`."""
+
+    @property
+    def is_extreme(self) -> bool:
+        """Whether it picks one object by comparing it with the others that fit."""
+        return self.kind in ("nearest", "farthest from")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {' and '.join(f'the {anchor}' for anchor in self.anchors)}"
+
+
+@dataclass
+class Query:
     """An object fits if it meets all of these."""
 
     name: str = ""
@@ -23,10 +39,8 @@ class Wanted:
     """Such as `cut paper with`."""
     conditions: list[str] = field(default_factory=list)
     """States, postures and shapes."""
-    relation: str = ""
-    anchors: list["Wanted"] = field(default_factory=list)
-    """The other objects of the relation."""
-    excluded: list["Wanted"] = field(default_factory=list)
+    relations: list[Relation] = field(default_factory=list)
+    excluded: list["Query"] = field(default_factory=list)
     orders: list[str] = field(default_factory=list)
     """Such as `leftmost`. Each picks among what is left."""
     rank: int = 0
@@ -35,7 +49,6 @@ class Wanted:
     def __str__(self) -> str:
         name = self.name or "thing"
         words = [*self.orders, *self.conditions, *self.looks, name, self.detail]
-        words += [f"to {self.purpose}" * bool(self.purpose), self.relation]
-        words += [" and ".join(f"the {anchor}" for anchor in self.anchors)]
+        words += [f"to {self.purpose}" * bool(self.purpose), " and ".join(map(str, self.relations))]
         words += [f"other than the {other}" for other in self.excluded]
         return " ".join(filter(None, words))

@@ -3,8 +3,13 @@
 import argparse
 from pathlib import Path
 
-from affordance_ros.find.bank import PROMPT, listed_words, pack_bank
-from affordance_ros.find.wording import COLORS, MATERIALS
+from affordance_ros.knowledge.word_embeddings import (
+    COLORS,
+    MATERIALS,
+    PROMPT,
+    listed_words,
+    pack_words,
+)
 from affordance_ros.saving import save_file
 from affordance_ros.training.features import embed_words
 
@@ -20,5 +25,5 @@ def run(arguments: argparse.Namespace) -> None:
     phrases = [f"{look} {name}" for look in (*COLORS, *MATERIALS) for name in CARRIERS]
     with_look = embed_words(phrases, (PROMPT,)).reshape(-1, len(CARRIERS), words.shape[1])
     looks = (with_look - embed_words(CARRIERS, (PROMPT,))).mean(1)
-    save_file(arguments.out, pack_bank(words, looks))
+    save_file(arguments.out, pack_words(words, looks))
     print(f"Wrote {len(words)} words to {arguments.out}")

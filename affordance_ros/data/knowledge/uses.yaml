@@ -49,7 +49,8 @@ uses:
     objects: [fork, spoon, chopsticks]
   # Tools
   cut:
-    asked_by: [cut with, slice with, chop with, cut paper with, open a parcel with]
+    asked_by: [cut with, slice with, chop with, cut paper with, open a parcel with,
+               open a box with, open a package with, trim with, snip with, carve with]
     part: working_end
     objects: [knife, scissors, box_cutter, saw]
   cut_on: {asked_by: [cut on, chop on], objects: [cutting_board]}
@@ -64,14 +65,16 @@ uses:
   flip: {asked_by: [flip food with, turn food with], part: working_end, objects: [spatula, tongs]}
   peel: {asked_by: [peel with], part: working_end, objects: [peeler, knife]}
   pound:
-    asked_by: [pound with, hammer with, hit with, drive a nail with, crush with, mash with]
+    asked_by: [pound with, hammer with, hit with, drive a nail with, crush with, mash with,
+               knock with, smash with]
     part: working_end
     objects: [hammer, mallet, tenderizer, masher]
   screw:
-    asked_by: [turn a screw with, tighten with, tighten a screw with, loosen with, unscrew with]
+    asked_by: [turn a screw with, tighten with, tighten a screw with, loosen with, unscrew with,
+               drive a screw with, remove a screw with, turn a bolt with]
     part: working_end
     objects: [screwdriver, drill, wrench]
-  drill: {asked_by: [drill with, make a hole with], part: working_end, objects: [drill]}
+  drill: {asked_by: [drill with, make a hole with, bore with], part: working_end, objects: [drill]}
   fasten:
     asked_by: [fasten with, attach with, join things with, hold things together with]
     objects: [screwdriver, drill, wrench, stapler, clip, tape_roll, glue_bottle, glue_stick,
@@ -90,7 +93,8 @@ uses:
   magnify: {asked_by: [magnify with], part: working_end, objects: [magnifying_glass]}
   # Desk
   write:
-    asked_by: [write with, draw with, mark with, sign with]
+    asked_by: [write with, draw with, mark with, sign with, take notes with,
+               make a note with, jot with, sketch with, colour with, color with]
     part: working_end
     objects: [pen, marker, chalk]
   paint: {asked_by: [paint with], part: working_end, objects: [paintbrush, paint_bottle]}
@@ -98,7 +102,8 @@ uses:
   read: {asked_by: [look something up in, write in, take notes in], objects: [book]}
   type: {asked_by: [type on, type with], objects: [keyboard, laptop]}
   control:
-    asked_by: [click with, change the channel with, switch on the television with]
+    asked_by: [click with, change the channel with, switch on the television with,
+               move the cursor with, turn on the tv with]
     objects: [remote_control, computer_mouse]
   call: {asked_by: [call with, make a call with, phone with], objects: [cell_phone]}
   photograph: {asked_by: [take a photo with, take pictures with], objects: [camera, cell_phone]}
@@ -107,7 +112,7 @@ uses:
   listen: {asked_by: [listen with, listen to music with], objects: [headphones]}
   power: {asked_by: [charge with, plug in], objects: [power_adapter, battery, cable]}
   light:
-    asked_by: [light with, see in the dark with, shine a light with]
+    asked_by: [light with, see in the dark with, shine a light with, illuminate with]
     objects: [flashlight, candle, lightbulb]
   # Care and cleaning
   brush:
@@ -119,7 +124,7 @@ uses:
   squeeze: {asked_by: [squeeze out, squirt with]}
   clean: {asked_by: [clean with, wash with, scrub with]}
   wipe:
-    asked_by: [wipe with, dry with, mop up a spill with, blow my nose with]
+    asked_by: [wipe with, dry with, mop up a spill with, blow my nose with, soak up with]
     objects: [sponge, towel, paper_roll, tissue_box]
   spray: {asked_by: [spray with], objects: [spray_bottle, spray_can]}
   wear: {asked_by: [put on]}

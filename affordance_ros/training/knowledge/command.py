@@ -43,7 +43,6 @@ def run(arguments: argparse.Namespace) -> None:
     tensors = train_objects(vocabulary, words, objects)
     rooms = heads.with_close_ups(rooms, objects)
     tensors["head.room"] = heads.fit_room_head(vocabulary, rooms)
-    tensors["memory.word_embeddings"] = words
     for key, examples in (("name", objects), ("room", rooms)):
         tensors[f"memory.{key}_embeddings"], tensors[f"memory.{key}_labels"] = _means(examples)
     save_knowledge(Knowledge(vocabulary, tensors), arguments.out)
@@ -80,6 +79,7 @@ def train_objects(vocabulary: Vocabulary, words: Array, examples: Examples) -> d
         **heads.fit_object_heads(vocabulary, words, examples),
         **fit_tree(vocabulary, np.vstack(rows), names),
         "pooling": fit_pooling(np.vstack(opinions)[uses >= 0], uses[uses >= 0]),
+        "memory.word_embeddings": words,
         "memory.tree_rows": np.vstack(rows),
         "memory.tree_labels": names,
     }
@@ -97,7 +97,7 @@ def _held_out_attributes(
     for fold in range(FOLDS):
         tensors = heads.fit_object_heads(vocabulary, words, examples.only(folds != fold))
         unseen = examples.only(folds == fold)
-        stage = AttributeHeads(Knowledge(vocabulary, tensors))
+        stage = AttributeHeads(Knowledge(vocabulary, tensors | {"memory.word_embeddings": words}))
         yield unseen.labels, stage(as_embeddings(unseen.embeddings[0]))
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from affordance_ros.find.grammar import plain
+from affordance_ros.knowledge.plain_text import plain
 from affordance_ros.knowledge.vocabulary import SHIPPED
 from affordance_ros.yaml_file import Schema, read_yaml
 
@@ -13,7 +13,7 @@ THINGS_FILE = SHIPPED.with_name("things.yaml")
 PACKAGES = {"bottle", "box", "can", "jar", "tube", "bag", "carton", "pack", "roll", "tub", "bar"}
 
 
-class Lexicon(Schema):
+class Taxonomy(Schema):
     version: int
     kinds: dict[str, tuple[str, ...]]
     same: tuple[tuple[str, ...], ...]
@@ -22,27 +22,27 @@ class Lexicon(Schema):
 
 
 @cache
-def lexicon() -> Lexicon:
-    return read_yaml(THINGS_FILE, Lexicon)
+def taxonomy() -> Taxonomy:
+    return read_yaml(THINGS_FILE, Taxonomy)
 
 
 @cache
 def things() -> tuple[str, ...]:
     """Those that have no kinds of their own."""
-    kinds = lexicon().kinds
+    kinds = taxonomy().kinds
     return tuple(dict.fromkeys(n for own in kinds.values() for n in own if n not in kinds))
 
 
 def things_called(name: str) -> list[int]:
-    """Indices into `things`."""
+    """The indices in `things` of all that this name applies to: `fruit` gives every fruit."""
     return _index().get(canonical(name), [])
 
 
 @lru_cache(4096)
 def things_it_may_be(name: str) -> list[int]:
-    """A water bottle may well be a plastic bottle."""
+    """Things that do not rule the name out, as `plastic bottle` does not `water bottle`."""
     last_word = canonical(name).rpartition(" ")[2]
-    return [things().index(own) for own in lexicon().unspecific if own.endswith(f" {last_word}")]
+    return [things().index(own) for own in taxonomy().unspecific if own.endswith(f" {last_word}")]
 
 
 @lru_cache(4096)
@@ -64,7 +64,7 @@ def canonical(name: str) -> str:
 
 
 def _singular(name: str) -> str:
-    """Only the same for both numbers, which is all that matching needs."""
+    """One spelling for the singular and the plural. It need not be a real word."""
     name = re.sub(r"(?<=\w\w)(?:ies|ie)\b", "y", plain(name).replace("knives", "knife"))
     return re.sub(r"(?<=sh|ch|ox|to)es\b|(?<=\w\w[^s])s\b", "", name)
 
@@ -82,14 +82,14 @@ def _kinds_of(name: str) -> set[str]:
 
 @cache
 def _synonyms() -> tuple[re.Pattern[str], dict[str, str]]:
-    usual = {_singular(word): _singular(row[0]) for row in lexicon().same for word in row}
+    usual = {_singular(word): _singular(row[0]) for row in taxonomy().same for word in row}
     return re.compile(rf"\b(?:{'|'.join(sorted(usual, key=len, reverse=True))})\b"), usual
 
 
 @cache
 def _parents() -> dict[str, list[str]]:
     parents = defaultdict(list)
-    for kind, members in lexicon().kinds.items():
+    for kind, members in taxonomy().kinds.items():
         for member in {*map(canonical, members)} - {canonical(kind)}:
             parents[member].append(canonical(kind))
     return dict(parents)
@@ -106,4 +106,4 @@ def _index() -> dict[str, list[int]]:
 
 @cache
 def _kinds() -> set[str]:
-    return {*map(canonical, lexicon().kinds)}
+    return {*map(canonical, taxonomy().kinds)}

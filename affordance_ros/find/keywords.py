@@ -1,13 +1,7 @@
 """The words of the grammar, as regular expressions over lower-case words with single spaces."""
 
-COLORS = (
-    "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray",
-    "beige", "gold", "silver", "teal", "transparent", "colorful", "dark", "light",
-)  # fmt: skip
-MATERIALS = (
-    "wooden", "metal", "plastic", "glass", "ceramic", "paper", "cardboard", "fabric", "leather",
-    "rubber",
-)  # fmt: skip
+from affordance_ros.knowledge.word_embeddings import COLORS
+
 SAME_LOOK = {
     "gray": "grey|greyish|grayish",
     "red": "reddish|crimson|scarlet|maroon|burgundy",
@@ -36,6 +30,10 @@ COMPOUNDS = (
     r"|m and m|mac and cheese|cheez it|post it|7 up|(?:spinning|table) top|sugar free|cold brew"
     r"|(?:flat|phillips) head|(?:long|needle) nose|top hat|(?:hand|arm) (?:cream|soap|sanitizer"
     r"|towel|saw|drill|brush|lotion|tool)|a[4a]a?|wd 40|watering can|(?:trash|garbage) can"
+    r"|black and decker|arm and hammer|ben and jerry|half and half|old spice|mr clean|hot wheel"
+    r"|all purpose|to go(?= (?:coffee )?(?:cup|mug|box))|(?:over|in|on) ear|first aid|white board"
+    r"|bottle top|side cutter|cold medicine|(?:green|black|red) bean|(?:brown|white) (?:rice|bread)"
+    r"|(?:dark|white) chocolate|light switch|pick up truck|(?:toilet|sand|kitchen) paper"
 )
 
 _MANNER = "gently|carefully|slowly|quickly|safely"
@@ -56,6 +54,9 @@ CLOSING = (
     r"|please|thanks|thank you|for me|for us|(?:over |back )?to (?:me|us)|over here|here"
     r"|(?<!7 )(?<!standing )(?<!side )(?<!open )up|(?:right )?now|if you can|(?:will|would) you"
 )
+_AFTER_NOUN = r"on|in|at|to|by|that|which|next|near\w*|behind|between|left|right|closest"
+_NOUN = rf"(\w+(?: (?!(?:{_AFTER_NOUN})\b)\w+)?)"
+# Whole requests that are put into the grammar's words before they are parsed.
 REWORDED = {
     r"i am (?:so |very |really )?(?:hungry|starving)": "something to eat",
     r"i am (?:so |very |really )?thirsty": "something to drink",
@@ -64,27 +65,39 @@ REWORDED = {
     r"(.*?)(farthest|furthest) (?!from |away )(.+) from (.+)": r"\1\3 \2 from \4",
     r"(?:something |(?:the|a) )sharp(?: (?:thing|object|tool|item|one))?": "something to cut with",
     r"(?:something |(?:the|an) )edible(?: (?:thing|object|item|one))?": "something to eat",
+    r"(?:something |(?:a|some) )(healthy|sweet|salty)(?: snack| food| treat)?(?: to eat)?": (
+        r"something to eat \1"
+    ),
+    r"(?:(?:the|an?) (?:thing|object|item|one)|something) (?:that|which) looks like (.+)": r"\1",
+    rf"(.*?)({'|'.join(COLORS)}) (handle|cap|lid|rim|label|tip)[pdml]?e?d {_NOUN}(.*)": (
+        r"\1\4 with a \2 \3\5"
+    ),
+    r"(.*?)last (.+ (?:on|to|at) the (?:far )?(?:left|right))": r"\1\2",
     r"to (?!the )(.+)": r"something to \1",
     r"(.*?)(\w+ing) (?:tool|implement|instrument|utensil|device|vessel)": r"\1 thing for \2",
 }
 ANYTHING = r"things?|objects?|items?|ones?|something|anything|everything|whatever|what|stuff"
 FILLER = (
-    r"the|a|an|some|any|my|our|your|that|this|those|these|which|is|are|sitting|located|placed"
+    r"the|a|an|some|any (?:one )?of|any|my|our|your|that|this|those|these|which|is|are"
+    r"|sitting|located|placed"
     r"|resting|kept|directly|immediately|just|very|slightly|colou?red|in colou?r|made (?:of|from)"
     r"|made out of|(?:of|among) (?:the|these|those) (?:two|three|four)|of all|of them"
-    r"|(?:kind|sort|type) of|shaped|in view|in the (?:scene|image|picture)|you (?:can )?see"
-    r"|in front of you|pair of|piece of"
+    r"|(?:kind|sort|type) of|in view|in the (?:scene|image|picture)|you (?:can )?see"
+    r"|in front of (?:you|me|us)|pair of|piece of|one of(?= the | those | these )"
+    r"|either of|whichever|mostly|mainly|all the way|extra(?= large | small | long )|sized"
+    r"|really|quite|sits|rests|stacked|positioned|situated|(?:the )?target(?: object)?(?= \w)"
     r"|(?:bright|pale|deep|light|dark)(?= (?:" + "|".join(COLORS[:11]) + "|grey) )"
 )
 
 _SIDE = r"(?:(?:on|at|to|in|from|towards?) )?(?:the |your |my )?(?:far |very )?"
-_END = r"(?: hand)?(?: side| edge| corner)?(?: of the (?:table|desk|shelf|image|picture|bin))?"
+_WHOLE = r"(?:table|desk|shelf|image|picture|scene|frame|view|bin|workspace|group|row)"
+_END = r"(?: hand)?(?: side| edge| corner| row| end)?(?: of the " + _WHOLE + ")?"
 _VIEWER = r"(?:me|you|us|the camera|the robot)"
 _SURFACE = r"(?:table|table ?top|desk|counter|countertop|floor|ground|shelf|bench|workbench)"
-# The first that matches is taken, in this order: relations, conditions, orders.
+# The longest match is taken. Of two as long: conditions, then relations, then orders.
 RELATIONS = {
-    "left of": _SIDE + r"left(?: hand)?(?: side)? of",
-    "right of": _SIDE + r"right(?: hand)?(?: side)? of",
+    "left of": rf"{_SIDE}left(?: hand)?(?: side)? of(?! the {_WHOLE} $)",
+    "right of": rf"{_SIDE}right(?: hand)?(?: side)? of(?! the {_WHOLE} $)",
     "nearest": r"(?:nearest|closest|nearer|closer)(?: to)?(?= the )|(?:nearest|closest|closer) to",
     "farthest from": r"(?:farthest|furthest|farther|further|far)(?: away)? from|away from",
     "next to": r"(?:right )?(?:next to|beside|near to|near|close to|adjacent to|alongside)"
@@ -98,10 +111,13 @@ RELATIONS = {
     "larger than": r"(?:larger|bigger) than",
     "smaller than": r"smaller than",
     "taller than": r"taller than",
+    "shorter than": r"shorter than",
+    "longer than": r"longer than",
     "on": r"(?:lying |standing )?(?:on top of|on|atop|upon)",
     "in": r"(?:lying |standing )?(?:inside of|inside|in|within|out of|from)",
 }
 _HOLDER = r"(?:she|he|they|i|someone|somebody|(?:the|a) (?:person|man|woman|human|user))"
+_PLACE_NEXT = r"(?= (?:next|beside|near\w*|close\w*|by|behind|between|in front|to|left|right) )"
 CONDITIONS = {
     "free": r"(?:nobody|no one) is (?:holding|using|touching)|free|unused",
     "held": _HOLDER + r" (?:(?:is|are|am) holding|holds?)|(?:being )?held(?: by " + _HOLDER + ")?"
@@ -110,12 +126,15 @@ CONDITIONS = {
     "upside down": r"upside down|inverted|upturned",
     "resting": rf"(?:on|from|off) (?:top of )?(?:the|my|this) {_SURFACE}"
     r"|(?:in|from) the (?:bin|tote)",
-    "round": r"(?:round|spherical|circular)(?= (?:\w+ )?(?:thing|object|item|one) | $)",
-    "cylinder": r"cylinder|cylindrical",
+    "round": r"(?:round|spherical|circular)(?: shaped)?(?= (?:\w+ )?(?:thing|object|item|one) | $)",
+    "cylinder": r"cylinder(?: shaped)?|cylindrical",
     "box": r"(?:rectangular|square|boxy|box shaped)(?= (?:\w+ )?(?:thing|object|item|one) | $)",
-    "upright": r"(?:standing )?upright|standing(?: up)?",
-    "lying": r"(?:lying|laying)(?: down| flat)?(?: on its side)?|on its side"
-    r"|(?:(?:that|which) has )?(?:fallen|fell)(?: over| down)?|(?:tipped|knocked) over|toppled",
+    "preferably upright": rf"(?:standing|stands){_PLACE_NEXT}",
+    "preferably lying": rf"(?:lying|laying|lies){_PLACE_NEXT}",
+    "upright": rf"(?:standing |stands )?upright|(?:standing|stands)(?!{_PLACE_NEXT})(?: up)?",
+    "lying": rf"(?:lying|laying|lies)(?!{_PLACE_NEXT})(?: down| flat)?(?: on its side)?"
+    r"|on its side|(?:(?:that|which) has )?(?:fallen|fell)(?: over| down)?"
+    r"|(?:tipped|knocked) over|toppled",
 }
 ORDERS = {
     "nearest": rf"(?:nearest|closest|nearer|closer|close|near|next)(?: to)? {_VIEWER}"
@@ -123,22 +142,24 @@ ORDERS = {
     "frontmost": rf"front ?most|{_SIDE}(?:front|foreground){_END}",
     "backmost": rf"(?:back|rear) ?most|{_SIDE}(?:back|rear|background){_END}",
     "farthest": rf"(?:farthest|furthest|farther|further|far|most distant|distant)(?: away| back)?"
-    rf"(?: from {_VIEWER})?",
+    rf"(?: from {_VIEWER})?|(?:at|on) the far (?:end|side)(?: of the {_WHOLE})?",
     "leftmost": rf"(?:(?:farthest|furthest|closest|most) )?{_SIDE}left(?: ?most)?{_END}",
     "rightmost": rf"(?:(?:farthest|furthest|closest|most) )?{_SIDE}right(?: ?most)?{_END}",
-    "highest": r"highest|higher|on top",
-    "lowest": r"lowest",
-    "topmost": rf"{_SIDE}(?:top|upper)(?: ?most)?{_END}",
+    "highest": r"highest|higher|on top|(?:on|at the) top of the (?:pile|stack|heap)",
+    "lowest": r"lowest|at the bottom of the (?:pile|stack|heap)",
+    "topmost": rf"(?!on top $){_SIDE}(?:top|upper)(?: ?most)?{_END}",
     "bottommost": rf"{_SIDE}(?:bottom|lower)(?: ?most)?{_END}",
     "middle": rf"{_SIDE}(?:middle|center|centre|central){_END}",
     "largest": r"largest|larger|large|biggest|bigger|big|huge",
     "smallest": r"smallest|smaller|small|little|tiny|tiniest",
+    "medium": r"medium(?: size)?|(?:mid|middle) sized?",
     "tallest": r"tallest|taller|tall",
     "shortest": r"shortest|shorter|short",
     "longest": r"longest|longer|long",
     "widest": r"widest|wider|wide|thickest|thicker|thick",
     "thinnest": r"thinnest|thinner|thin|narrowest|narrower|narrow",
 }
+PARTS = ("top", "bottom", "back", "front", "middle", "center", "centre")
 RANKS = {
     word: f"{word}|{number}{word[-2:]}"
     for number, word in enumerate(("first", "second", "third", "fourth", "fifth"), 1)
@@ -146,11 +167,18 @@ RANKS = {
 VESSELS = "cup|mug|glass|bowl|plate|dish|pot|pan|jug|pitcher|jar|box|bin|basket|container|vessel"
 
 PURPOSE = (
-    r"(?:(?:(?:i|we|you|one) (?:can |could |would )?use|can be used|used|good|suitable|meant) )?"
+    r"(?:(?:(?:i|we|you|one) (?:can |could |would )?use|used|good|suitable|meant|designed"
+    r"|useful|(?:(?:that|which) )?(?:can|could) be used) )?"
     r"(?:to|for)(?! (?:the|a|an|my|him|her|them|me) )|(?:i|we|you|one) (?:can|could)"
-    r"|(?:that|which) can|(?:that|which)(?= (?!is |has |was |glass |says |contains )\w+s )"
+    r"|for (?:me|us|(?:a|the|my) \w+) to(?! the )"
+    r"|(?:you|people)(?= \w+(?: \w+){0,3} (?:with|from|in|into|on|out of) $)"
+    r"|(?:that|which) can|(?:that|which)(?= (?!(?:is|has|was|glass|says|contains|sits|rests|lies"
+    r"|stands|reads|looks) )\w+s )"
 )
-DETAIL = r"with|(?:that|which) (?:has|says|contains)|labell?ed|containing|showing"
+DETAIL = (
+    r"with|(?:that|which) (?:has|says|reads|contains|looks like)|labell?ed|containing|showing"
+    r"|titled|marked|about|shaped like|printed with"
+)
 EXCEPT = (
     r"(?:but |and )?not|other than|except(?: for)?|apart from|aside from|instead of|rather than"
     r"|besides|excluding|but(?= the | a | an )"

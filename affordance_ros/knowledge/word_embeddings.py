@@ -1,4 +1,4 @@
-"""Embeddings of everyday words, made once by `affordance train words`."""
+"""Text embeddings of everyday things and colours, made once by `affordance train words`."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,34 +10,39 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from affordance_ros.errors import AffordanceError
-from affordance_ros.find.lexicon import PACKAGES, THINGS_FILE, lexicon, things
-from affordance_ros.find.wording import COLORS, MATERIALS
 from affordance_ros.geometry.vectors import unit
+from affordance_ros.knowledge.everyday_things import PACKAGES, THINGS_FILE, taxonomy, things
 from affordance_ros.runtime import HEADS
 from affordance_ros.types.basic import Array
 
-BANK_FILE = HEADS / "words.safetensors"
+WORDS_FILE = HEADS / "words.safetensors"
 PROMPT = "a photo of a {}."
+COLORS = (
+    "red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white", "gray",
+    "beige", "gold", "silver", "teal", "transparent", "colorful", "dark", "light",
+)  # fmt: skip
+MATERIALS = (
+    "wooden", "metal", "plastic", "glass", "ceramic", "paper", "cardboard", "fabric", "leather",
+    "rubber",
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
-    words: dict[str, Array]
+class WordEmbeddings:
+    by_word: dict[str, Array]
     things: Array
     """(len(things()), 768) unit vectors."""
-    meanings: Array
-    """The same, less what all words have in common."""
     looks: Array
     """For each colour and then each material, how it moves a name's embedding."""
 
 
 def listed_words() -> list[str]:
-    """The things first. The rest only spare common requests the text encoder."""
+    """The things come first. The others only spare common requests the text encoder."""
     last_words = sorted({name.split()[-1] for name in things()} | PACKAGES)
-    return list(dict.fromkeys([*things(), *lexicon().kinds, *last_words]))
+    return list(dict.fromkeys([*things(), *taxonomy().kinds, *last_words]))
 
 
-def pack_bank(words: Array, looks: Array) -> bytes:
+def pack_words(words: Array, looks: Array) -> bytes:
     """A byte for each number, after the mean is taken off."""
     mean = words.mean(0)
     steps = np.abs(words - mean).max(1, keepdims=True) / 127
@@ -47,7 +52,7 @@ def pack_bank(words: Array, looks: Array) -> bytes:
 
 
 @cache
-def load_bank(path: Path = BANK_FILE) -> Bank:
+def load_words(path: Path = WORDS_FILE) -> WordEmbeddings:
     with safe_open(path, "np") as file:
         if file.metadata()["words"] != _digest():
             raise AffordanceError(
@@ -56,9 +61,8 @@ def load_bank(path: Path = BANK_FILE) -> Bank:
             )
         mean, steps, codes, looks = map(file.get_tensor, ("mean", "steps", "codes", "looks"))
     words = unit(mean + steps * codes)
-    listed = dict(zip(listed_words(), words, strict=True))
-    own = words[: len(things())]
-    return Bank(listed, own, unit(own - own.mean(0)), looks.astype(np.float32))
+    by_word = dict(zip(listed_words(), words, strict=True))
+    return WordEmbeddings(by_word, words[: len(things())], looks.astype(np.float32))
 
 
 def _digest() -> str:
