@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 ENCODER_MODEL = "google/siglip2-base-patch16-224"
 TEXT_FILES = (*MODEL_FILES, "tokenizer.json")
 INT8_RANGES = HEADS / "encoder_int8.safetensors"
-BATCH = 8  # bounds memory, and the number of shapes that a backend prepares
+BATCH = 6  # a backend keeps kernels for each size of batch, about 20 MB of them
 
 
 class Encoder:

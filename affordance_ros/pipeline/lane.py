@@ -1,10 +1,19 @@
 """Running the semantic lane beside the geometric one."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
 from affordance_ros.types.key_frame import Findings, KeyFrame
+
+# A third of a normal thread's share. With less, a slow processor would never finish a key frame.
+NICENESS = 5
+
+
+def give_way(niceness: int = NICENESS) -> None:
+    """Let the geometry go first, before the calling thread and those that it starts."""
+    os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), niceness))
 
 
 class BackgroundLane:
@@ -23,6 +32,7 @@ class BackgroundLane:
 
         def work() -> None:
             try:
+                give_way()
                 future.set_result(understand(key))
             except Exception as error:
                 future.set_exception(error)

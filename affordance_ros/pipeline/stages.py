@@ -1,6 +1,7 @@
 """The stages, by name."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from time import perf_counter
@@ -35,7 +36,7 @@ from affordance_ros.pipeline.interfaces import (
     RoomStage,
     SegmentStage,
 )
-from affordance_ros.pipeline.warm_up import warm_up
+from affordance_ros.pipeline.warm_up import warm_up, warm_up_network
 from affordance_ros.reason import Reasoner
 from affordance_ros.room import RoomHead
 from affordance_ros.runtime import Runtime
@@ -66,6 +67,10 @@ STAGE_NAMES = tuple(field.name for field in fields(Stages))
 
 
 def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
+    return _load([name], config, runtime)[name]
+
+
+def _load(names: Iterable[str], config: Config, runtime: Runtime) -> dict[str, Any]:
     makers: dict[str, Callable[[], Any]] = {
         "people": lambda: BodyFinder(runtime),
         "detect": lambda: Detector(runtime, config.detector),
@@ -80,11 +85,15 @@ def load_stage(name: str, config: Config, runtime: Runtime) -> Any:
         "interact": lambda: InteractionScorer(runtime, config),
         "grasp": lambda: GraspPlanner(load_knowledge(config.knowledge).vocabulary),
     }
-    stage = makers[name]()
-    warm_up(stage, config)
+    stages = {name: makers[name]() for name in names}
+    with ThreadPoolExecutor(1) as beside:  # a network does not hold Python's lock while it loads
+        networks = beside.map(warm_up_network, stages.values())
+        for stage in stages.values():
+            warm_up(stage, config)
+        list(networks)
     # Our matrices are small, and BLAS's idle threads spin on the cores that the networks need.
     threadpool_limits(1, "blas")
-    return stage
+    return stages
 
 
 def load_stages(config: Config, runtime: Runtime | None = None, **own: Any) -> Stages:
@@ -94,7 +103,7 @@ def load_stages(config: Config, runtime: Runtime | None = None, **own: Any) -> S
     if "segment" in own:  # the shipped outlines mend the shipped segments
         own.setdefault("outline", IDLE["outline"])
     runtime = runtime or Runtime(config.device, config.precision)
-    shipped = {name: load_stage(name, config, runtime) for name in STAGE_NAMES if name not in own}
+    shipped = _load((name for name in STAGE_NAMES if name not in own), config, runtime)
     return Stages(**shipped, **own)
 
 

@@ -1,6 +1,7 @@
 """A made-up frame that makes the stages compile and allocate before the first real one."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -26,13 +27,18 @@ CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 BOXES = (Detection("cup", 1.0, (400, 200, 510, 300)),)
 
 
-def warm_up(stage: object, config: Config) -> None:
+def warm_up_network(stage: object) -> None:
     frame = _blocks_on_a_table()
     if isinstance(stage, BodyFinder | Detector):
         stage(frame.color)
     elif isinstance(stage, Encoder):
         stage(frame.color, ())
-    elif isinstance(stage, Segmenter):
+
+
+def warm_up(stage: object, config: Config) -> None:
+    """Load the compiled loops of a stage."""
+    frame = _blocks_on_a_table()
+    if isinstance(stage, Segmenter):
         hand = np.zeros((48, 64), np.float32)
         hand[20:28, 30:34] = 1
         rehearse(frame, stage(frame, BOXES, config, Bodies(hand, 0 * hand)))
@@ -56,6 +62,7 @@ def warm_up(stage: object, config: Config) -> None:
             stage(frame, segmentation, (later,), GraspRequest())
 
 
+@cache
 def _blocks_on_a_table() -> Frame:
     """A solid one and a hollow one, seen from above at a slant."""
     rows = np.arange(CAMERA.height, dtype=np.float32)[:, None].repeat(CAMERA.width, 1)

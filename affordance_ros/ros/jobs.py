@@ -18,16 +18,9 @@ REPORTED_STAGES = ("room", "interact", "orient")
 PART_PERIOD_S = 0.2
 """Key frames come no faster, so a node without grasps would learn little from more frames."""
 PART_NICENESS = 3
+"""On a shared host, the joining node needs a processor for every frame, and the others do not."""
 SEPARATE_THREADS = max(1, (os.cpu_count() or 1) // len(JOBS))
 """Threads for each network of a separate node. More would only spin on busy cores."""
-
-
-def give_way() -> None:
-    """Lower the priority of the calling thread and of those that it starts.
-
-    On a shared host, the joining node needs a processor for every frame, and the others do not.
-    """
-    os.setpriority(os.PRIO_PROCESS, 0, max(os.getpriority(os.PRIO_PROCESS, 0), PART_NICENESS))
 
 
 def idle_stages(job: str, separate: bool) -> dict[str, Any]:

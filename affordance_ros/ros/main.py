@@ -1,6 +1,7 @@
 """One process, with one node."""
 
 import ctypes
+import gc
 import logging
 import os
 import signal
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from affordance_ros.ros.pipeline_node import PipelineNode
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+SWITCH_INTERVAL_S = 0.001
 MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
 """For mallopt. By default, the memory of each large message goes back to the kernel at once."""
 
@@ -69,12 +71,20 @@ def _start(
 ) -> None:
     if executable == "room":  # it runs none of the compiled loops
         os.environ["NUMBA_DISABLE_JIT"] = "1"
+    gc.disable()
     # These take a second to import, during which Ctrl-C must already work.
+    import cv2
+
     from affordance_ros.ros.pipeline_node import PipelineNode
 
+    # The geometry must wait neither for a core that the networks hold, nor long for Python's lock.
+    cv2.setNumThreads(1)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     start_ros(arguments)
     nodes.append(PipelineNode(executable, arguments, own_stages))
     nodes[0].start()
+    gc.freeze()  # going through all that is loaded would hold up a frame by a tenth of a second
+    gc.enable()
     libc = ctypes.CDLL(None)
     libc.malloc_trim(0)  # what loading the models has left
     for option, size_bytes in MALLOC_THRESHOLDS.values():

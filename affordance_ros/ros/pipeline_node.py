@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
@@ -28,6 +29,7 @@ from affordance_ros.grasp.rules import load_rules
 from affordance_ros.knowledge import load_knowledge
 from affordance_ros.msg import Load as LoadMessage
 from affordance_ros.pipeline import Pipeline, load_stages
+from affordance_ros.pipeline.lane import give_way
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.ros import parameters
 from affordance_ros.ros.answer import Answer
@@ -38,9 +40,9 @@ from affordance_ros.ros.follow_action import FollowAction
 from affordance_ros.ros.freshness import Freshness, StaleError
 from affordance_ros.ros.grasp_service import GraspService
 from affordance_ros.ros.jobs import (
+    PART_NICENESS,
     PART_PERIOD_S,
     SEPARATE_THREADS,
-    give_way,
     idle_stages,
     input_settings,
 )
@@ -137,12 +139,13 @@ class PipelineNode(ManagedNode):
                 self._serve_planners(stack)
             stack.callback(self._withdraw, f"{self.get_name()} has stopped")
             if assists:
-                give_way()
+                give_way(PART_NICENESS)
             self._start_worker(stack)
             self._loaded = stack.pop_all()
 
     def unload(self) -> None:
         self._loaded.close()
+        gc.unfreeze()
         gc.collect()
         ctypes.CDLL(None).malloc_trim(0)
         if torch := sys.modules.get("torch"):
@@ -200,7 +203,9 @@ class PipelineNode(ManagedNode):
         if self.node_config.separate:
             runtime.threads = runtime.threads or SEPARATE_THREADS
         given = {**self._own_stages, **idle_stages(self._job, self.node_config.separate)}
-        stages = load_stages(self.config, runtime, **given)
+        # The networks' own threads start now, and take the priority of the one that loads them.
+        with ThreadPoolExecutor(1, initializer=give_way) as loader:
+            stages = loader.submit(load_stages, self.config, runtime, **given).result()
         self.pipeline = Pipeline(self.config, stages, live=True, ids=self._ids)
         self._device = runtime.description
         stack.callback(delattr, self, "pipeline")  # and with it the models
