@@ -1,7 +1,7 @@
 # Everyday things, for requests in words. Every entry is model-labelled.
 # A request need not be listed: these are the rivals that its words must beat, and they tell what
 # is a kind of what. `mustard bottle` is a bottle, and is mustard, without being listed as either.
-# After an edit, run `affordance train words`.
+# After an edit under `kinds`, run `affordance train words`.
 version: 1
 
 kinds:
