@@ -70,7 +70,10 @@ def ids(objects):
 def test_noise_moves_no_grasp_whether_frames_are_reused_or_not(pipeline):
     rng, frame = np.random.default_rng(0), usual().frame
     stamps_s = 0, 0.03, 0.06, 5, 10, 15
-    results = [pipeline.process(at(with_noise(frame, rng), own)) for own in stamps_s]
+    frames = [with_noise(frame, rng) for _ in stamps_s]
+    for index, own in enumerate(frames[3:]):
+        own.color[8:12, 100 * index : 100 * index + 100] = 0  # or the first would stand in for it
+    results = [pipeline.process(at(*own)) for own in zip(frames, stamps_s, strict=True)]
     assert ["segment" in own.timing_ms for own in results] == [True, False, False, True, True, True]
     assert results[2].stamp_ns == 60_000_000
     for name in "mug", "bottle", "box":

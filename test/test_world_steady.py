@@ -1,4 +1,4 @@
-"""A moving camera's frames are not segmented while the scene stands still, and only then."""
+"""Frames are not segmented while the scene stands still, and only then."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,8 +9,9 @@ from test_world import SCENE, best_grasp, named, pipeline, show, usual, view
 
 from affordance_ros import GraspRequest
 from affordance_ros.evaluation.jitter import grasp_jump
-from affordance_ros.evaluation.world.playing import at
+from affordance_ros.evaluation.world.playing import at, with_noise
 from affordance_ros.geometry.rigid import transform_points
+from affordance_ros.pipeline.still import StillImage
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.scene import Body, pose, rest
@@ -70,3 +71,18 @@ def test_a_sleeve_without_depth_or_colour_of_its_own_is_a_change(pipeline):
     depth_m = np.where(changed("a hand").labels == 4, np.nan, seen.frame.depth_m)
     seen = replace(seen, frame=replace(seen.frame, depth_m=depth_m))
     assert "segment" in show(pipeline, seen, 0.03).timing_ms
+
+
+@pytest.mark.parametrize("wire", [False, True])
+def test_noise_never_replaces_a_still_image_but_a_wire_does_within_seconds(wire):
+    still, rng, held = StillImage(), np.random.default_rng(0), []
+    first = with_noise(usual().frame, rng)
+    still.shrink(first, True)
+    for seconds in 1, 3:
+        frame = at(with_noise(usual().frame, rng), seconds)
+        if wire:
+            frame.color[401:403, 100:300] = 0
+        still.shrink(frame, True)
+        assert still.stand_in(frame).stamp_ns == frame.stamp_ns
+        held.append(np.array_equal(still.stand_in(frame).color, first.color))
+    assert held == [True, not wire]

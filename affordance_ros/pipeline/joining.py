@@ -1,87 +1,126 @@
 """Joining this frame's geometry with what the tracks know."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from affordance_ros.config import Config
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.geometry.planes import height_above
 from affordance_ros.interact import is_doubtful, name_without_depth
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.orient import Habitats, check_against_depth
+from affordance_ros.orient.habitats import tilt_deg
 from affordance_ros.people import decide_state
 from affordance_ros.people.contact import is_at, with_hands
-from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.basic import SECOND_NS, Array, Vector
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.people import Interaction
+from affordance_ros.types.pose import Orientation
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.types.semantics import Identity, Scored
 from affordance_ros.world import Track, World
 from affordance_ros.world.recall import orientation_of, parts_of, shape_of
 
+NO_GRASPS = Grasps()
+SAME_TILT_DEG = 0.5
 MAYBE = 0.3
 SURELY = 0.7
 SMALLEST_FURNITURE_M = 0.45
 SOLID_RISE_M = 0.01  # close up; depth noise grows with the square of the distance
 
 
-class Joiner:
+class Listed(NamedTuple):
+    track: Track
+    segment: Segment
+    identity: Identity
+    orientation: Orientation
+
+
+class Judge:
+    """Decides each object's state, whether its pose allows its use, and whether it is listed."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._habitats = Habitats(vocabulary.habitats)
         fixtures = {name for name, entry in vocabulary.objects.items() if "fixture" in entry.traits}
         self._furniture = fixtures - {"background"}
+        self._verdicts = WeakKeyDictionary[Track, _Verdict]()
 
     def __call__(
-        self,
-        frame: Frame,
-        segmentation: Segmentation,
-        tracks: Sequence[Track],
-        world: World,
-        config: Config,
-    ) -> list[ObjectResult]:
-        """Every object, as yet without grasps."""
-        objects, paired = [], {pair.object_id for pair in world.interactions}
-        for index, (track, segment) in enumerate(zip(tracks, segmentation.segments, strict=True)):
+        self, frame: Frame, found: Segmentation, world: World, config: Config
+    ) -> list[Listed]:
+        listed, paired = [], {pair.object_id for pair in world.interactions}
+        tracks = world.tracks.in_view
+        for index, (track, segment) in enumerate(zip(tracks, found.segments, strict=True)):
             track.state, track.listed_as = "unknown", None
             if is_doubtful(segment, config.detection_threshold) and track.id not in paired:
                 continue
             if (identity := _checked_identity(track, segment, self._furniture)) is None:
                 continue
-            remembered = orientation_of(track, world.camera_from_map)
-            orientation = remembered
+            remembered = orientation = orientation_of(track, world.camera_from_map)
             if track.turned or not track.stands_as_described:
-                orientation = check_against_depth(frame, segmentation, index, identity, remembered)
+                orientation = check_against_depth(frame, found, index, identity, remembered)
             track.turned = orientation.depth_posture != remembered.depth_posture
-            track.state = decide_state(track.evidence(segment, segmentation.bodies is not None))
-            age_s = None
-            if track.described:
-                age_s = (frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
-                affordance = self._habitats(identity, orientation, segmentation.up)
-                identity = replace(identity, affordance=affordance)
-            if track.in_doubt:
+            track.state = decide_state(track.evidence(segment, found.bodies is not None))
+            if track.newcomer and track.newcomer.in_doubt:
                 continue
+            if track.described:
+                identity = self._in_this_pose(track, identity, orientation, found.up)
             track.listed_as = identity
-            objects.append(
-                ObjectResult(
-                    id=track.id,
-                    box=segment.box,
-                    position=segment.position,
-                    identity=identity,
-                    orientation=orientation,
-                    state=track.state,
-                    seconds_in_use=track.seconds_in_use,
-                    knowledge_age_s=age_s,
-                    grasps=Grasps(),
-                    segment=segment,
-                    embedding=track.description and track.description.embedding,
-                    parts=parts_of(track, world.camera_from_map),
-                    colors=track.appearance.pixels,
-                )
+            listed.append(Listed(track, segment, identity, orientation))
+        return listed
+
+    def _in_this_pose(
+        self, track: Track, identity: Identity, orientation: Orientation, up: Vector | None
+    ) -> Identity:
+        """The last verdict stands until the object's name or tilt changes."""
+        tilt = tilt_deg(orientation.up, up) if orientation.up else -math.inf
+        basis, last = (identity, orientation.confidence, up is None), self._verdicts.get(track)
+        if not (
+            last and last.basis == basis and math.isclose(last.tilt, tilt, abs_tol=SAME_TILT_DEG)
+        ):
+            affordance = self._habitats(identity, orientation, up)
+            last = self._verdicts[track] = _Verdict(
+                basis, tilt, replace(identity, affordance=affordance)
             )
-        return objects
+        return last.identity
+
+
+class _Verdict(NamedTuple):
+    basis: object
+    tilt: float
+    identity: Identity
+
+
+def object_results(listed: Sequence[Listed], frame: Frame, world: World) -> list[ObjectResult]:
+    """As yet without grasps."""
+    return [
+        ObjectResult(
+            id=track.id,
+            box=segment.box,
+            position=segment.position,
+            identity=identity,
+            orientation=orientation,
+            state=track.state,
+            seconds_in_use=track.seconds_in_use,
+            knowledge_age_s=(frame.stamp_ns - track.described.stamp_ns) / SECOND_NS
+            if track.described
+            else None,
+            grasps=NO_GRASPS,
+            segment=segment,
+            embedding=track.description and track.description.embedding,
+            shape=shape_of(track, world.camera_from_map),
+            parts=parts_of(track, world.camera_from_map),
+            colors=track.appearance.pixels,
+        )
+        for track, segment, identity, orientation in listed
+    ]
 
 
 def with_encoded_hands(
@@ -92,17 +131,22 @@ def with_encoded_hands(
     return with_hands(frame, segmentation, hands)
 
 
-def with_shapes(objects: Sequence[ObjectResult], world: World) -> list[ObjectResult]:
-    known, pose = world.tracks.known, world.camera_from_map
-    return [replace(item, shape=shape_of(known[item.id], pose)) for item in objects]
-
-
 def id_mask(objects: Sequence[ObjectResult], segmentation: Segmentation) -> Array | None:
     if segmentation.labels is None:
         return None
     ids = {item.segment: item.mask_value for item in objects}
     by_label = np.array([0, *(ids.get(own, 0) for own in segmentation.segments)], np.uint16)
-    return by_label.take(segmentation.labels)
+    return _look_up(by_label, np.require(segmentation.labels, np.uint16, "CW"))
+
+
+@kernel
+def _look_up(table: Array, labels: Array) -> Array:
+    """As `table[labels]`, for which NumPy would first widen every label to 64 bits."""
+    values = np.empty_like(labels)
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            values[row, column] = table[min(labels[row, column], len(table) - 1)]
+    return values
 
 
 def interactions_among(

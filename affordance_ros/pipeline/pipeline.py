@@ -17,17 +17,18 @@ from affordance_ros.pipeline.camera_roll import QUARTER, Upright, turn_frame, tu
 from affordance_ros.pipeline.grasping import grasp_target, grasps_that_stand, within_workspace
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.joining import (
-    Joiner,
+    Judge,
     id_mask,
     interactions_among,
+    object_results,
     with_encoded_hands,
-    with_shapes,
 )
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.reports import Reports
 from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
 from affordance_ros.pipeline.steady import Steady
+from affordance_ros.pipeline.still import StillImage
 from affordance_ros.pipeline.user_masks import as_given, note_names
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
@@ -41,7 +42,6 @@ from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.semantics import Scored
 from affordance_ros.world import World
 from affordance_ros.world.carried import Carried
-from affordance_ros.world.small_frame import shrink
 
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
@@ -69,7 +69,7 @@ class Pipeline:
         vocabulary = knowledge.vocabulary
         self._rules = load_rules(vocabulary)
         self.configure(config)
-        self.room_names, self._join = tuple(vocabulary.rooms), Joiner(vocabulary)
+        self.room_names, self._judge = tuple(vocabulary.rooms), Judge(vocabulary)
         self._vocabulary = vocabulary
         self.device = ""
         """What each network runs on. Empty if the stages were given."""
@@ -107,12 +107,13 @@ class Pipeline:
         self._world = World(self._ids)
         self._names: dict[int, str] = {}
         self._key_stamp_ns: int | None = None
+        self._still = StillImage()
         self._steady: Steady | None = None
 
     def _turn(self, turns: int) -> None:
         self._lane.abandon()
         self._world.turn(np.linalg.matrix_power(QUARTER, turns % 4).T)
-        self._key_stamp_ns, self._steady = None, None
+        self._key_stamp_ns, self._still, self._steady = None, StillImage(), None
 
     def close(self, wait_s: float | None = 0.9) -> None:
         """Wait this long for the networks to finish; with None, until they have."""
@@ -177,13 +178,14 @@ class Pipeline:
         due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
         may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
         with timed(ms, "world"):
-            image = shrink(frame)
+            image = self._still.shrink(frame, not world.is_being_handled)
             if due and self._steady and not self._waited(frame, _still_period_s(config)):
-                due = not world.is_as_at_key_frame(image)
+                due = image is not world.key_image
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
             steady = None if looks or has_news or reports or not world.is_at_rest else self._steady
             held = steady and image and steady.if_still(frame, image, config)
             if not held:
+                frame = self._still.stand_in(frame)
                 world.locate(frame, image)
                 if steady and image and not world.odometry.leapt:
                     held = steady.if_moved(frame, image, world.odometry.map_from_camera, config)
@@ -204,17 +206,17 @@ class Pipeline:
             surface_of = surface_sampler(frame, found)
             tracks = world.update(frame, found, surface_of)
             self._names = note_names(tracks, found, self._names)
-        if due or (may_look and world.urgent) or any(track.suspect for track in tracks):
+        if due or (may_look and world.urgent) or world.tracks.has_suspects:
             self._look(frame, found, sighting, carried, ms)
         found = with_encoded_hands(frame, found, tracks)
         if reports:
             world.room = reports.room
             reports.inform(tracks)
-        objects = as_given(frame, self._join(frame, found, tracks, world, config))
-        objects = [*map(reports.vouch, objects)] if reports else objects
+        listed = self._judge(frame, found, world, config)
         with timed(ms, "world"):
             world.fuse_shapes(surface_of)
-            objects, space = with_shapes(objects, world), world.space()
+            objects, space = as_given(frame, object_results(listed, frame, world)), world.space()
+        objects = [*map(reports.vouch, objects)] if reports else objects
         request = GraspRequest(config.hand, config.task)
         targets = [grasp_target(item, found, space) for item in objects]
         grasps = grasps_that_stand(frame, found, targets, request, stages.grasp, world)

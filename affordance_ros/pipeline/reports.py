@@ -44,7 +44,7 @@ class Reports:
         """Write the reported scores and axes into the tracks."""
         for track in tracks:
             theirs = self.handling.get(track.id)
-            track.scores = ((theirs.gibsonian, theirs.telic),) if theirs else ()
+            track.handling.scores = ((theirs.gibsonian, theirs.telic),) if theirs else ()
             if track.description and track.described:
                 axes = self.orientations.get(track.id, Orientation())
                 track.description = replace(track.description, orientation=axes)

@@ -2,17 +2,15 @@
 
 from dataclasses import replace
 
-import cv2
-import numpy as np
-
 from affordance_ros.config import Config
 from affordance_ros.geometry.reframe import transform_result
 from affordance_ros.geometry.rigid import invert
 from affordance_ros.pipeline.joining import id_mask
+from affordance_ros.pipeline.still import are_alike, are_near
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
-from affordance_ros.world.change import only_camera_moved, shows_the_same
+from affordance_ros.world.change import only_camera_moved
 from affordance_ros.world.odometry import apart_m
 from affordance_ros.world.reproject import reproject
 from affordance_ros.world.small_frame import SmallFrame
@@ -20,9 +18,9 @@ from affordance_ros.world.small_frame import SmallFrame
 MAX_STILL_NS = 3 * SECOND_NS
 MAX_MOVED_NS, MAX_MOVED_M = SECOND_NS // 5, 0.06
 """A moving camera shows more of the scene, and small changes are lost in its motion."""
-SAME_POSE = 5e-4
-"""In metres and radians: the encoders of an arm at rest still flicker."""
 SAME_UP = 0.03
+SWEPT_CELLS = 12
+"""By so much the edge of a workspace moves over the image meanwhile."""
 BEHIND_M = 0.3
 """Further than this behind the last object, nothing can touch one or be in a hand's way."""
 
@@ -43,23 +41,11 @@ class Steady:
         self._config, self._result = config, result
         # A driver may write the next frame into the same arrays.
         self._depth_m = frame.depth_m.copy()
-        self._instances = None if frame.instances is None else frame.instances.copy()
-        self._excluded = _cells(image, frame.excluded)
-        self._robot = _cells(image, frame.robot)
+        self._excluded, self._robot = map(image.cells_or_none, (frame.excluded, frame.robot))
 
     def if_still(self, frame: Frame, image: SmallFrame, config: Config) -> Result | None:
-        """The same result, if the frame shows the same from the same place."""
-        then = self._frame
-        holds = (
-            self._is_recent(frame, config, MAX_STILL_NS)
-            and _are_near(frame.fixed_from_camera, then.fixed_from_camera, SAME_POSE)
-            and _are_near(frame.up, then.up, SAME_POSE)
-            and frame.instance_names == then.instance_names
-            and np.array_equal(frame.instances, self._instances)
-            and _are_alike(_cells(image, frame.excluded), self._excluded, 2)
-            and _are_alike(_cells(image, frame.robot), self._robot, 2)
-            and shows_the_same(self._image, image)
-        )
+        """The same result, if the camera's image has been held since."""
+        holds = image is self._image and self._is_recent(frame, config, MAX_STILL_NS)
         return self._aged(self._result, frame) if holds else None
 
     def if_moved(
@@ -68,23 +54,23 @@ class Steady:
         """The result as the camera has it now, if nothing else has moved."""
         then, result = self._frame, self._result
         now_from_then = invert(map_from_camera) @ self._map_from_camera
+        travel_m = apart_m(map_from_camera, self._map_from_camera)
         # If TF stands still, what moves may be a conveyor or a tray.
-        tf_stands = frame.fixed_from_camera is not None and _are_near(
-            frame.fixed_from_camera, then.fixed_from_camera, SAME_POSE
-        )
+        tf, tf_then = frame.fixed_from_camera, then.fixed_from_camera
+        camera_moved = travel_m > 0 if tf is None else not are_near(tf, tf_then)
         distances_m = [own.position[2] for own in result.segmentation.segments if own.position]
         within_m = max(distances_m, default=config.max_range_m) + BEHIND_M
         holds = (
             self._is_recent(frame, config, MAX_MOVED_NS)
-            and not tf_stands
-            and 0 < apart_m(map_from_camera, self._map_from_camera) < MAX_MOVED_M
-            and _are_near(frame.up, then.up and now_from_then[:3, :3] @ then.up, SAME_UP)
+            and camera_moved
+            and travel_m < MAX_MOVED_M
+            and are_near(frame.up, then.up and now_from_then[:3, :3] @ then.up, SAME_UP)
             and frame.instances is None
-            and self._instances is None
-            and _are_alike(_cells(image, frame.excluded), self._excluded, 12)
+            and then.instances is None
+            and are_alike(image.cells_or_none(frame.excluded), self._excluded, SWEPT_CELLS)
             and only_camera_moved(
                 self._image.without(self._robot),
-                image.without(_cells(image, frame.robot)),
+                image.without(image.cells_or_none(frame.robot)),
                 now_from_then,
                 within_m,
             )
@@ -115,20 +101,3 @@ class Steady:
         )
         remembered = tuple(replace(own, age_s=own.age_s + later_s) for own in result.remembered)
         return replace(result, stamp_ns=frame.stamp_ns, objects=objects, remembered=remembered)
-
-
-def _cells(image: SmallFrame, mask: Array | None) -> Array | None:
-    return None if mask is None else image.cells_of(mask).copy()
-
-
-def _are_near(one: object, other: object, tolerance: float) -> bool:
-    if one is None or other is None:
-        return one is other
-    return bool(np.abs(np.asarray(one) - np.asarray(other)).max() < tolerance)
-
-
-def _are_alike(one: Array | None, other: Array | None, cells: int) -> bool:
-    """Two masks differ nowhere by this many cells across. Depth noise moves their edges."""
-    if one is None or other is None:
-        return one is other
-    return not cv2.erode((one != other).view(np.uint8), np.ones((cells, cells), np.uint8)).any()

@@ -10,6 +10,7 @@ from affordance_ros.detect import Detector
 from affordance_ros.encode import Encoder
 from affordance_ros.grasp import GraspPlanner
 from affordance_ros.people import BodyFinder
+from affordance_ros.pipeline.joining import id_mask
 from affordance_ros.segment import Segmenter
 from affordance_ros.segment.drawn import measure_looks
 from affordance_ros.segment.grid import make_grid
@@ -41,7 +42,9 @@ def warm_up(stage: object, config: Config) -> None:
     if isinstance(stage, Segmenter):
         hand = np.zeros((48, 64), np.float32)
         hand[20:28, 30:34] = 1
-        rehearse(frame, stage(frame, BOXES, config, Bodies(hand, 0 * hand)))
+        found = stage(frame, BOXES, config, Bodies(hand, 0 * hand))
+        rehearse(frame, found)
+        id_mask((), found)
         labels, yes = np.zeros((240, 320), np.uint16), np.ones(1, bool)
         labels[100:140, 150:170] = 1
         looks = measure_looks(labels, 1, make_grid(frame, config.max_range_m))

@@ -23,8 +23,8 @@ MOVING_COLOR_NOISE = 24
 SAME, CHANGED, DROPPED = range(3)
 
 
-def shows_the_same(before: SmallFrame, now: SmallFrame) -> bool:
-    """For a still camera: nothing differs by more than its noise, but for single cells."""
+def shows_the_same(before: SmallFrame, now: SmallFrame, but_for_specks: bool) -> bool:
+    """For a still camera: nothing differs by more than its noise."""
     red, green, blue = cv2.split(cv2.absdiff(before.color, now.color))
     changed = cv2.max(cv2.max(red, green), blue) > COLOR_NOISE
     both = (before.depth_m > 0) & (now.depth_m > 0)
@@ -32,6 +32,8 @@ def shows_the_same(before: SmallFrame, now: SmallFrame) -> bool:
     changed |= both & (now.depth_m < before.nearest_m - noise_m)
     changed |= both & (now.nearest_m > before.depth_m + noise_m)
     dropped = (before.depth_m > 0) != (now.depth_m > 0)
+    if not but_for_specks and np.count_nonzero(changed) >= SPECK.size:
+        return False
     return not (has_blob(changed, SPECK) or has_blob(dropped, DROPOUT))
 
 

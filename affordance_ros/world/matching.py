@@ -46,7 +46,11 @@ def match(
 
 
 def cheapest_first(costs: Array) -> dict[int, int]:
-    """Pair rows with columns, each once. Infinite costs never pair."""
+    """Pair rows with columns, each once. Infinite costs never pair.
+
+    It is greedy on purpose. The assignment of least total cost may break up a sure pair to make two
+    doubtful ones, and so pass an id to a neighbour.
+    """
     rows, columns = np.nonzero(np.isfinite(costs))
     pairs: dict[int, int] = {}
     taken = set()

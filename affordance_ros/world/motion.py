@@ -39,7 +39,8 @@ class _Past:
         height, width = self.frame.color.shape[:2]
         size = SMALL_WIDTH_PX, max(1, round(height * SMALL_WIDTH_PX / width))
         grey = cv2.cvtColor(self.frame.color, cv2.COLOR_RGB2GRAY)
-        return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        # OpenCV averages two by two quickly, and any other factor slowly.
+        return cv2.resize(cv2.resize(grey, (2 * size[0], 2 * size[1])), size)
 
 
 class Motion:

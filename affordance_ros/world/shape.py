@@ -84,12 +84,17 @@ class Shape:
         some = _spread(self.newest)
         return self.points[some], (self.colors[some] @ (0.299, 0.587, 0.114)).astype(np.uint8)
 
+    def agreement(self, sight: Sight) -> float:
+        """How well it fits this sight where it is, from 0 to 1."""
+        pose = sight.camera_from_map @ self.map_from_object
+        return fit_of(sight.image, *self._newest_samples, pose).agreement
+
     def followed(self, sight: Sight, shift_m: Array) -> "Shape | None":
         """Moved to where the object is in this sight; None if it no longer fits. `shift_m` is how
         far the centre of its segment has moved in the map."""
         (points, greys), image = self._newest_samples, sight.image
         guess = sight.camera_from_map @ self.map_from_object
-        as_it_was = fit_of(image, points, greys, guess).agreement
+        as_it_was = self.agreement(sight)
         fit = register(image, points, greys, guess, 2 * NUDGE_M)
         nudged = displacement_m(guess, fit.camera_from_points, points) > NUDGE_M
         if not (nudged and fit.agreement > max(as_it_was + BETTER, FOUND_AGAIN)):

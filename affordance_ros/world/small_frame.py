@@ -36,6 +36,10 @@ class SmallFrame(NamedTuple):
         middle, stride = self.stride // 2, self.stride
         return image[middle::stride, middle::stride][:rows, :columns]
 
+    def cells_or_none(self, mask: Array | None) -> Array | None:
+        """A copy, which outlasts the frame's arrays."""
+        return None if mask is None else self.cells_of(mask).copy()
+
     def without(self, cells: Array | None) -> "SmallFrame":
         """With no depth in and beside the cells of a bool map."""
         if cells is None:

@@ -1,17 +1,19 @@
 """One object over time."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.people import Evidence
-from affordance_ros.types.basic import SECOND_NS, Array
+from affordance_ros.types.basic import Array
 from affordance_ros.types.key_frame import Description, Findings
-from affordance_ros.types.people import Contact, State
+from affordance_ros.types.people import State
 from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
 from affordance_ros.world.appearance import Appearance
+from affordance_ros.world.handling import HandlingRecord
 from affordance_ros.world.plans import Plans
 from affordance_ros.world.shape import Shape
 
@@ -23,8 +25,6 @@ CHANGED_FLICKERS = 2.5
 FLICKER_WEIGHT = 0.3
 PARTLY_HIDDEN = 0.7
 OTHER_PART = 0.5
-# Longer than from one key frame to the next, so that one missed hand frees nothing.
-AFTER_TOUCH_NS = SECOND_NS * 6 // 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,40 +42,57 @@ class Look:
     in_peace: bool
 
 
+@dataclass
+class Newcomer:
+    """A track whose embedding has not yet been compared with those of the absent ones."""
+
+    suspect: "Track | None" = None
+    """The one that was at its place, and that it may be."""
+    in_doubt: bool = False
+    """It may turn out to have an id already, and is not listed until that is known."""
+
+
+class Alignment(NamedTuple):
+    """How well a shape fitted when it was last aligned with the depth."""
+
+    stamp_ns: int
+    agreement: float
+    area_m2: float
+
+
 @dataclass(eq=False)
 class Track:
     id: int
     appearance: Appearance
     seen_ns: int
+    newcomer: Newcomer | None = None
+    gone: bool = False
+    hidden_ns: int = 0
+    seconds_seen: float = 0.0
+
+    # What the networks last said of it, and what has outdated that.
     description: Description | None = None
     described: Look | None = None
+    axes_given: bool = False
+    """Its description's axes come from another node, in the present frame."""
     turned: bool = False
     """Depth shows another posture than when it was described, or the user gives another name."""
     jumped: bool = False
     """Its look changed from one frame to the next, and it has not been described since."""
     flicker: float = CHANGED_LAYOUT / CHANGED_FLICKERS
     """The usual change of its layout between two frames."""
-    checked_ns: int | None = None
-    """The stamp of the last key frame whose own body mask left it an object."""
-    scores: tuple[tuple[float, float], ...] = ()
-    """Gibsonian and telic, from the last two key frames."""
-    disturbances: int = 0
-    disturbed: bool = False
-    """It may have been swapped since the last key frame."""
-    touched_ns: int | None = None
-    at_body: bool = False
-    """By a body mask that is newer than its segment."""
-    moving: bool = False
-    state: State = "unknown"
-    """What was last reported."""
-    seconds_in_use: float = 0.0
-    listed_as: Identity | None = None
-    """As it was last reported, if it was."""
-    axes_given: bool = False
-    """Its description's axes come from another node, in the present frame."""
 
+    # People and motion.
+    handling: HandlingRecord = field(default_factory=HandlingRecord)
+    before_hands: "Track | None" = None
+    """As it was known when a person came to it, until it is described in peace again."""
+    moving: bool = False
+    in_the_air: bool = False
+
+    # Its shape, and the grasps that are fixed to that.
     shape: Shape | None = None
     plans: Plans = field(default_factory=Plans)
+    alignment: Alignment | None = None
     has_grown: bool = False
     was_free: bool = False
     """With this shape, which therefore holds no part of a person."""
@@ -83,19 +100,11 @@ class Track:
     """Of its centre in the map, since it was last seen."""
     area_m2: float = 0.0
     """How much of it the camera sees."""
-    in_the_air: bool = False
-    gone: bool = False
-    hidden_ns: int = 0
-    seconds_seen: float = 0.0
-    contact: Contact = "clear"
-    before_hands: "Track | None" = None
-    """As it was known when a person came to it, until it is described in peace again."""
-    is_new: bool = True
-    """No key frame has been asked about it yet."""
-    suspect: "Track | None" = None
-    """The one that was at its place, and that it may be."""
-    in_doubt: bool = False
-    """It may turn out to have an id already, and is not listed until that is known."""
+
+    # As it was last reported.
+    state: State = "unknown"
+    seconds_in_use: float = 0.0
+    listed_as: Identity | None = None
 
     @property
     def identity(self) -> Identity:
@@ -136,20 +145,21 @@ class Track:
 
     @property
     def urgent(self) -> bool:
-        return self.checked_ns is None or self.disturbed or self.looks_different
+        return (
+            self.handling.checked_ns is None or self.handling.is_disturbed or self.looks_different
+        )
 
     @property
     def is_handled(self) -> bool:
-        lately = self.touched_ns is not None and self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
-        return lately or self.moving
+        return self.handling.was_touched_lately(self.seen_ns) or self.moving
 
     @property
     def is_at_rest(self) -> bool:
-        return not (self.is_handled or self.at_body)
+        return not (self.is_handled or self.handling.at_body)
 
     @property
     def is_in_peace(self) -> bool:
-        return self.is_at_rest and self.contact == "clear"
+        return self.is_at_rest and self.handling.contact == "clear"
 
     @property
     def may_be_swapped(self) -> bool:
@@ -159,12 +169,13 @@ class Track:
 
     def meet(self, segment: Segment, stamp_ns: int) -> None:
         """Take in who is at it. They may change it in ways that depth does not show."""
-        self.contact, self.in_the_air = segment.contact, segment.in_the_air
-        self.touched_ns = stamp_ns if segment.touched_by_body else self.touched_ns
+        self.handling.contact, self.in_the_air = segment.contact, segment.in_the_air
+        if segment.touched_by_body:
+            self.handling.touched_ns = stamp_ns
         if segment.contact != "clear" or segment.near_change:
             self.plans.withdraw()
         if segment.contact != "clear" and self.described and self.described.in_peace:
-            self.before_hands = self.before_hands or replace(self)
+            self.before_hands = self.before_hands or replace(self, handling=replace(self.handling))
 
     @property
     def may_be_remembered(self) -> bool:
@@ -177,15 +188,16 @@ class Track:
 
     def reshape(self, shape: Shape | None) -> None:
         """Start its shape again, and drop all that was fixed to the old one."""
-        self.shape, self.plans, self.was_free = shape, Plans(), False
+        self.shape, self.plans, self.alignment, self.was_free = shape, Plans(), None, False
 
     def look(self, stamp_ns: int, map_from_camera: Array) -> Look:
-        then = self.shape, self.plans, self.disturbances, self.area_m2, self.is_in_peace
+        then = self.shape, self.plans, self.handling.disturbances, self.area_m2, self.is_in_peace
         return Look(stamp_ns, self.appearance, map_from_camera, *then)
 
     def learn(self, findings: Findings, look: Look) -> None:
         self.plans.retry()
-        undisturbed = self.disturbances == look.disturbances
+        handling = self.handling
+        undisturbed = handling.disturbances == look.disturbances
         if self.id in findings.descriptions:
             gripped = self._part_gripped()
             self.description, self.described = findings.descriptions[self.id], look
@@ -193,11 +205,11 @@ class Track:
                 self.plans.withdraw()
             self.turned, self.jumped = False, self.jumped and not undisturbed
         if self.id not in findings.scores:
-            self.checked_ns = None
+            handling.checked_ns = None
             return
-        self.checked_ns, self.disturbed = look.stamp_ns, not undisturbed
-        self.at_body = self.id in findings.at_body
-        self.scores = (*self.scores[-1:], findings.scores[self.id])
+        handling.checked_ns, handling.checked_disturbances = look.stamp_ns, look.disturbances
+        handling.at_body = self.id in findings.at_body
+        handling.scores = (*handling.scores[-1:], findings.scores[self.id])
 
     def _part_gripped(self) -> Array:
         """The mean scores of the parts at the best grasp."""
@@ -217,21 +229,24 @@ class Track:
         now, then = appearance.position_map, self.appearance.position_map
         self.shift_m = np.zeros(3) if now is None or then is None else now - then
         self.flicker += FLICKER_WEIGHT * (min(change, tolerance) - self.flicker)
-        self.appearance, self.seen_ns, self.at_body = appearance, stamp_ns, False
-        self.gone = False
+        self.appearance, self.seen_ns = appearance, stamp_ns
+        self.gone = self.handling.at_body = False
 
     def disturb(self) -> None:
-        self.disturbances += 1
-        self.disturbed = True
+        self.handling.disturbances += 1
 
     def evidence(self, segment: Segment, someone_in_view: bool) -> Evidence:
-        lately = self.touched_ns is not None and 0 < self.seen_ns - self.touched_ns < AFTER_TOUCH_NS
-        scores = self.scores if someone_in_view or segment.rests is None else ()
+        handling, contact = self.handling, segment.contact
+        # Frames without stamps would otherwise all follow a touch at once.
+        lately = handling.was_touched_lately(self.seen_ns) and handling.touched_ns != self.seen_ns
+        if contact == "clear" and (handling.at_body or lately):
+            contact = "near"
+        scores = handling.scores if someone_in_view or segment.rests is None else ()
         return Evidence(
-            self.checked_ns is not None,
-            "near" if (lately or self.at_body) and segment.contact == "clear" else segment.contact,
+            handling.checked_ns is not None,
+            contact,
             segment.rests,
             not self.moving,
-            not (self.disturbed or segment.near_change or self.may_be_swapped),
+            not (handling.is_disturbed or segment.near_change or self.may_be_swapped),
             *max(scores, key=sum, default=(0.0, 0.0)),
         )

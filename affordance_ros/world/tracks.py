@@ -12,7 +12,7 @@ from affordance_ros.world.appearance import Appearance
 from affordance_ros.world.matching import cheapest_first, match
 from affordance_ros.world.presence import LEAST_SAMPLES, Presence
 from affordance_ros.world.shape import SAMPLES
-from affordance_ros.world.track import Track
+from affordance_ros.world.track import Newcomer, Track
 
 BRIEF_NS = 2 * SECOND_NS
 MAX_REMEMBERED, MAX_GONE = 192, 64
@@ -21,9 +21,10 @@ PLAIN_SHARE = 0.35
 FLICKER_S = 0.25
 SHARED_SHARE = 0.15
 SAME_SCENE_SHARE = 0.6
-PER_COLOR, PER_SIZE = 0.4, 0.15
-"""Likeness is the embeddings' cosine, less these for a change of colours and of log size."""
-SAME_PLACE, ELSEWHERE, TWINS = 0.55, 0.66, 0.05
+PER_NAME, PER_COLOR, PER_SIZE = 0.25, 0.4, 0.15
+"""Likeness is the cosine of two embeddings. The overlap of the names' probabilities adds to it, and
+a change of colours or of log size takes from it, with these weights."""
+SAME_PLACE, ELSEWHERE, TWINS = 0.69, 0.82, 0.05
 """6 and 1 in 1,000 pairs of different objects are this alike. Of twins, neither is taken."""
 ELSEWHERE_COLORS = 0.45
 TAKEN_PLACE = 0.35
@@ -50,6 +51,11 @@ class Tracks:
     def with_shape(self) -> list[Track]:
         return [track for track in self.known.values() if track.shape]
 
+    @property
+    def has_suspects(self) -> bool:
+        """Whether a newcomer stands where a known object did."""
+        return any(track.newcomer and track.newcomer.suspect for track in self.in_view)
+
     def lose_places(self) -> None:
         """The map has started again, so only their looks can tell them."""
         for track in self.remembered:
@@ -71,32 +77,25 @@ class Tracks:
         likely = self._by_place(appearances, sure, last, stamp_ns)
         unchanged = sum(not track.differs_from(appearances[i]) for i, track in likely.items())
         is_cut = lost and unchanged < SAME_SCENE_SHARE * max(len(last), len(segments))
-        self.in_view = []
+        new_ids, self.in_view = self._new_ids(), []
         for index, (segment, appearance) in enumerate(zip(segments, appearances, strict=True)):
-            track = sure.get(index) or likely.get(index)
-            if track and index in likely:
-                long_absent = track not in last and stamp_ns - track.seen_ns > BRIEF_NS
-                unsure = is_cut or _needs_proof(track, segment, appearance, long_absent)
+            track, suspect = sure.get(index), likely.get(index)
+            if suspect and not is_cut:
+                long_absent = suspect not in last and stamp_ns - suspect.seen_ns > BRIEF_NS
+                track = None if _needs_proof(suspect, segment, appearance, long_absent) else suspect
+            if track:
+                self._continue(track, appearance, stamp_ns, track in last)
             else:
-                unsure = False
-            if track is None or unsure:
-                track = self._newcomer(appearance, stamp_ns, track)
-            else:
-                if track not in last:  # anything may have happened while it was hidden
-                    track.disturb()
-                else:
-                    step_s = (stamp_ns - self.stamp_ns) / SECOND_NS
-                    track.seconds_seen += step_s
-                    track.seconds_in_use += step_s * (track.state == "in_use")
-                track.see(appearance, stamp_ns)
+                track = Track(next(new_ids), appearance, stamp_ns, Newcomer(suspect))
+                self.known[track.id] = track
             self.in_view.append(track)
         self.stamp_ns = stamp_ns
         for track in last.difference(self.in_view):
             # It may have gone into a hand, where only the networks can tell it from the person.
-            self.lost_one |= track.checked_ns is not None
+            self.lost_one |= track.handling.checked_ns is not None
             track.gone = not track.may_be_remembered
         if presence:
-            self._heed(presence, shaped)
+            self._check_places(presence, shaped)
         self._judge_newcomers()
         self._forget_oldest()
 
@@ -117,12 +116,13 @@ class Tracks:
             track.before_hands = None
             if swapped:
                 before.gone, self.known[before.id] = True, before
-                track.id, track.is_new, track.seconds_in_use = self._new_id(), True, 0.0
+                track.id, track.newcomer = next(self._new_ids()), Newcomer()
+                track.seconds_in_use = 0.0
                 self.known[track.id] = track
 
     def recognise(self, described: Sequence[Track]) -> None:
         """Give the newcomers among these the ids that they had before, if any."""
-        newcomers = [track for track in described if track.is_new]
+        newcomers = [track for track in described if track.newcomer]
         present = {*self.in_view, *newcomers}
         absent = [own for own in self.known.values() if own.description and own not in present]
         costs = np.full((len(newcomers), len(absent)), np.inf)
@@ -135,9 +135,9 @@ class Tracks:
             track.id, track.seconds_in_use = earlier.id, earlier.seconds_in_use
             self.known[track.id] = track
         for track in newcomers:
-            if track.suspect and track.suspect not in self.in_view:
-                track.suspect.gone = True
-            track.is_new, track.in_doubt, track.suspect = False, False, None
+            suspect, track.newcomer = track.newcomer and track.newcomer.suspect, None
+            if suspect and suspect not in self.in_view:
+                suspect.gone = True
 
     def _by_place(
         self, now: Sequence[Appearance], sure: dict[int, Track], last: set[Track], stamp_ns: int
@@ -159,16 +159,23 @@ class Tracks:
             partners |= {left[row]: rivals[column] for row, column in found.items()}
         return partners
 
-    def _newcomer(self, appearance: Appearance, stamp_ns: int, suspect: Track | None) -> Track:
-        new_id = self._new_id()
-        track = self.known[new_id] = Track(new_id, appearance, stamp_ns, suspect=suspect)
-        return track
+    def _continue(self, track: Track, appearance: Appearance, stamp_ns: int, seen: bool) -> None:
+        """`seen` says whether the last frame showed it too."""
+        if seen:
+            step_s = (stamp_ns - self.stamp_ns) / SECOND_NS
+            track.seconds_seen += step_s
+            track.seconds_in_use += step_s * (track.state == "in_use")
+        else:  # anything may have happened while it was hidden
+            track.disturb()
+        track.see(appearance, stamp_ns)
 
-    def _new_id(self) -> int:
+    def _new_ids(self) -> Iterator[int]:
+        """Those whose value in the mask no known object has."""
         taken = set(map(mask_value, self.known))
-        return next(new for new in self._ids if mask_value(new) not in taken)
+        yield from (new for new in self._ids if mask_value(new) not in taken)
 
-    def _heed(self, presence: Presence, shaped: Sequence[Track]) -> None:
+    def _check_places(self, presence: Presence, shaped: Sequence[Track]) -> None:
+        """An absent object is gone if its place is empty or shows something else."""
         in_view = {track: index for index, track in enumerate(self.in_view)}
         in_segments = presence.overlap.sum(1)
         for row, track in enumerate(shaped):
@@ -188,17 +195,17 @@ class Tracks:
 
     def _judge_newcomers(self) -> None:
         """Those that may be old acquaintances are not listed until that is known."""
-        newcomers = [track for track in self.in_view if track.is_new]
+        newcomers = {track: track.newcomer for track in self.in_view if track.newcomer}
         if not newcomers:
             return
-        in_view, suspects = set(self.in_view), {track.suspect for track in newcomers}
+        in_view, suspects = set(self.in_view), {own.suspect for own in newcomers.values()}
         absent = [own for own in self.known.values() if own.description and own not in in_view]
-        for track in newcomers:
+        for track, newcomer in newcomers.items():
             now = track.appearance
             for earlier in absent:
                 if earlier not in suspects and _apart_m(now, earlier) < TAKEN_PLACE * now.size_m:
                     earlier.gone = True
-            track.in_doubt = track.suspect is not None or any(
+            newcomer.in_doubt = newcomer.suspect is not None or any(
                 _may_have_moved(track, earlier) for earlier in absent
             )
 
@@ -239,7 +246,8 @@ def _may_have_moved(track: Track, earlier: Track) -> bool:
 def _unlikeness(track: Track, absent: Sequence[Track]) -> Array:
     """Lower for a better fit, and infinite for one that it cannot be."""
     likeness = np.array([_likeness(track, own) for own in absent])
-    in_place = np.array([own is track.suspect for own in absent])
+    suspect = track.newcomer and track.newcomer.suspect
+    in_place = np.array([own is suspect for own in absent])
     in_place &= likeness > [ELSEWHERE if own.gone else SAME_PLACE for own in absent]
     if in_place.any():
         return np.where(in_place, -1 - likeness, np.inf)
@@ -253,7 +261,10 @@ def _likeness(track: Track, earlier: Track) -> float:
     now, then = track.appearance, earlier.described.appearance
     resized = abs(math.log((now.size_m + 0.001) / (then.size_m + 0.001)))
     cosine = float(track.description.embedding @ earlier.description.embedding)
-    return cosine - PER_COLOR * now.color_change(then) - PER_SIZE * resized
+    names = np.sqrt(track.description.attributes.name * earlier.description.attributes.name).sum()
+    return (
+        cosine + PER_NAME * float(names) - PER_COLOR * now.color_change(then) - PER_SIZE * resized
+    )
 
 
 def _apart_m(now: Appearance, earlier: Track) -> float:

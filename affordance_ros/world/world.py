@@ -17,7 +17,6 @@ from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
 from affordance_ros.world.appearance import describe
 from affordance_ros.world.carried import Carried, Carrier
-from affordance_ros.world.change import shows_the_same
 from affordance_ros.world.motion import Motion
 from affordance_ros.world.odometry import Odometry
 from affordance_ros.world.presence import find_presence
@@ -56,9 +55,10 @@ class World:
         self.interactions: tuple[Interaction, ...] = ()
         self.tracks, self.odometry = Tracks(ids), Odometry()
         self.camera_from_map = np.eye(4)
+        self.key_image: SmallFrame | None = None
+        """Of the last key frame that the networks have answered."""
         self._space, self._surfaces, self._motion = SpaceMap(), Surfaces(), Motion()
         self._image: SmallFrame | None = None
-        self._key_image: SmallFrame | None = None
         self._sights: list[Sight | None] = []
         self._carrier: Carrier | None = None
         self._asked: _Asked | None = None
@@ -74,9 +74,13 @@ class World:
         """From now on the camera's frames come turned. Only what is kept in pixels is lost."""
         self.odometry.turn(old_from_new)
         self._motion, self.interactions = Motion(), ()
-        self._carrier = self._image = self._key_image = None
+        self._carrier = self._image = self.key_image = None
         for track in self.tracks.in_view:
-            track.checked_ns = None
+            track.handling.checked_ns = None
+
+    @property
+    def is_being_handled(self) -> bool:
+        return any(track.is_handled for track in self.tracks.in_view)
 
     @property
     def is_at_rest(self) -> bool:
@@ -86,9 +90,6 @@ class World:
         """In place of `update`, for a frame in which no object has changed."""
         self.tracks.hold(frame.stamp_ns)
         self._motion.hold(frame)
-
-    def is_as_at_key_frame(self, image: SmallFrame | None) -> bool:
-        return bool(self._key_image and image and shows_the_same(self._key_image, image))
 
     def locate(self, frame: Frame, image: SmallFrame | None) -> None:
         """`image` is the frame, shrunk."""
@@ -172,7 +173,7 @@ class World:
         asked, sighting = self._asked, findings.sighting
         assert asked
         self._carrier = Carrier(key.frame, sighting) if asked.image else None
-        self._key_image = asked.image
+        self.key_image = asked.image
         self._key_stamp_ns, self.room = key.frame.stamp_ns, findings.room
         for track, look in asked.looks.items():
             track.learn(findings, look)
@@ -196,10 +197,12 @@ class World:
         the camera fall silent. Whether it did for any object."""
         if self._key_stamp_ns < before_ns:
             self.interactions = ()
-        checked = ((track, track.checked_ns) for track in self.tracks.known.values())
-        lapsed = [track for track, at_ns in checked if at_ns is not None and at_ns < before_ns]
-        for track in lapsed:
-            track.checked_ns, track.scores = None, ()
+        records = (track.handling for track in self.tracks.known.values())
+        lapsed = [
+            own for own in records if own.checked_ns is not None and own.checked_ns < before_ns
+        ]
+        for record in lapsed:
+            record.checked_ns, record.scores = None, ()
         return bool(lapsed)
 
     def remembered(self) -> tuple[RememberedObject, ...]:
