@@ -176,3 +176,11 @@ def test_the_self_filter_covers_the_robot_and_little_else(franka):
         mask = franka.filtered(seen.frame, ArmState(joints, camera.world_from_camera)).robot
         assert mask[seen.labels > 0].mean() > 0.99
         assert mask[seen.labels == 0].sum() < 0.1 * mask.sum()
+
+
+def test_only_what_no_posture_reaches_is_beyond_reach(franka):
+    rows = np.random.default_rng(1).uniform(*franka.limits.T, (500, 7))
+    for row in rows:
+        pose = franka.link_pose(dict(zip(franka.joint_names, row, strict=True)))
+        assert not franka.is_beyond_reach(pose[:3, 3], 0)
+    assert franka.is_beyond_reach(np.array([1.3, 0, 0]), 0.05)

@@ -95,7 +95,9 @@ class Arm:
         self._samples = np.random.default_rng(0).uniform(low, high, (SAMPLES, len(low)))
         poses = joint_poses(robot.tree, self._samples, np.eye(4))
         hands = poses[:, last] @ self._chain.last_from_grasp
-        self._sampled = _features(hands)
+        self._sampled = _features(hands, self.driven(self._samples))
+        self._sampled_squares = (self._sampled**2).sum(1)
+        self._first_joint, self._length_m = _stretched(robot, self._chain)
         self.span_m = float(np.linalg.norm(hands[:, :3, 3], axis=1).max())
         """About how far from the root the hand can get."""
         bodies = [last if n in self._fingers else n for n in frames]
@@ -134,6 +136,10 @@ class Arm:
         if not solve(self._robot.tree, self._chain, np.array(base_from_grasp, float), positions):
             return None
         return dict(zip(self.joint_names, self.driven(positions).tolist(), strict=True))
+
+    def is_beyond_reach(self, point: Array, radius_m: float) -> bool:
+        """Whether no posture puts the grasp frame this near to a point of the root's frame."""
+        return math.dist(point, self._first_joint) > self._length_m + radius_m
 
     def mask(self, depth_m: Array, camera: Intrinsics, state: ArmState) -> Array:
         """(height, width) bool: the pixels of the robot, and of what it holds."""
@@ -229,10 +235,9 @@ class Arm:
         """Positions for any of the goals, with its index. Those near `now` come first."""
         yield from self._solved(goals, [(n, now) for n in range(len(goals))], now)
         free = self._chain.free
-        afar = 0.003 * ((self._samples[:, free] - now[free]) ** 2).sum(1)
         seeds = []
-        for n, wanted in enumerate(_features(goals)):
-            costs = afar + ((self._sampled - wanted) ** 2).sum(1)
+        for n, wanted in enumerate(_features(goals, np.tile(now[free], (len(goals), 1)))):
+            costs = self._sampled_squares - 2 * (self._sampled @ wanted)
             for row in np.sort(np.argpartition(costs, SEEDS)[:SEEDS]):
                 seeds.append((n, self.with_driven(now, self._samples[row, free])))
         yield from self._solved(goals, seeds, now)
@@ -265,8 +270,19 @@ def base_pose(state: ArmState) -> Array:
     return pose
 
 
-def _features(poses: Array) -> Array:
-    return np.column_stack([poses[:, :3, 3], 0.2 * poses[:, :3, 2], 0.1 * poses[:, :3, 1]])
+def _features(poses: Array, driven: Array) -> Array:
+    """A good seed for inverse kinematics is near in these: the hand's pose, and the posture."""
+    turns = 0.2 * poses[:, :3, 2], 0.1 * poses[:, :3, 1]
+    return np.column_stack([poses[:, :3, 3], *turns, 0.055 * driven])
+
+
+def _stretched(robot: Description, chain: Chain) -> tuple[Array, float]:
+    """Where the chain's first joint is, and the summed lengths from there to the grasp frame."""
+    tree, joints = robot.tree, chain.joints
+    offsets = np.vstack([tree.placements[joints[1:], :3, 3], chain.last_from_grasp[:3, 3]])
+    strokes_m = np.abs(tree.limits[joints[tree.slides[joints]]]).max(1)
+    length_m = np.linalg.norm(offsets, axis=1).sum() + strokes_m.sum()
+    return tree.placements[joints[0], :3, 3], float(length_m)
 
 
 def _ancestors(robot: Description, n: int) -> list[int]:

@@ -34,7 +34,7 @@ TOUCH_M, NEAR_M = 0.04, 0.12
 BLIND_NEAR_M = 0.25
 """With part of the object out of view, an arm this near may have its hand on that part."""
 WHOLE_SHARE = 0.9
-LEAST_POINTS, LEAST_ARRIVED = 5, 12
+FINGERTIP_POINTS, LEAST_POINTS, LEAST_ARRIVED = 3, 5, 12
 MOVED_SHARE, GONE_SHARE = 0.15, 0.6
 """Of the object's surface in view, the share that the camera now sees through."""
 PATIENCE_NS = 2 * SECOND_NS
@@ -147,7 +147,8 @@ class Follower:
             result = replace(result, segmentation=replace(result.segmentation, bodies=None))
             known = cloud.without(known, is_person)
             measured, gaps_m = known.points[: known.measured], gaps_m[~is_person[: len(gaps_m)]]
-        near_m = NEAR_M if pixels_of(image, shape)[0].mean() > WHOLE_SHARE else BLIND_NEAR_M
+        whole = pixels_of(image, shape)[0].mean() > WHOLE_SHARE
+        near_m = NEAR_M if whole else BLIND_NEAR_M
 
         if item and item.state == "in_use":
             return self._stop("person", final=True)
@@ -178,7 +179,9 @@ class Follower:
             )
         close = transform_points(invert(now_from_then), measured[gaps_m < near_m])
         arrived = planned.scene.are_new(close, gaps_m[gaps_m < near_m])
-        if not self._receives and np.count_nonzero(arrived) >= LEAST_ARRIVED:
+        # Unless the pipeline vouches for the whole object, fingertips are enough.
+        least = LEAST_ARRIVED if whole and item and item.state == "free" else FINGERTIP_POINTS
+        if not self._receives and np.count_nonzero(arrived) >= least:
             return self._stop("touched")
         # The robot's own fingers may count as a body. Any other lasting doubt means trouble.
         in_doubt = item and item.state == "unknown" and not item.segment.near_body

@@ -1,5 +1,6 @@
 """Choosing the object to take, and its grasps that the robot can make."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,10 +10,10 @@ import numpy as np
 
 from affordance_ros.geometry.pinhole import organised_cloud
 from affordance_ros.geometry.planes import as_vector
-from affordance_ros.geometry.rigid import matrix_from_xyzw, pose_matrix
+from affordance_ros.geometry.rigid import matrix_from_xyzw, pose_matrix, transform_points
 from affordance_ros.grasp import Hand
 from affordance_ros.reach import cloud, hulls
-from affordance_ros.reach.arm import Arm
+from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cartesian import points_in_reach
 from affordance_ros.reach.grasp_filter import GraspFilter
 from affordance_ros.reach.order import above, find_relations, in_order, surface_of
@@ -100,6 +101,9 @@ class PickSearch:
             standing = self._plan(item, self.grasp)
         if standing.bounds is None:
             return self._reply(item, standing)
+        if standing.items and self._is_beyond_reach(standing.bounds):
+            removed = (("out_of_reach", len(standing.items)),)
+            return self._reply(item, Grasps((), "out_of_reach", removed, standing.bounds))
         checker = self.filters[item.id] = self._grasp_filter(item, standing.bounds)
         if self.grasp == self.result.request and standing.items:
             # The stream's own grasps are steady, and cost nothing.
@@ -118,6 +122,13 @@ class PickSearch:
         cause = next((own for own in answers if isinstance(own, str)), "low_score")
         grasps = replace(grasps, reason=grasps.reason or cause)
         return self._reply(item, grasps, options[: request.count])
+
+    def _is_beyond_reach(self, box: OrientedBox) -> bool:
+        """This spares a search in which every grasp would fail."""
+        if not (self.arm and self.state):
+            return False
+        center = transform_points(base_pose(self.state), np.array(box.center))
+        return self.arm.is_beyond_reach(center, math.hypot(*box.size_m) / 2)
 
     def _explained(self, item: ObjectResult, pick: Pick) -> Pick:
         """The refusal with what to move first, in its fields and in its message."""

@@ -13,17 +13,27 @@ from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.reach import Arm
-from affordance_ros.reach.cartesian import LIFT_M, shifted, symmetric_turns
+from affordance_ros.reach.cartesian import LIFT_M, points_in_reach, shifted, symmetric_turns
+from affordance_ros.reach.cloud import in_blocks
 from affordance_ros.reach.follower import Follower
-from affordance_ros.reach.hulls import box_hull, depth_in
+from affordance_ros.reach.hulls import box_hull, depth_in, touched
 from affordance_ros.reach.search import SURE_SCORE
 from affordance_ros.simulation.scene import pose as simulation_pose
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import GraspRequest, OrientedBox
 from affordance_ros.types.place import Placement, PlaceRequest
-from affordance_ros.types.reach import ArmState, Load, Motion, PickOption, PickRequest, Progress
+from affordance_ros.types.reach import (
+    ArmState,
+    Load,
+    Motion,
+    Pick,
+    PickOption,
+    PickRequest,
+    Progress,
+)
 
+DESCENT_M = 0.2
 UP = np.array([0, 0, 1.0])
 MAX_DOUBTS = 4
 """Other views are tried before a weak grasp is taken, and each lowers the demand."""
@@ -60,7 +70,7 @@ class PickerClient:
         self._arm, self._picker = arm, Picker(pipeline, arm)
         self._picker.warm_up()
         self._unplaced: set[int] = set()
-        self._doubts = 0
+        self._doubts, self._hemmed_in, self._placeable = 0, False, False
         self.request_ms: list[float] = []
         self.said = ""
         """The last reply's message."""
@@ -83,6 +93,13 @@ class PickerClient:
         if self._unplaced and not pick.options:
             self._unplaced = set()
             return self.pick(workspace)
+        pick = self._from_above_first(pick)
+        if self._hemmed_in and pick.object_id:  # Another object may be easier, and make room.
+            rest = [own for own in request.object_ids or others if own != pick.object_id]
+            other = self._picker.pick(
+                *self._seen, replace(request, object_ids=(*rest,)), self._state
+            )
+            pick = self._from_above_first(other) if other.options else pick
         self._picked, self.said = (self._seen, pick, self._state), pick.message
         for best in pick.options[:1]:
             sure = SURE_IF_OPEN if best.load.spills else SURE_SCORE
@@ -116,6 +133,24 @@ class PickerClient:
             replace(own, box=transform_box(own.box, base), **_moved(own, base, PLACE_POSES))
             for own in found.items
         ]
+
+    def _from_above_first(self, pick: Pick) -> Pick:
+        """As a motion planner would, prefer options to which the arm can come down freely."""
+        arm, paths, state = self._arm, Paths(self._arm), self._state
+        known = in_blocks(points_in_reach(*self._seen, arm, state, 0))
+
+        def is_blocked(option: PickOption) -> bool:
+            assert option.motion
+            way = paths.line(option.motion.approach[0], DESCENT_M * UP)
+            rows = np.array([arm.with_driven(arm.positions(state.joints), row) for row in way])
+            poses = arm.poses(rows, invert(state.base_from_camera))
+            return bool(len(touched(arm.hulls, poses, known, 1)))
+
+        blocked = [*map(is_blocked, pick.options)]
+        self._hemmed_in = bool(blocked) and all(blocked)
+        return replace(
+            pick, options=(*(pick.options[n] for n in np.argsort(blocked, kind="stable")),)
+        )
 
     def _in_camera(self, box: OrientedBox) -> OrientedBox:
         return transform_box(box, invert(self._state.base_from_camera))
