@@ -71,6 +71,9 @@ def ask(finder, scene, text):
         ("the object closest to the bottle", "apple"),
         ("the thing between the box and the bottle", "bowl"),
         ("the knife or the hammer", "knife"),
+        ("the thing behind the knife and between the box and the bottle", "bowl"),
+        ("the apple lying next to the bottle", "apple"),
+        ("the mug with a handle", "mug"),
     ],
 )
 def test_the_right_object_comes_first(finder, table, text, name):
@@ -91,6 +94,7 @@ def test_the_right_object_comes_first(finder, table, text, name):
         ("the apple behind the bottle", "no such apple is behind"),
         ("the apple in the bowl", "no such apple is in"),
         ("the one she is holding", "is held"),
+        ("the apple in front of the bottle and left of the mug", "no such apple is left of"),
     ],
 )
 def test_nothing_fits_and_the_answer_says_why(finder, table, text, why):
@@ -121,6 +125,32 @@ def test_equals_tie_until_a_place_tells_them_apart(finder, mugs):
 
 def test_a_fallen_mug_is_nothing_to_drink_from(finder, mugs):
     assert {*ask(finder, mugs, "something to drink from")} == {"mug", "twin"}
+
+
+def test_a_thing_of_the_wrong_size_does_not_fit_the_name(finder, table):
+    result, names = table
+    [apple] = [item for item in result.objects if names[item.id] == "apple"]
+    huge = replace(apple, segment=replace(apple.segment, points=apple.segment.points * 8))
+    assert finder(replace(result, objects=(apple,)), "the apple").best
+    assert finder(replace(result, objects=(huge,)), "the apple").best is None
+
+
+def test_the_medium_one_and_the_deeper_container(finder, table):
+    result, names = table
+    [bowl] = [item for item in result.objects if names[item.id] == "bowl"]
+    up, points = np.array(result.up), bowl.segment.points
+    heights_m = points @ up + bowl.segment.support.offset_m
+
+    def bowls(*shapes):
+        segments = (replace(bowl.segment, points=own, support=None) for own in shapes)
+        items = (replace(bowl, id=n, segment=own) for n, own in enumerate(segments, 1))
+        return replace(result, objects=tuple(items))
+
+    sizes = bowls(points * 1.2, points * 0.8, points)
+    assert finder(sizes, "the medium-sized bowl").best.object_id == 3
+    flat_and_deep = bowls(points - 0.8 * np.outer(heights_m, up), points)
+    found = finder(flat_and_deep, "something to put soup in")
+    assert (found.best.object_id, found.ambiguous) == (2, False)
 
 
 def test_a_held_object(finder, table):

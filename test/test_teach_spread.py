@@ -10,6 +10,7 @@ from affordance_ros.knowledge import load_knowledge
 from affordance_ros.knowledge.vocabulary import Vocabulary
 from affordance_ros.training import teach
 from affordance_ros.training.features import as_embeddings
+from affordance_ros.training.knowledge.heads import word_embeddings
 
 SHIPPED = load_knowledge()
 REAL = SHIPPED.tensors["memory.name_embeddings"]
@@ -30,6 +31,12 @@ def test_the_first_releases_folder_claims_nothing_unlike_its_mug():
     odd = unit(REAL + 0.3 * unit(knowledge.tensors["head.name"][row, :-1]))
     assert (knowledge.logits("name", odd).argmax(1) == row).sum() > 30
     assert names(knowledge, odd).count("lab_mug") < 10
+
+
+def test_one_prompt_gives_a_new_name_the_embedding_that_training_would():
+    lesson = Vocabulary.model_validate({"objects": {"pipette_rack": {"affordances": []}}})
+    taught = teach.teach(SHIPPED, lesson, Path("lesson.yaml")).tensors["memory.word_embeddings"]
+    assert taught[-1] @ word_embeddings(lesson.objects)[0] > 0.98
 
 
 def test_photographs_for_a_shipped_name_leave_its_other_members_alone(stages, builtin, monkeypatch):

@@ -14,7 +14,7 @@ from affordance_ros.knowledge.zero_shot import zero_shot
 from affordance_ros.types.basic import Array
 
 # Chosen on the `tune` scenes.
-ZERO_SHOT_SHARE = 0.5
+HEAD_POWER, ZERO_SHOT_POWER = 0.6, 0.5
 MEANING_SCALE = 12.0
 LEAST_SUPPORT = 1e-3
 
@@ -40,10 +40,10 @@ class SecondOpinion:
             supports[[thing for phrase in own for thing in things_called(phrase)]] = 1
 
     def __call__(self, embeddings: Array, posteriors: Array) -> Array:
-        """The (objects, names) posteriors, as a geometric mean of the two opinions."""
+        """The (objects, names) posteriors, as a weighted product of the two opinions."""
         by_head = posteriors[:, self._rows]
         by_words = softmax(zero_shot().thing_logits(embeddings)) @ self._supports.T + LEAST_SUPPORT
-        joint = by_head ** (1 - ZERO_SHOT_SHARE) * by_words**ZERO_SHOT_SHARE
+        joint = by_head**HEAD_POWER * by_words**ZERO_SHOT_POWER
         scale = by_head.sum(1) / np.maximum(joint.sum(1), 1e-30)
         checked = posteriors.copy()
         checked[:, self._rows] = joint * scale[:, None]

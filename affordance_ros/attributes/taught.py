@@ -11,12 +11,13 @@ from affordance_ros.knowledge.vocabulary import numbered
 from affordance_ros.types.basic import Array
 
 NEAREST_VIEWS, NEAREST_RIVALS = 3, 5
+# Likeness is the cosine to the nearest taught views, less this share of that to other things.
 RIVAL_SHARE = 0.4
-# At this likeness a taught name may draw level with the best other. Set on the `tune` scenes.
-ALIKE = 0.28
+# Below this likeness a taught name cannot win. Set on the `tune` scenes.
+ALIKE = 0.33
+# Above it the name gains as fast, since the head takes a small or far view for the common kind.
 LOGITS_PER_LIKENESS = 60.0
-# From here on it gains, since the head takes a small or far view for the common kind.
-VERY_ALIKE, GAIN_PER_LIKENESS = 0.33, 25.0
+HOPELESS = 0.1
 
 
 class TaughtNames:
@@ -28,7 +29,7 @@ class TaughtNames:
             return
         memory, labels = tensors["memory.name_embeddings"], tensors["memory.name_labels"]
         self._are_rivals = ~np.isin(labels, self._rows)
-        self._are_views = [labels == row for row in self._rows]
+        self._labels, self._views = labels, [np.flatnonzero(labels == row) for row in self._rows]
         self._mean = memory[self._are_rivals].mean(0)
         self._memory = unit(memory - self._mean)
         # Away from its photographs, a shipped name goes on meaning what it did.
@@ -51,14 +52,16 @@ class TaughtNames:
         for row, change in self._undo.items():
             untaught[:, row] = logits[:, row] + embeddings @ change[:-1] + change[-1]
         limited, best = untaught.copy(), untaught.max(1)
-        for row, views in zip(self._rows, self._are_views, strict=True):
+        near = set(self._labels[(cosines - usual[:, None] > HOPELESS).any(0)].tolist())
+        for row, views in zip(self._rows, self._views, strict=True):
+            if row not in near:  # saves time where hundreds of names were taught
+                continue
             likeness = _mean_of_best(cosines[:, views], NEAREST_VIEWS) - usual
-            most = best + LOGITS_PER_LIKENESS * (likeness - ALIKE)
-            own = logits[:, row] + GAIN_PER_LIKENESS * (likeness - VERY_ALIKE).clip(0)
-            limited[:, row] = np.maximum(untaught[:, row], np.minimum(own, most))
+            gain = LOGITS_PER_LIKENESS * (likeness - ALIKE)
+            own = np.minimum(logits[:, row] + gain.clip(0), best + gain)
+            limited[:, row] = np.maximum(untaught[:, row], own)
         return limited
 
 
 def _mean_of_best(cosines: Array, count: int) -> Array:
-    """0 if there are none, as for `photos` that were written into a folder by hand."""
-    return np.sort(cosines, axis=1)[:, -count:].sum(1) / max(min(count, cosines.shape[1]), 1)
+    return np.sort(cosines, axis=1)[:, -count:].mean(1)

@@ -4,6 +4,7 @@ The encoder allows for the lighting but also sees the neighbours; the pixels do 
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -46,23 +47,25 @@ MARGIN_WEIGHT, ABOVE_MEAN_WEIGHT, PIXEL_WEIGHT = 0.76, 0.68, 1.2
 HUE_BIAS, GRAY_BIAS, MATERIAL_BIAS = 2.2, 4.0, 2.0
 
 
-def has_looks(candidates: Sequence[Candidate], embeddings: Array, looks: list[str]) -> list[Array]:
-    """For each colour or material, each object's probability. They are no rivals of each other."""
-    all_logits = TEXT_SCALE * (embeddings - zero_shot().mean_photograph) @ load_words().looks.T
-    logits = dict(zip((*COLORS, *MATERIALS), all_logits.T, strict=True))
-    pixels = [own.colors for own in candidates if own.colors is not None]
-    has_pixels = len(pixels) == len(candidates) and all(map(len, pixels))
-    shares = _shares(pixels) if has_pixels and {*looks} & {*PIXEL_COLORS} else {}
+class ColorMatcher:
+    def __init__(self, items: Sequence[Candidate], embeddings: Array) -> None:
+        self._items, self._embeddings = items, embeddings
 
-    def log_odds(look: str) -> Array:
-        group = [n for n in (COLORS if look in COLORS else MATERIALS) if n not in SHADES]
-        rivals = [look, *(name for name in group if name not in looks)]
+    def __call__(self, look: str, asked: Sequence[str]) -> Array:
+        """Each object's probability. The other colours that were `asked` for are no rivals."""
+        return sigmoid(self._log_odds(look, asked))
+
+    def _log_odds(self, look: str, asked: Sequence[str]) -> Array:
+        logits = self._logits
+        group = [name for name in (COLORS if look in COLORS else MATERIALS) if name not in SHADES]
+        rivals = [look, *(name for name in group if name not in asked)]
         margin = logits[look] - np.max([logits[name] for name in rivals], axis=0)
-        if look in SHADES and has_pixels:
-            levels = np.array([np.median(np.max(own, axis=1)) / 255 for own in pixels])
+        if look in SHADES and self._pixels:
+            levels = np.array([np.median(np.max(own, axis=1)) / 255 for own in self._pixels])
             return (levels - 0.5) * (12 if look == "light" else -12)
-        if look not in shares:
+        if look not in PIXEL_COLORS or not self._pixels:
             return margin + MATERIAL_BIAS
+        shares = self._shares
         commonest = np.max([shares[name] for name in rivals if name in shares], axis=0)
         return (
             MARGIN_WEIGHT * margin
@@ -71,10 +74,24 @@ def has_looks(candidates: Sequence[Candidate], embeddings: Array, looks: list[st
             + (HUE_BIAS if look in HUES else GRAY_BIAS)
         )
 
-    return [sigmoid(log_odds(look)) for look in looks]
+    @cached_property
+    def _logits(self) -> dict[str, Array]:
+        centred = self._embeddings - zero_shot().mean_photograph
+        logits = TEXT_SCALE * (load_words().looks @ centred.T)
+        return dict(zip((*COLORS, *MATERIALS), logits, strict=True))
+
+    @cached_property
+    def _pixels(self) -> list[Array]:
+        """Empty unless every object has some."""
+        pixels = [own.colors for own in self._items if own.colors is not None and len(own.colors)]
+        return pixels if len(pixels) == len(self._items) else []
+
+    @cached_property
+    def _shares(self) -> dict[str, Array]:
+        return _color_shares(self._pixels)
 
 
-def _shares(pixels: list[Array]) -> dict[str, Array]:
+def _color_shares(pixels: list[Array]) -> dict[str, Array]:
     """For each colour, the share of each object's pixels that could be called so."""
     hsv = cv2.cvtColor(np.concatenate(pixels)[None].astype(np.float32) / 255, cv2.COLOR_RGB2HSV)
     hue, saturation, value = hsv[0].T.copy()

@@ -9,6 +9,7 @@ import numpy as np
 
 from affordance_ros.encode.text import TextEncoder
 from affordance_ros.errors import AffordanceError
+from affordance_ros.find.colors import ColorMatcher
 from affordance_ros.find.grammar import parse
 from affordance_ros.find.layout import Candidate, Layout, view_axes
 from affordance_ros.find.names import CACHED, Meanings, NameMatcher
@@ -66,7 +67,8 @@ class Finder:
         if not items:
             return None
         layout = Layout(items, axes)
-        return Scorer(layout, NameMatcher(layout, self._meanings), self._serving, seen)
+        names = NameMatcher(layout, self._meanings)
+        return Scorer(layout, names, ColorMatcher(items, names.embeddings), self._serving, seen)
 
     def _options(self, text: str, given: set[str]) -> tuple[Query, ...]:
         if not isinstance(text, str):

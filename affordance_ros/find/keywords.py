@@ -34,6 +34,7 @@ COMPOUNDS = (
     r"|all purpose|to go(?= (?:coffee )?(?:cup|mug|box))|(?:over|in|on) ear|first aid|white board"
     r"|bottle top|side cutter|cold medicine|(?:green|black|red) bean|(?:brown|white) (?:rice|bread)"
     r"|(?:dark|white) chocolate|light switch|pick up truck|(?:toilet|sand|kitchen) paper"
+    r"|door stop|stop watch|side plate|place mat|(?:eye|cough) drop|straight edge|pour over"
 )
 
 _MANNER = "gently|carefully|slowly|quickly|safely"

@@ -34,8 +34,9 @@ UNSEEN_LOGIT = -50.0
 RIVAL_WEIGHT = 0.25
 # "The leftmost can" says that there are several, and they often look like the surest one.
 TWIN_WEIGHT, TWIN_COSINE = 5.0, 0.2
-# A detail fits if it brings the words nearer to the picture by this many logits.
-DETAIL_GAIN, DETAIL_WEIGHT = 0.3, 2.0
+# More words fit any picture a little worse. A detail is there if it costs less than this many
+# logits, which on the `tune` scenes accepts 88 % of true details and 22 % of false ones.
+DETAIL_COST, DETAIL_WEIGHT = 1.0, 0.8
 
 
 class Cues(NamedTuple):
@@ -180,8 +181,7 @@ class NameMatcher:
     def shows(self, name: str, detail: str) -> Array:
         without, detailed = map(self._meanings.embed, (name, f"{name} {detail}"))
         gain = TEXT_SCALE * (self.embeddings @ (detailed - without))
-        logits = DETAIL_WEIGHT * (gain - DETAIL_GAIN) + RIVAL_WEIGHT * (gain - gain.max())
-        return sigmoid(logits) * self.looked_at
+        return sigmoid(DETAIL_WEIGHT * (gain + DETAIL_COST)) * self.looked_at
 
     def _logits(self, meaning: Meaning) -> Array:
         return np.array(WEIGHTS) @ np.array(self._cues(meaning)) + BIAS

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from affordance_ros.find import spatial
-from affordance_ros.find.colors import has_looks
+from affordance_ros.find.colors import ColorMatcher
 from affordance_ros.find.conditions import meets
 from affordance_ros.find.layout import Candidate, Layout
 from affordance_ros.find.names import NameMatcher
@@ -22,6 +22,8 @@ TIE_SHARE = 0.85
 MAY_BE_EXCLUDED = 0.05
 SURE_SHARE = 0.5
 USE_FITS = 0.3
+DEPTH_WEIGHT = 2.0
+"""A container that is a quarter as deep as it is wide holds things in full."""
 BETWEEN_SHARE = 0.4
 MAX_ANCHORS = 4
 # A doubtful name is likelier for an object that has the colour asked for.
@@ -70,6 +72,7 @@ class Scores:
 class Scorer:
     layout: Layout
     names: NameMatcher
+    colors: ColorMatcher
     serving: Callable[[str], Serving | None]
     in_view: "Scorer | None" = None
     """For remembered objects: where the other object of a relation is looked for first."""
@@ -78,7 +81,7 @@ class Scorer:
         names, kind = self.names, query.name or "thing"
         start = np.ones(len(self.layout.items)) if among is None else among
         scores = Scores(start, start)
-        looks = has_looks(self.layout.items, names.embeddings, query.looks) if query.looks else []
+        looks = [self.colors(look, query.looks) for look in query.looks]
         if query.name:
             by_color = COLOR_LOGIT * np.prod(looks, axis=0) if looks else 0.0
             fits = names.called(query.name, by_color, several=bool(query.orders or query.relations))
@@ -119,6 +122,9 @@ class Scorer:
                 fit = float(np.interp(use.score, (0, USE_FITS, 1), (0, FITS, 1)))
                 if serving.things and not serving.tools:  # "to drink" is a drink before a cup
                     fit = min(fit, (fit + FITS) / 2)
+                if use.label == "contain":  # and a bowl holds more than a plate
+                    length_m, _, height_m = self.layout.sizes_m[row]
+                    fit = min(fit, FITS + DEPTH_WEIGHT * height_m / max(length_m, 1e-3))
                 if fit >= FITS and not use.active:
                     failure += f"; {_title(item)}: {use.explanation}"
                 elif use.active and fit > fits[row]:

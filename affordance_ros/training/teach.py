@@ -5,9 +5,11 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from affordance_ros.camera.pictures import SUFFIXES
-from affordance_ros.geometry.vectors import softmax
+from affordance_ros.encode.crops import fit
+from affordance_ros.geometry.vectors import softmax, unit
 from affordance_ros.knowledge.store import Knowledge
 from affordance_ros.knowledge.uses import merged_uses
 from affordance_ros.knowledge.vocabulary import (
@@ -18,8 +20,12 @@ from affordance_ros.knowledge.vocabulary import (
     ObjectEntry,
     Vocabulary,
     numbered,
+    phrases,
+    spoken,
 )
-from affordance_ros.training.features import embed_photos
+from affordance_ros.knowledge.word_embeddings import PROMPT, load_words
+from affordance_ros.training.datasets import read_rgb
+from affordance_ros.training.features import distort, embed_images, embed_words
 from affordance_ros.training.knowledge.heads import ROOM_PROMPTS, name_covariance, word_embeddings
 from affordance_ros.training.knowledge.linear import fit_head, head_from_words
 from affordance_ros.training.knowledge.reasoning import fit_tree
@@ -27,7 +33,8 @@ from affordance_ros.types.basic import Array
 from affordance_ros.yaml_file import Location, mistake_in
 
 MAX_PHOTOS = 200
-VIEWS = 6
+VIEWS = 3
+"""Each photograph is encoded as it is and twice distorted. More views are no more accurate."""
 NEVER_GUESSED = ("body_part", "fixture")
 TAUGHT_VARIANCE = 1e4
 # A few photographs understate how an object can look; this many logits cover its other views.
@@ -65,7 +72,7 @@ def _teach_objects(
     for name in lesson.keys() - new.keys():
         objects[name] = objects[name].model_copy(update=lesson[name].model_dump(exclude_unset=True))
     if new:
-        words, known = word_embeddings(new), tensors["memory.word_embeddings"]
+        words, known = _name_embeddings(base, new), tensors["memory.word_embeddings"]
         tensors["head.name"] = np.vstack([tensors["head.name"], _name_rows(base, words)])
         tensors["memory.word_embeddings"] = np.vstack([known, words])
         # Without photographs, the words are moved to where photographs lie.
@@ -111,6 +118,27 @@ def _with_up(entry: ObjectEntry, habitats: Mapping[str, Habitat]) -> ObjectEntry
     return entry.model_copy(update={"traits": (*entry.traits, "has_up")})
 
 
+def _name_embeddings(base: Knowledge, entries: Mapping[str, ObjectEntry]) -> Array:
+    """Like `word_embeddings` in half the time: one prompt, moved by what the others usually add.
+
+    Each phrase is cached on its own, so teaching an edited lesson encodes only what is new.
+    """
+    listed = load_words().by_word
+    known = zip(
+        base.vocabulary.objects.items(), base.tensors["memory.word_embeddings"], strict=True
+    )
+    shifts = [
+        vector - listed[spoken(name)]
+        for (name, entry), vector in known
+        if spoken(name) in listed and not entry.words
+    ]
+    means = [
+        np.mean([embed_words([phrase], (PROMPT,))[0] for phrase in phrases(name, entry)], axis=0)
+        for name, entry in tqdm(entries.items(), "Words", leave=False, disable=None)
+    ]
+    return unit(np.array(means) + np.mean(shifts, axis=0))
+
+
 def _name_rows(base: Knowledge, words: Array) -> Array:
     """A new name's zero-shot row, corrected as training corrected the names that are like it."""
     known = base.tensors["memory.word_embeddings"]
@@ -140,11 +168,14 @@ def _embed(lesson: Vocabulary, section: str, file: Path) -> dict[str, Array]:
         name: _photo_paths(entry.photos, file, (section, name, "photos"))
         for name, entry in getattr(lesson, section).items()
     }
-    return {
-        name: np.vstack([embed_photos(own, view) for view in range(VIEWS)])
-        for name, own in paths.items()
-        if own
-    }
+    taught = [name for name, own in paths.items() if own]
+    progress = tqdm(taught, "Photographs", leave=False, disable=None)
+    return {name: _embed_views(paths[name]) for name in progress}
+
+
+def _embed_views(paths: Sequence[Path]) -> Array:
+    crops, random = [fit(read_rgb(path)) for path in paths], np.random.default_rng(0)
+    return embed_images(crops + [distort(crop, random) for crop in crops * (VIEWS - 1)])
 
 
 def _photo_paths(listed: Sequence[str], file: Path, location: Location) -> list[Path]:
