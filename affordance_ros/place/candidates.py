@@ -21,8 +21,6 @@ ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 DROP_M = 0.003
 """The load is let go this far above the floor, so that it is never pressed into it."""
 FLAT_M, FLAT_PER_M2 = 0.006, 0.004
-NEARBY_M = 0.7
-"""Of several surfaces, those that are further from the camera, such as the ground, come later."""
 ROOMY_M = 0.03
 APART_CELLS = 4
 MAX_CANDIDATES = 600
@@ -50,12 +48,13 @@ def candidate_poses(
     scores, rests_m = (np.array([own[column] for own in maps] * 2) for column in (0, 1))
     if arm:
         scores *= _suits_arm(area, request.load.box, *arm)
+    turns = [_turned(area, angle) for angle in ANGLES]
     for count in range(MAX_CANDIDATES):
         n, i, j = map(int, np.unravel_index(scores.argmax(), scores.shape))
         if not (score := round(float(scores[n, i, j]), 4)):
             return
         pose = np.eye(4)
-        pose[:3, :3] = _turned(area, ANGLES[n])
+        pose[:3, :3] = turns[n]
         height_m = rests_m[n, i, j] + DROP_M + request.load.box.size_m[2] / 2
         pose[:3, 3] = area.centres[i, j] + height_m * area.floor.axes[2]
         yield pose, score
@@ -122,7 +121,6 @@ def _for_angle(
     else:
         room_m = cv2.distanceTransform(fits.view(np.uint8), cv2.DIST_L2, 3) * CELL_M
         merit *= (1 - 0.3 * off.sum(-1)) * (0.7 + 0.3 * np.minimum(room_m / ROOMY_M, 1))
-        merit *= NEARBY_M / max(np.linalg.norm(area.centres, axis=-1).min(), NEARBY_M)
     seen = fits & all_under(area.seen)
     away = seen & all_under(~area.near_person)
     removed["no_room"] += int(np.count_nonzero(area.allowed & ~fits))

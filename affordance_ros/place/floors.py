@@ -38,6 +38,11 @@ class Floor:
     owner: int = 0
     """The id of the object whose floor it is, such as a tray."""
 
+    def distance_m(self, point: Array) -> float:
+        """To the rectangle round its outline."""
+        outline, own = self.outline @ self.axes.T, self.axes @ point
+        return float(np.linalg.norm(own - own.clip(outline.min(0), outline.max(0))))
+
 
 def floors_for(request: PlaceRequest, result: Result, known: Points) -> list[Floor]:
     if request.inside_id:

@@ -16,7 +16,7 @@ from affordance_ros.place.candidates import ROOMY_M, ArmPlace, candidate_poses
 from affordance_ros.place.floors import CELL_M, Floor, floors_for, is_hollow
 from affordance_ros.place.height_map import HeightMap
 from affordance_ros.reach import cloud, hulls
-from affordance_ros.reach.arm import Arm
+from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cartesian import (
     CAUSES,
     HAND_STEP_M,
@@ -82,7 +82,9 @@ def find_placements(
     state: ArmState | None,
 ) -> Placements:
     removed, items = Counter[str](), list[Placement]()
-    for floor in floors_for(request, result, known):
+    # The nearest floor comes first, and the others only fill the reply.
+    eye = invert(base_pose(state))[:3, 3] if arm and state else np.zeros(3)
+    for floor in sorted(floors_for(request, result, known), key=lambda own: own.distance_m(eye)):
         if refusal := _refusal(floor, result, known):
             return Placements((), refusal, f"no placement: {MESSAGES[refusal]}")
         own = _for_floor(known, floor, image)
@@ -92,14 +94,15 @@ def find_placements(
         checker = CartesianMoves(cloud.in_blocks(own), hand, arm, state)
         for gap_m in GAPS_M:
             causes = Counter[str]()
-            if found := [
-                *islice(_placements(area, request, checker, gap_m, causes), request.count)
-            ]:
+            found = [*islice(_placements(area, request, checker, gap_m, causes), request.count)]
+            if found or items:
                 break
         items, removed = items + found, removed + causes
+        if len(items) >= request.count:
+            break
     counts = tuple((name, removed[name]) for name in FILTERS if removed[name])
     if items:
-        best = tuple(sorted(items, key=lambda item: -item.score)[: request.count])
+        best = tuple(items[: request.count])
         return Placements(best, None, f"{len(best)} placements", counts)
     reason = counts[-1][0] if counts else "no_surface"
     return Placements((), reason, f"no placement: {MESSAGES[reason]}", counts)
