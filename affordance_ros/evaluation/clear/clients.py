@@ -13,7 +13,13 @@ from affordance_ros.geometry.rigid import invert, pose_matrix
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.pipeline.picking import Picker
 from affordance_ros.reach import Arm
-from affordance_ros.reach.cartesian import LIFT_M, points_in_reach, shifted, symmetric_turns
+from affordance_ros.reach.cartesian import (
+    ARM_STEP_M,
+    LIFT_M,
+    points_in_reach,
+    shifted,
+    symmetric_turns,
+)
 from affordance_ros.reach.cloud import in_blocks
 from affordance_ros.reach.follower import Follower
 from affordance_ros.reach.hulls import box_hull, depth_in, touched
@@ -144,7 +150,9 @@ class PickerClient:
             way = paths.line(option.motion.approach[0], DESCENT_M * UP)
             rows = np.array([arm.with_driven(arm.positions(state.joints), row) for row in way])
             poses = arm.poses(rows, invert(state.base_from_camera))
-            return bool(len(touched(arm.hulls, poses, known, 1)))
+            return len(way) <= DESCENT_M / ARM_STEP_M or bool(
+                len(touched(arm.hulls, poses, known, 1))
+            )
 
         blocked = [*map(is_blocked, pick.options)]
         self._hemmed_in = bool(blocked) and all(blocked)
