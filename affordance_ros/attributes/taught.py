@@ -1,6 +1,7 @@
 """Keeping a name that was taught by photographs to the things that look like them.
 
-A linear head cannot: it has seen few things that are not the taught one, so its row wins far away.
+A linear head cannot do that. It has seen few counter-examples, so a taught name would also win on
+things that are quite unlike its photographs.
 """
 
 import numpy as np
@@ -15,9 +16,9 @@ NEAREST_VIEWS, NEAREST_RIVALS = 3, 5
 RIVAL_SHARE = 0.4
 # Below this likeness a taught name cannot win. Set on the `tune` scenes.
 ALIKE = 0.33
-# Above it the name gains as fast, since the head takes a small or far view for the common kind.
+# Above it the name gains logits, since the head often prefers `can` for a far view of a taught can.
 LOGITS_PER_LIKENESS = 60.0
-HOPELESS = 0.1
+FAR_FROM_ALIKE = 0.1
 
 
 class TaughtNames:
@@ -32,7 +33,7 @@ class TaughtNames:
         self._labels, self._views = labels, [np.flatnonzero(labels == row) for row in self._rows]
         self._mean = memory[self._are_rivals].mean(0)
         self._memory = unit(memory - self._mean)
-        # Away from its photographs, a shipped name goes on meaning what it did.
+        # A shipped name that was given photographs keeps its old logit on things unlike them.
         shipped = load_knowledge()
         rows = numbered(shipped.vocabulary.objects)
         self._undo = {
@@ -52,7 +53,7 @@ class TaughtNames:
         for row, change in self._undo.items():
             untaught[:, row] = logits[:, row] + embeddings @ change[:-1] + change[-1]
         limited, best = untaught.copy(), untaught.max(1)
-        near = set(self._labels[(cosines - usual[:, None] > HOPELESS).any(0)].tolist())
+        near = set(self._labels[(cosines - usual[:, None] > FAR_FROM_ALIKE).any(0)].tolist())
         for row, views in zip(self._rows, self._views, strict=True):
             if row not in near:  # saves time where hundreds of names were taught
                 continue

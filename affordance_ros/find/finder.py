@@ -47,6 +47,7 @@ class Finder:
         in_camera = result.segmentation.up
         if result.up and in_camera and math.dist(result.up, in_camera) > 1e-3:
             raise AffordanceError("left and right are the camera's; find before changing the frame")
+        # Names that came with the user's own masks have a score of 1.
         given = {own.identity.name.label for own in result.objects if own.identity.name.score == 1}
         options = self._options(text, given)
         axes = view_axes(result.up)
@@ -110,9 +111,11 @@ def _answer(
                 why += f"; last seen {item.age_s:.0f} s ago"
             matches.append(Match(item.id, score, why, in_view))
     matches.sort(key=lambda match: (-match.score, match.object_id))
-    leads = [match.score - FITS for match in matches]
+    margins = [match.score - FITS for match in matches]
     tied = tuple(
-        m.object_id for m, lead in zip(matches, leads, strict=True) if lead >= TIE_SHARE * leads[0]
+        match.object_id
+        for match, margin in zip(matches, margins, strict=True)
+        if margin >= TIE_SHARE * margins[0]
     )
     failure = ", and ".join(scores.failure for scores in by_option)
     if waiting := int((~scorer.names.looked_at).sum()):

@@ -120,7 +120,7 @@ class Scorer:
         for row, item in enumerate(items):
             for use in filter(None, map(item.identity.affordance.use, serving.uses)):
                 fit = float(np.interp(use.score, (0, USE_FITS, 1), (0, FITS, 1)))
-                if serving.things and not serving.tools:  # "to drink" is a drink before a cup
+                if serving.things and not serving.tools:  # for "to drink", prefer juice to a cup
                     fit = min(fit, (fit + FITS) / 2)
                 if use.label == "contain":  # and a bowl holds more than a plate
                     length_m, _, height_m = self.layout.sizes_m[row]
@@ -214,7 +214,7 @@ def _pick(scores: Scores, said: str, keys: Array, rank: int) -> None:
     if len(fitting) == 1 and not rank:
         chosen[fitting] = 1
     elif rank < (known := np.isfinite(keys)).sum():
-        # A doubtful one does not take the place of a sure one.
+        # The extreme is taken among the sure ones, so a doubtful can is not `the leftmost`.
         sure = scores.product[fitting] >= SURE_SHARE * scores.product[fitting][known].max()
         ranked = np.sort(keys[known & sure] if (known & sure).sum() > rank else keys[known])
         chosen[fitting] = np.abs(keys - ranked[rank]) <= 1

@@ -13,18 +13,18 @@ from affordance_ros.knowledge.vocabulary import (
 )
 from affordance_ros.yaml_file import Schema, read_untyped, read_yaml
 
-MOST_PEERS = 0.7
+PEER_SHARE = 0.7
 
 
-class UseBook(Schema):
+class UsesFile(Schema):
     version: int
     habitats: dict[Name, Habitat]
     uses: dict[Name, UseEntry]
 
 
 @cache
-def shipped_uses() -> UseBook:
-    return read_yaml(USES_FILE, UseBook)
+def shipped_uses() -> UsesFile:
+    return read_yaml(USES_FILE, UsesFile)
 
 
 def all_uses(vocabulary: Vocabulary) -> dict[str, UseEntry]:
@@ -40,7 +40,7 @@ def all_uses(vocabulary: Vocabulary) -> dict[str, UseEntry]:
         for name, entry in objects.items()
     }
     for name in objects.keys() - _shipped_objects():
-        has[name] = has[name] or _as_peers(objects[name], objects, has)
+        has[name] = has[name] or _uses_of_peers(objects[name], objects, has)
 
     def applies(label: str, use: UseEntry, name: str) -> bool:
         entry = objects[name]
@@ -55,7 +55,7 @@ def all_uses(vocabulary: Vocabulary) -> dict[str, UseEntry]:
 
 
 def merged_uses(known: dict[str, UseEntry], new: dict[str, UseEntry]) -> dict[str, UseEntry]:
-    """A known use keeps the fields that the new entry leaves out, and its lists grow."""
+    """A new entry for a known use adds to its lists, and replaces only the fields that it sets."""
     uses = dict(known)
     for label, entry in new.items():
         old, fields = uses.get(label, entry), entry.model_dump(exclude_unset=True)
@@ -65,7 +65,7 @@ def merged_uses(known: dict[str, UseEntry], new: dict[str, UseEntry]) -> dict[st
     return uses
 
 
-def _as_peers(
+def _uses_of_peers(
     entry: ObjectEntry, objects: dict[str, ObjectEntry], has: dict[str, set[str]]
 ) -> set[str]:
     """A taught object without uses has those of most shipped objects that are described alike."""
@@ -77,7 +77,7 @@ def _as_peers(
     return {
         use
         for use in set().union(*peers)
-        if sum(use in own for own in peers) > max(MOST_PEERS * len(peers), 1)
+        if sum(use in own for own in peers) > max(PEER_SHARE * len(peers), 1)
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from affordance_ros.knowledge.vocabulary import ATTRIBUTES, Vocabulary, numbered
 from affordance_ros.types.basic import Array
 
-# Things turn up in any room. This share of every room edge is even, so a room is never a veto.
+# Things turn up in any room. This share of the weight goes to all rooms alike, so none is a veto.
 ANYWHERE = 0.6
 UNSEEN_EDGE_COUNT = 0.1
 

@@ -7,15 +7,15 @@ from affordance_ros.types.semantics import Identity, Parts, Scored, Use
 CONTAIN = "contain"
 OPENING_SHARE, WORKING_END_SHARE = 0.1, 0.3
 SEEN_ODDS, UNSEEN_ODDS = 10.0, 0.2
-"""In real scenes, four open things in five show an opening, and hardly any other does."""
+"""Likelihood ratios. In real scenes four open things in five show an opening, and few others do."""
 LID_OFF = 0.1
 """The chance that a jar, a box or another container that is usually closed is open."""
 
 
 def with_seen_opening(identity: Identity, parts: Parts | None, threshold: float) -> Identity:
-    """The uses that need an opening follow what is seen.
+    """Rescore the uses that need an opening by whether one is seen.
 
-    The trait `open` keeps a hand from spilling it, so that falls only for what is plainly a tool.
+    The trait `open` makes the hand keep an object level, so it is lowered only for a clear tool.
     """
     affordance = identity.affordance
     listed = affordance.use(CONTAIN)

@@ -29,12 +29,13 @@ class Reasoner:
         self._names = tuple(vocabulary.objects)
         self._graph = AttributeGraph(vocabulary)
         self._find_uses = UseFinder(vocabulary)
-        self._uses = np.array(
+        self._main_affordances = np.array(
             [[entry.affordances[:1] == (a,) for a in vocabulary.affordances] for entry in entries],
             np.float32,
         )
+        self._has_affordance = self._main_affordances.sum(1)
         self._traits = np.array([[t in entry.traits for t in TRAITS] for entry in entries])
-        self._open = self._traits[:, TRAITS.index("open")] * self._uses.sum(1)
+        self._open = self._traits[:, TRAITS.index("open")] * self._has_affordance
 
     def __call__(
         self, attributes: Sequence[Attributes], room: Array | None, config: Config
@@ -61,11 +62,11 @@ class Reasoner:
         )
         by_graph = self._graph.scores(three[0], three[1], three[2], rooms)
         by_tree = tree_scores(self._knowledge.tensors, np.hstack([*three, rooms]))
-        return np.log(np.stack([name @ self._uses, by_graph, by_tree], axis=-1) + FLOOR)
+        return np.log(np.stack([name @ self._main_affordances, by_graph, by_tree], axis=-1) + FLOOR)
 
     def _identify(self, own: Attributes, rooms: Array, scores: Array, threshold: float) -> Identity:
-        # Hands and furniture have no affordance, and their share of the name counts against all.
-        scores = scores * min(1.0, float(own.name @ self._uses.sum(1)))
+        # Hands and furniture have no affordance, so their probability lowers every score.
+        scores = scores * min(1.0, float(own.name @ self._has_affordance))
         traits = (own.name @ self._traits).clip(0, 1)
         use, name, remark = self._decide(own.name, scores, threshold)
         uses, nearest = self._vocabulary.affordances, int(scores.argmax()) if use is None else use
@@ -76,8 +77,11 @@ class Reasoner:
         ]
         likely_traits = tuple(map(Scored, TRAITS, traits.tolist()))
         # Hands, furniture and background keep their names, by which they are left out.
-        if named.score < threshold and self._uses[name].any():
-            named, steps = Scored(UNKNOWN, named.score), self._as_seen(own, seen, likely_traits)
+        if named.score < threshold and self._has_affordance[name]:
+            named, steps = (
+                Scored(UNKNOWN, named.score),
+                self._unknown_steps(own, seen, likely_traits),
+            )
         else:
             path = self._graph.heaviest_path(nearest, own.shape, own.texture, own.category, rooms)
             steps = [_step(*node) for node in path if node[1] >= WORTH_NAMING]
@@ -92,7 +96,7 @@ class Reasoner:
         shape, texture, category = seen
         return Identity(named, affordance, shape, texture, category, likely_traits)
 
-    def _as_seen(
+    def _unknown_steps(
         self, own: Attributes, seen: Sequence[Scored], traits: Sequence[Scored]
     ) -> list[str]:
         """The explanation's steps for an object that no name is likely enough for."""
@@ -109,11 +113,11 @@ class Reasoner:
         # Missing an open container spills it, which costs more than the opposite mistake.
         if open_names.sum() >= POSSIBLE_TRAIT:
             name = int(open_names.argmax())
-            use = int(self._uses[name].argmax())
+            use = int(self._main_affordances[name].argmax())
             if use != best or not sure:
                 return use, name, "may be an open container: "
         if sure:
-            return best, int((names * self._uses[:, best]).argmax()), ""
+            return best, int((names * self._main_affordances[:, best]).argmax()), ""
         return None, int(names.argmax()), f"no affordance reaches {threshold:g}; nearest: "
 
 
