@@ -12,14 +12,15 @@ from test_segment_objects import SEGMENTER, assert_all_found, block, index_of
 from affordance_ros import AffordanceError, Config
 from affordance_ros.evaluation.reaches import reach_scene
 from affordance_ros.evaluation.segment.osd import overlap_scores
-from affordance_ros.outline import Outliner
+from affordance_ros.outline import Outliner, doubt, selection
+from affordance_ros.outline.cues import view_depth
 from affordance_ros.outline.outliner import WEIGHTS
 from affordance_ros.outline.sam import MASK_PX, SAM_MODEL, SIDE_PX
 from affordance_ros.outline.sam_network import ImageEncoder, load_sam
 from affordance_ros.runtime import Runtime, model_folder
 from affordance_ros.segment import Segmenter, merging
-from affordance_ros.segment.drawn import measure_looks
 from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.outlines import measure_looks
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain, tube
 from affordance_ros.simulation.render import look_at, render
@@ -66,6 +67,39 @@ def packed(count=9):
 
 def test_an_ordinary_table_does_not_pay_for_sam(stages, builtin):
     assert outline(stages, builtin.frame) is None
+
+
+def lone_card():
+    """Too flat for depth, and plain."""
+    card = block("card", (0.06, 0.1, 0.001), (0, 0, 0), (30, 60, 190), 20)
+    return render(empty_table().add(card), noise_seed=0)
+
+
+def test_a_lone_thing_that_depth_misses_is_outlined_without_sam(stages, monkeypatch):
+    monkeypatch.delattr(stages.outline, "sam")
+    view = lone_card()
+    assert SEGMENTER(view.frame, (), CONFIG).segments == ()
+    assert_all_found(find(stages, view.frame), view)
+
+
+def test_a_lone_thing_is_not_lost_when_no_mask_of_sams_fits(stages, monkeypatch):
+    monkeypatch.setattr(doubt, "LEAST_MEASURED", 2)  # so that SAM is asked
+    monkeypatch.setattr(selection, "LEAST_SCORE", 2)
+    view = lone_card()
+    assert_all_found(find(stages, view.frame), view)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.18, 0.22, 0.26, 0.35])
+def test_an_outlined_thing_has_a_position_however_little_depth_it_has(share):
+    view = render(empty_table().add(rest("b", shapes.bottle(), (0, 0), 90, 90)))
+    rows = np.arange(480)[:, None].repeat(640, 1)
+    blind = (view.labels > 0) & (rows > np.quantile(rows[view.labels > 0], share))
+    frame = replace(view.frame, depth_m=np.where(blind, np.nan, view.frame.depth_m))
+    nothing = np.zeros((240, 320), bool)
+    depth = view_depth(frame, SEGMENTER(frame, (), CONFIG), None, 2.0)
+    outlines = selection.make_outlines(view.labels[::2, ::2], 1, (), nothing, nothing, depth)
+    (bottle,) = SEGMENTER(frame, (), CONFIG, None, outlines).segments
+    assert bottle.position is not None
 
 
 def test_boxes_packed_flush_are_apart_and_are_no_table(stages):

@@ -12,10 +12,11 @@ from affordance_ros.config import Config
 from affordance_ros.evaluation.segment.osd import overlap_scores
 from affordance_ros.geometry.pinhole import organised_cloud, project
 from affordance_ros.geometry.planes import level_axes
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.segment import Segmenter
 from affordance_ros.segment.grid import make_grid
-from affordance_ros.segment.layout import lay_out
-from affordance_ros.segment.merging import WEIGHTS, Perceptron, judge_borders, merge_patches
+from affordance_ros.segment.merging import WEIGHTS, merge_patches, score_borders
+from affordance_ros.segment.oversegmentation import oversegment
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain, tube
 from affordance_ros.simulation.render import look_at, render
@@ -162,17 +163,19 @@ def test_shelves_each_carry_their_own():
         assert support.offset_m == pytest.approx(0.62 - board_m, abs=0.015)
 
 
-def test_kept_verdicts_equal_fresh_ones():
-    networks = Perceptron(load_file(WEIGHTS), "same", "same_alike")
+def test_kept_scores_equal_fresh_ones():
+    networks = [
+        Perceptron.from_state_dict(load_file(WEIGHTS), own) for own in ("same.", "same_alike.")
+    ]
     kept = []
 
-    def judge(graph, _):
+    def score(graph, _):
         kept.append(np.isfinite(graph.logits).sum())
-        fresh = judge_borders(graph._replace(logits=np.full_like(graph.logits, np.nan)), networks)
-        assert judge_borders(graph, networks) == pytest.approx(fresh, abs=1e-3)
+        fresh = score_borders(graph._replace(logits=np.full_like(graph.logits, np.nan)), *networks)
+        assert score_borders(graph, *networks) == pytest.approx(fresh, abs=1e-3)
         return fresh
 
-    merge_patches(lay_out(make_grid(builtin().frame, 2.0), None).graph, judge)
+    merge_patches(oversegment(make_grid(builtin().frame, 2.0), None).graph, score)
     assert sum(kept) > 0
 
 
@@ -182,7 +185,7 @@ def test_normals_follow_a_sphere():
     along, squares = rays @ centre, (rays**2).sum(axis=2)
     with np.errstate(invalid="ignore"):
         depth_m = (along - np.sqrt(along**2 - squares * (centre @ centre - radius_m**2))) / squares
-    cells = lay_out(
+    cells = oversegment(
         make_grid(Frame(builtin().frame.color, depth_m.astype(np.float32), camera), 2.0), None
     ).cells
     true = (cells.level - cells.level_from_camera @ centre) / radius_m

@@ -9,7 +9,6 @@ from affordance_ros.encode import ENCODER_MODEL
 from affordance_ros.encode.encoder import TEXT_FILES
 from affordance_ros.encode.text import TextEncoder
 from affordance_ros.options import add_settings, read_settings
-from affordance_ros.outline.sam import Sam
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.runtime import Runtime, model_folder
 
@@ -21,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     model_folder(ENCODER_MODEL, TEXT_FILES)  # so that `teach` works offline too
     config = read_settings(arguments, Config)
-    for loaded_on_first_use in TextEncoder, Sam:
-        loaded_on_first_use(Runtime(config.device, config.precision))
+    TextEncoder(Runtime(config.device, config.precision))  # the pipeline loads it on first use
     print(f"Ready: {Pipeline(config).device}")
     print(f"For another machine, copy {HF_HUB_CACHE} to the same place under its home folder.")

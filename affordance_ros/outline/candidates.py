@@ -6,23 +6,23 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from affordance_ros.outline.cues import CROSS, DOUBT, EDGE, OBJECT, Ground, nearest
+from affordance_ros.outline.cues import CROSS, DOUBT, EDGE, OBJECT, DepthView, nearest
 from affordance_ros.outline.sam import BATCH, MASK_PX, Sam
-from affordance_ros.segment.drawn import SLACK
+from affordance_ros.segment.outlines import SLACK
 from affordance_ros.types.basic import Array
 
-MAX_PROMPTS = 96
-LEAST_PRIORITY = 0.16
+MAX_PROMPTS = 80
+LEAST_PRIORITY = 0.25
 COVERED = 0.35
 """What is left of a place's priority once a good mask is on it."""
 MAX_UNIONS = 40
 MIN_PIXELS = 6
 SAME_IOU = 0.88
 SQUARE = MASK_PX, MASK_PX
-# Columns of the opinions: the IoU that SAM expects; how crisp the mask is; how much of it is in
+# Columns of the ratings: the IoU that SAM expects; how crisp the mask is; how much of it is in
 # its main piece; the shares of its votes by each of SAM's three outputs; their log; depth's.
 # A union has -1 for the last, and its two parts' scores for the first two.
-QUALITY, CRISP, WHOLE, OUTPUT, VOTES, BY_DEPTH, OPINIONS = 0, 1, 2, 3, 6, 7, 8
+QUALITY, CRISP, WHOLE, OUTPUT, VOTES, BY_DEPTH, RATINGS = 0, 1, 2, 3, 6, 7, 8
 
 Window: TypeAlias = tuple[slice, slice]
 
@@ -33,24 +33,24 @@ class Candidates:
     """The rows and columns of the grid that the square masks show."""
     logits: Array
     """(candidates, MASK_PX, MASK_PX)"""
-    opinions: Array
+    ratings: Array
     segment: Array
     """The label that depth gave each, or 0 for one of SAM's."""
     shared: Array
     """(candidates, candidates) pixels in both."""
 
     def since(self, first: int) -> "Candidates":
-        logits, opinions, segment = (
-            own[first:] for own in (self.logits, self.opinions, self.segment)
+        logits, ratings, segment = (
+            own[first:] for own in (self.logits, self.ratings, self.segment)
         )
-        return Candidates(self.window, logits, opinions, segment, self.shared[first:, first:])
+        return Candidates(self.window, logits, ratings, segment, self.shared[first:, first:])
 
 
-def propose(color: Array, ground: Ground, maps: Array, sam: Sam) -> Candidates:
-    """`maps` are the glance's, on the grid."""
-    window, stride = _window(maps, ground.labels), ground.grid.stride
+def propose(color: Array, depth: DepthView, maps: Array, sam: Sam) -> Candidates:
+    """`maps` are the map network's, on the grid."""
+    window, stride = _window(maps, depth.labels), depth.grid.stride
     rows, columns = (slice(own.start * stride, own.stop * stride) for own in window)
-    prompt, labels = sam(color[rows, columns]), nearest(ground.labels[window], SQUARE)
+    prompt, labels = sam(color[rows, columns]), nearest(depth.labels[window], SQUARE)
     priority, answers = _priority(maps, window, labels), list[tuple[Array, Array]]()
     while len(answers) * BATCH < MAX_PROMPTS and len(points := _next_points(priority)):
         logits, quality = prompt((points + 0.5) / MASK_PX)
@@ -69,14 +69,14 @@ def propose(color: Array, ground: Ground, maps: Array, sam: Sam) -> Candidates:
     ]
     found.sort(key=lambda own: -own[1][QUALITY])
     segments = np.flatnonzero(np.bincount(labels.ravel())[1:] >= MIN_PIXELS) + 1
-    by_depth = np.eye(OPINIONS, dtype=np.float32)[BY_DEPTH]
+    by_depth = np.eye(RATINGS, dtype=np.float32)[BY_DEPTH]
     found += [
         (np.where(labels == own, np.float32(4), np.float32(-4)), by_depth) for own in segments
     ]
     logits = np.array([own for own, _ in found], np.float32).reshape(-1, *SQUARE)
-    opinions = np.array([own for _, own in found], np.float32).reshape(-1, OPINIONS)
+    ratings = np.array([own for _, own in found], np.float32).reshape(-1, RATINGS)
     segment = np.append(np.zeros(len(found) - len(segments), int), segments)
-    return _without_repeats(Candidates(window, logits, opinions, segment, _shared(logits > 0)))
+    return _without_repeats(Candidates(window, logits, ratings, segment, _shared(logits > 0)))
 
 
 def with_unions(found: Candidates, chosen: list[int], scores: Array) -> Candidates:
@@ -91,14 +91,14 @@ def with_unions(found: Candidates, chosen: list[int], scores: Array) -> Candidat
     pairs = np.column_stack(np.unravel_index(order[contact.take(order) > 0.5], contact.shape))
     unions = [cv2.morphologyEx(masks[a] | masks[b], cv2.MORPH_CLOSE, CROSS) for a, b in pairs]
     logits = np.concatenate([found.logits, 8 * np.reshape(unions, (-1, *SQUARE)).astype("f4") - 4])
-    opinions = np.zeros((len(pairs), OPINIONS), np.float32)
-    opinions[:, QUALITY], opinions[:, CRISP] = np.sort(scores[chosen][pairs], axis=1).T
-    opinions[:, WHOLE], opinions[:, BY_DEPTH] = 1, -1
-    opinions, segment = (
-        np.vstack([found.opinions, opinions]),
+    ratings = np.zeros((len(pairs), RATINGS), np.float32)
+    ratings[:, QUALITY], ratings[:, CRISP] = np.sort(scores[chosen][pairs], axis=1).T
+    ratings[:, WHOLE], ratings[:, BY_DEPTH] = 1, -1
+    ratings, segment = (
+        np.vstack([found.ratings, ratings]),
         np.pad(found.segment, (0, len(pairs))),
     )
-    return Candidates(found.window, logits, opinions, segment, _shared(logits > 0))
+    return Candidates(found.window, logits, ratings, segment, _shared(logits > 0))
 
 
 def _window(maps: Array, labels: Array) -> Window:
@@ -116,7 +116,7 @@ def _priority(maps: Array, window: Window, labels: Array) -> Array:
     """High in the middle of things, above all where depth is in doubt."""
     thing, edge, doubt = (cv2.resize(maps[own][window], SQUARE) for own in (OBJECT, EDGE, DOUBT))
     thing = np.maximum(np.sqrt(thing) * (thing > 0.1), 0.4 * (labels > 0), dtype=np.float32)
-    return cv2.blur(thing * (1 - 0.5 * edge) * (0.7 + 0.3 * doubt), (3, 3))
+    return cv2.blur(thing * (1 - 0.5 * edge) * (0.4 + 0.6 * doubt), (3, 3))
 
 
 def _next_points(priority: Array) -> Array:
@@ -133,20 +133,20 @@ def _next_points(priority: Array) -> Array:
 
 
 def _tidy(logits: Array, quality: float, output: int) -> tuple[Array, Array] | None:
-    """Without specks, and with its opinions. None for what is tiny or fills the view."""
+    """Without specks, and with its ratings. None for what is tiny or fills the view."""
     mask = logits > 0
     size = np.count_nonzero(mask)
     if not MIN_PIXELS <= size < 0.8 * mask.size:
         return None
     count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    opinions = np.zeros(OPINIONS, np.float32)
-    opinions[[QUALITY, WHOLE, OUTPUT + output]] = quality, 1, 1
-    opinions[CRISP] = np.count_nonzero(logits > 1) / np.count_nonzero(logits > -1)
+    ratings = np.zeros(RATINGS, np.float32)
+    ratings[[QUALITY, WHOLE, OUTPUT + output]] = quality, 1, 1
+    ratings[CRISP] = np.count_nonzero(logits > 1) / np.count_nonzero(logits > -1)
     if count > 2:
         sizes = np.bincount(pieces[mask])
-        opinions[WHOLE] = sizes.max() / size
+        ratings[WHOLE] = sizes.max() / size
         logits = np.where(mask & (sizes < 0.15 * sizes.max()).take(pieces), -logits, logits)
-    return logits, opinions
+    return logits, ratings
 
 
 def _shared(masks: Array) -> Array:
@@ -157,13 +157,13 @@ def _shared(masks: Array) -> Array:
 
 def _without_repeats(found: Candidates) -> Candidates:
     """SAM's best of several like masks stays, with the votes of them all."""
-    sizes, opinions = found.shared.diagonal(), found.opinions.copy()
+    sizes, ratings = found.shared.diagonal(), found.ratings.copy()
     same = found.shared > SAME_IOU * (sizes + sizes[:, None] - found.shared)
     left, kept = found.segment == 0, found.segment > 0
     for index in range(len(left)):
         if left[index]:
             like = same[index] & left
-            opinions[index, OUTPUT:VOTES] = found.opinions[like, OUTPUT:VOTES].mean(axis=0)
-            opinions[index, VOTES], kept[index], left = np.log(like.sum()), True, left & ~like
+            ratings[index, OUTPUT:VOTES] = found.ratings[like, OUTPUT:VOTES].mean(axis=0)
+            ratings[index, VOTES], kept[index], left = np.log(like.sum()), True, left & ~like
     shared = found.shared[np.ix_(kept, kept)]
-    return Candidates(found.window, found.logits[kept], opinions[kept], found.segment[kept], shared)
+    return Candidates(found.window, found.logits[kept], ratings[kept], found.segment[kept], shared)

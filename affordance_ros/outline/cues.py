@@ -8,7 +8,7 @@ import numpy as np
 from affordance_ros.segment.bodies import body_cells
 from affordance_ros.segment.grid import Grid, make_grid
 from affordance_ros.segment.height_map import HeightMap, measure_heights
-from affordance_ros.segment.layout import USUAL_UP
+from affordance_ros.segment.oversegmentation import USUAL_UP
 from affordance_ros.segment.surfaces import find_surfaces
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.frame import Frame
@@ -19,12 +19,12 @@ VERSION = 1
 """Raise it when a cue or a feature of a candidate changes its meaning."""
 CUES, PATCH_CHANNELS = 12, 768
 CELLS_PER_PATCH = 4
-# The glance's maps: the probabilities of an object, its edge, a mistake by depth, and glass.
+# The maps: the probabilities of an object, its edge, a mistake by depth, and glass.
 OBJECT, EDGE, DOUBT, CLEAR, MAPS = range(5)
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-class Ground(NamedTuple):
+class DepthView(NamedTuple):
     """A frame on the grid, with the answer of depth alone."""
 
     grid: Grid
@@ -36,14 +36,16 @@ class Ground(NamedTuple):
     visible of a thing, so these never become scenery."""
 
 
-def survey(frame: Frame, found: Segmentation, bodies: Bodies | None, range_m: float) -> Ground:
+def view_depth(
+    frame: Frame, found: Segmentation, bodies: Bodies | None, range_m: float
+) -> DepthView:
     assert found.labels is not None
     grid = make_grid(frame, range_m)
     grid = grid._replace(allowed=~body_cells(frame, bodies, grid).taken)
     labels = nearest(found.labels, grid.depth_m.shape)
     height_map = measure_heights(grid, find_surfaces(grid, frame.up))
     held = np.take([False, *(own.touched_by_body for own in found.segments)], labels)
-    return Ground(grid, height_map, labels, found.up or USUAL_UP, held)
+    return DepthView(grid, height_map, labels, found.up or USUAL_UP, held)
 
 
 def nearest(image: Array, shape: tuple[int, ...]) -> Array:
@@ -59,9 +61,9 @@ def soft(values: Array, half: float) -> Array:
     return values / (np.abs(values) + half)
 
 
-def dense_cues(ground: Ground, patches: tuple[int, ...]) -> Array:
+def dense_cues(depth: DepthView, patches: tuple[int, ...]) -> Array:
     """(CUES, rows, columns) float32, with `CELLS_PER_PATCH` rows and columns to a patch."""
-    grid, (surface, height_m, margin_m), labels, *_ = ground
+    grid, (surface, height_m, margin_m), labels, *_ = depth
     shape = CELLS_PER_PATCH * patches[0], CELLS_PER_PATCH * patches[1]
     depth_m, height_m, margin_m, labels = (
         nearest(own, shape) for own in (grid.depth_m, height_m, margin_m, labels)

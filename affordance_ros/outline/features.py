@@ -1,4 +1,4 @@
-"""What the judge sees of a candidate: its inside, its rim, its surroundings and its shape.
+"""What the scorer sees of a candidate: its inside, its rim, its surroundings and its shape.
 
 Nothing here depends on which colours a thing has, so that simulated goods can stand for real ones.
 """
@@ -9,30 +9,30 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
-from affordance_ros.outline.candidates import OPINIONS, SQUARE, Candidates
-from affordance_ros.outline.cues import EDGE, MAPS, OBJECT, Ground, nearest, soft
+from affordance_ros.outline.candidates import RATINGS, SQUARE, Candidates
+from affordance_ros.outline.cues import EDGE, MAPS, OBJECT, DepthView, nearest, soft
 from affordance_ros.outline.sam import MASK_PX
 from affordance_ros.types.basic import Array
 
 # Channels of a pixel. Those from MEASURED on are averaged over a mask and round it.
-POINT, NORMAL, TONE, LABEL, MEASURED, GLANCE = 0, 3, 6, 9, 10, 20
-CHANNELS = GLANCE + MAPS
+POINT, NORMAL, TONE, LABEL, MEASURED, FIRST_MAP = 0, 3, 6, 9, 10, 20
+CHANNELS = FIRST_MAP + MAPS
 MEANS, LINKS, SHAPE = CHANNELS - MEASURED, 14, 19
-FEATURES = OPINIONS + 2 * MEANS + 2 * LINKS + SHAPE
-ON_OBJECT = OPINIONS + GLANCE + OBJECT - MEASURED
+FEATURES = RATINGS + 2 * MEANS + 2 * LINKS + SHAPE
+ON_OBJECT = RATINGS + FIRST_MAP + OBJECT - MEASURED
 AROUND = np.ones((5, 5), np.uint8)
 WAYS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
-def describe(found: Candidates, ground: Ground, maps: Array, patches: Array) -> Array:
+def describe(found: Candidates, depth: DepthView, maps: Array, patches: Array) -> Array:
     """(candidates, FEATURES) float32."""
-    masks, pixels = found.logits > 0, _pixels(found, ground, maps)
+    masks, pixels = found.logits > 0, _pixels(found, depth, maps)
     rows, columns = found.window
-    height, width = ground.labels.shape
+    height, width = depth.labels.shape
     view_ends = np.array(
         [columns.stop == width, rows.stop == height, not columns.start, not rows.start]
     )
-    means, links, moments = _survey(masks, pixels, view_ends, int(ground.labels.max()) + 1)
+    means, links, moments = _measure(masks, pixels, view_ends, int(depth.labels.max()) + 1)
 
     sizes = found.shared.diagonal()
     measured = np.maximum(moments[:, 3, 3], 1)
@@ -44,20 +44,20 @@ def describe(found: Candidates, ground: Ground, maps: Array, patches: Array) -> 
     cells = sizes * (rows.stop - rows.start) * (columns.stop - columns.start) / MASK_PX**2
     shape = (
         np.log(sizes) / 3,
-        np.log(cells * (distance_m / ground.grid.focal) ** 2) / 3,
+        np.log(cells * (distance_m / depth.grid.focal) ** 2) / 3,
         *np.log(sides_m.T + 0.002),
         *moments[:, 4, :4].T,
         *np.array([_outline(mask) for mask in masks]).reshape(-1, 7).T,
-        *_likeness(masks, patches, found, ground.labels.shape),
+        *_likeness(masks, patches, found, depth.labels.shape),
     )
-    parts = found.opinions, means.reshape(-1, 2 * MEANS), links.reshape(-1, 2 * LINKS)
+    parts = found.ratings, means.reshape(-1, 2 * MEANS), links.reshape(-1, 2 * LINKS)
     return np.hstack([*parts, np.transpose(shape)], dtype=np.float32)
 
 
-def _pixels(found: Candidates, ground: Ground, maps: Array) -> Array:
-    grid, window = ground.grid, found.window
+def _pixels(found: Candidates, depth: DepthView, maps: Array) -> Array:
+    grid, window = depth.grid, found.window
     surface, height_m, margin_m, depth_m, labels = (
-        nearest(own[window], SQUARE) for own in (*ground.height_map, grid.depth_m, ground.labels)
+        nearest(own[window], SQUARE) for own in (*depth.height_map, grid.depth_m, depth.labels)
     )
     x, y = (
         nearest(ray[None, own], (1, MASK_PX))[0]
@@ -79,7 +79,7 @@ def _pixels(found: Candidates, ground: Ground, maps: Array) -> Array:
         soft(rise, 2),
         soft(height_m, 0.05),
         measured * (surface < 0),
-        normals @ ground.up,
+        normals @ depth.up,
         soft(np.abs(depth_m - smooth[..., 2]) * measured, 0.002),
         labels > 0,
         *(cv2.resize(own[window], SQUARE) for own in maps),
@@ -88,7 +88,7 @@ def _pixels(found: Candidates, ground: Ground, maps: Array) -> Array:
 
 
 @kernel
-def _survey(
+def _measure(
     masks: Array, pixels: Array, view_ends: Array, labels: int
 ) -> tuple[Array, Array, Array]:
     """The mean channels in and round each mask, the mean links within it and across its rim, and
@@ -175,7 +175,7 @@ def _link(a: Array, first: Array, second: Array, b: Array, sums: Array) -> None:
     sums[9] += math.sqrt(abs(a[TONE] - b[TONE]))
     sums[10] += math.sqrt(hue)
     sums[11] += math.sqrt(max(min(a[TONE], b[TONE]) - min(first[TONE], second[TONE]), 0.0))
-    sums[12] += max(first[GLANCE + EDGE], second[GLANCE + EDGE])
+    sums[12] += max(first[FIRST_MAP + EDGE], second[FIRST_MAP + EDGE])
     sums[13] += a[LABEL] != b[LABEL]
 
 

@@ -1,4 +1,4 @@
-"""The two small networks: one glances at the whole frame, and one judges candidate masks."""
+"""The two small networks: one maps the whole frame, and one scores candidate masks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,9 @@ from affordance_ros.outline.cues import CUES, MAPS, PATCH_CHANNELS
 from affordance_ros.outline.features import FEATURES
 
 WIDTH = 96
-JUDGES = 2
+SCORERS = 2
+MAP_KEY, SCORER_KEY = "glance", "judge"
+"""The prefixes of the two networks' tensors in the weights' file."""
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -20,7 +22,7 @@ def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) 
     return nn.Sequential(layer, nn.BatchNorm2d(outputs), nn.ReLU())
 
 
-class Glance(nn.Module):
+class MapNetwork(nn.Module):
     """A U-Net on depth's cues, with DINOv2's patches at its waist."""
 
     def __init__(self) -> None:
@@ -52,7 +54,7 @@ def _perceptron(inputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, WIDTH), nn.GELU(), nn.Linear(WIDTH, WIDTH))
 
 
-class Judge(nn.Module):
+class MaskScorer(nn.Module):
     """Scores each candidate alone, and then twice beside those that hold it, lie in it or equal
     it. That is how a label loses to its box, and a packed layer to its boxes."""
 
@@ -74,14 +76,14 @@ class Judge(nn.Module):
         iou = shared / (sizes + sizes.transpose(1, 2) - shared)
         ties = own**4 * (1 - iou), theirs**4 * (1 - iou) * own.sqrt(), iou**3 * (iou < 1)
         state = self.alone(features)
-        verdicts = [self.verdict(state)]
+        outputs = [self.verdict(state)]
         for layer in self.rounds:
-            belief = verdicts[-1][..., :1].detach().sigmoid() + 0.02
+            belief = outputs[-1][..., :1].detach().sigmoid() + 0.02
             told = torch.cat([self.tell(state), torch.ones_like(belief)], 2) * belief
             heard = [tie @ told / (tie @ belief + 0.3) for tie in ties]
             state = state + layer(torch.cat([state, *heard], 2))
-            verdicts.append(self.verdict(state))
-        return verdicts
+            outputs.append(self.verdict(state))
+        return outputs
 
     def forward(self, features: torch.Tensor, shared: torch.Tensor) -> tuple[torch.Tensor]:
         """The probabilities that a candidate is one whole object, and that it is glass."""
@@ -89,15 +91,15 @@ class Judge(nn.Module):
         return (self.logits(standard, shared)[-1].sigmoid(),)
 
 
-class Panel(nn.Module):
-    """Judges that were trained apart, and so err in different places."""
+class ScorerEnsemble(nn.Module):
+    """Scorers that were trained apart, and so err in different places."""
 
-    def __init__(self, judges: Sequence[Judge] = ()) -> None:
+    def __init__(self, scorers: Sequence[MaskScorer] = ()) -> None:
         super().__init__()
-        self.judges = nn.ModuleList(judges or [Judge() for _ in range(JUDGES)])
+        self.judges = nn.ModuleList(scorers or [MaskScorer() for _ in range(SCORERS)])
 
     def forward(self, features: torch.Tensor, shared: torch.Tensor) -> tuple[torch.Tensor]:
-        return (torch.stack([judge(features, shared)[0] for judge in self.judges]).mean(0),)
+        return (torch.stack([scorer(features, shared)[0] for scorer in self.judges]).mean(0),)
 
 
 def load_part(network: nn.Module, weights: Path, name: str) -> nn.Module:

@@ -1,6 +1,5 @@
 """The outline stage."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,26 +11,25 @@ from affordance_ros.outline.candidates import propose
 from affordance_ros.outline.cues import (
     CELLS_PER_PATCH,
     CUES,
-    DOUBT,
-    OBJECT,
     PATCH_CHANNELS,
     VERSION,
-    Ground,
+    DepthView,
     dense_cues,
     nearest,
-    survey,
+    view_depth,
 )
+from affordance_ros.outline.doubt import find_lone_things, find_scenery, grown, serious, weigh_doubt
 from affordance_ros.outline.features import FEATURES
-from affordance_ros.outline.sam import SAM_MODEL, Sam
+from affordance_ros.outline.sam import Sam
 from affordance_ros.outline.selection import (
-    judge_all,
+    examined_and_scenery,
     make_outlines,
     paint_chosen,
+    score_candidates,
     still_explained,
-    the_rest,
 )
 from affordance_ros.people.finder import HEAD
-from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, model_folder, weights_identity
+from affordance_ros.runtime import HEADS, NetworkSpec, Runtime, weights_identity
 from affordance_ros.runtime.versions import check_features
 from affordance_ros.types.basic import Array
 from affordance_ros.types.frame import Frame
@@ -42,24 +40,15 @@ if TYPE_CHECKING:
     from torch import nn
 
 WEIGHTS = HEADS / "outline.safetensors"
-LEAST_DOUBT = 0.6
-MISSED_WEIGHT = 1.7
-"""What depth misses is often thin, and so faint on the glance's map."""
-STRAY_OBJECT = 0.1
 
 
 class Outliner:
-    """Glances at every key frame, and asks SAM only if depth seems to have made a mistake."""
+    """Checks depth's answer on every key frame, and asks SAM only where nothing else will do."""
 
     def __init__(self, runtime: Runtime, weights: Path = WEIGHTS) -> None:
         check_features(weights, feature_version(), "train outline")
-        self._glance, self._judge = map(runtime.load, _specs(weights))
-        self._runtime = runtime
-        model_folder(SAM_MODEL)  # a missing model should stop the start, not the first bin
-
-    @cached_property
-    def sam(self) -> Sam:
-        return Sam(self._runtime)
+        self._map_network, self._scorer = map(runtime.load, _specs(weights))
+        self.sam = Sam(runtime)
 
     def __call__(
         self,
@@ -75,31 +64,34 @@ class Outliner:
             return None
         if frame.instances is not None:
             return None
-        ground, patches = survey(frame, found, bodies, config.max_range_m), bodies.features
-        maps = self._glance(patches[None], dense_cues(ground, patches.shape[1:])[None])[0][0]
-        maps, segments = within_reach(maps, ground), nearest(ground.labels, maps.shape[1:])
-        doubt = maps[DOUBT] * np.where(segments, 1, MISSED_WEIGHT)
+        depth, patches = view_depth(frame, found, bodies, config.max_range_m), bodies.features
+        maps = self._map_network(patches[None], dense_cues(depth, patches.shape[1:])[None])[0][0]
+        maps = on_grid(within_reach(maps, depth), depth)
+        lone = find_lone_things(maps, depth)
+        doubt = weigh_doubt(maps, depth, lone)
         if frame.excluded is not None:
-            doubt *= nearest(frame.excluded.view(np.uint8), doubt.shape) == 0
+            doubt *= ~depth.grid.cells_of(frame.excluded)
         if earlier:
-            explained = nearest(still_explained(earlier, ground), maps.shape[1:])
-            if explained.any() and not _is_serious(doubt * (explained == 0)):
+            explained = still_explained(earlier, depth)
+            if explained.any() and not serious(doubt * (explained == 0)).any():
                 return earlier
-        # A stray piece of furniture can be dropped without SAM.
-        above = maps[OBJECT].ravel() - STRAY_OBJECT
-        stray = np.bincount(segments.ravel(), above, len(found.segments) + 1) < 0
-        stray[0] = False
-        if not _is_serious(doubt * ~stray[segments]):
-            nothing = np.zeros_like(ground.labels), np.zeros(0, bool)
-            scenery = stray[ground.labels]
-            return make_outlines(*nothing, scenery, scenery, ground) if stray.any() else None
+        scenery, blank = find_scenery(maps, depth)
+        doubtful, labels = serious(doubt * ~blank), np.zeros_like(depth.labels)
+        if not doubtful.any():
+            return make_outlines(labels, 0, (), scenery, scenery, depth) if scenery.any() else None
 
-        maps = on_grid(maps, ground)
-        candidates, verdicts = propose(frame.color, ground, maps, self.sam), np.zeros((0, 2))
+        at_doubt = grown(lone.labels * lone.solid.take(lone.labels), 4)[doubtful]
+        if at_doubt.all():
+            chosen = np.isin(np.arange(len(lone.solid)), at_doubt)
+            return make_outlines(*lone.added_to(labels, 0, chosen), (), scenery, scenery, depth)
+
+        candidates, scores = propose(frame.color, depth, maps, self.sam), np.zeros((0, 2))
         if len(candidates.segment):
-            candidates, _, verdicts = judge_all(candidates, ground, maps, patches, self._judge)
-        labels, clear = paint_chosen(candidates, verdicts, ground)
-        return make_outlines(labels, clear, *the_rest(ground, maps), ground)
+            candidates, _, scores = score_candidates(candidates, depth, maps, patches, self._scorer)
+        labels, count, glass = paint_chosen(candidates, scores, depth)
+        # A thing alone on a table must not be lost because none of SAM's masks fits it.
+        labels, count = lone.added_to(labels, count, lone.sure & lone.missed_by(labels))
+        return make_outlines(labels, count, glass, *examined_and_scenery(depth, maps), depth)
 
 
 def feature_version() -> str:
@@ -107,32 +99,28 @@ def feature_version() -> str:
     return f"{VERSION} {weights_identity(HEAD)[:12]}"
 
 
-def within_reach(maps: Array, ground: Ground) -> Array:
+def within_reach(maps: Array, depth: DepthView) -> Array:
     """Without bodies and what is out of range. A hole is as far away as what is round it."""
-    grid, shape = ground.grid, maps.shape[1:]
+    grid, shape = depth.grid, maps.shape[1:]
     depth_m, allowed = nearest(grid.depth_m, shape), nearest(grid.allowed.view(np.uint8), shape)
     near = cv2.blur(((depth_m > 0) & (depth_m < grid.range_m)).astype(np.float32), (31, 31))
     return maps * (allowed & np.where(depth_m > 0, depth_m < grid.range_m, near > 0.03))
 
 
-def _is_serious(doubt: Array) -> bool:
-    return bool(cv2.blur(doubt, (3, 3)).max() > LEAST_DOUBT)
-
-
-def on_grid(maps: Array, ground: Ground) -> Array:
-    return np.array([cv2.resize(own, ground.labels.shape[::-1]) for own in maps])
+def on_grid(maps: Array, depth: DepthView) -> Array:
+    return np.array([cv2.resize(own, depth.labels.shape[::-1]) for own in maps])
 
 
 def _specs(weights: Path) -> tuple[NetworkSpec, NetworkSpec]:
-    def glance() -> "nn.Module":
-        from affordance_ros.outline.networks import Glance, load_part
+    def map_network() -> "nn.Module":
+        from affordance_ros.outline.networks import MAP_KEY, MapNetwork, load_part
 
-        return load_part(Glance(), weights, "glance")
+        return load_part(MapNetwork(), weights, MAP_KEY)
 
-    def judge() -> "nn.Module":
-        from affordance_ros.outline.networks import Panel, load_part
+    def scorer() -> "nn.Module":
+        from affordance_ros.outline.networks import SCORER_KEY, ScorerEnsemble, load_part
 
-        return load_part(Panel(), weights, "judge")
+        return load_part(ScorerEnsemble(), weights, SCORER_KEY)
 
     def zeros(*shapes: tuple[int, ...]) -> tuple[Array, ...]:
         return tuple(np.zeros((1, *shape), np.float32) for shape in shapes)
@@ -140,6 +128,6 @@ def _specs(weights: Path) -> tuple[NetworkSpec, NetworkSpec]:
     source, cells = weights_identity(weights), 6 * CELLS_PER_PATCH
     maps, masks = zeros((PATCH_CHANNELS, 6, 6), (CUES, cells, cells)), zeros((5, FEATURES), (5, 5))
     return (
-        NetworkSpec("glance", source, glance, maps, ((2, 3), (2, 3))),
-        NetworkSpec("judge", source, judge, masks, ((1,), (1, 2)), exact=True),
+        NetworkSpec("outline_maps", source, map_network, maps, ((2, 3), (2, 3))),
+        NetworkSpec("outline_scorer", source, scorer, masks, ((1,), (1, 2)), exact=True),
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from affordance_ros.knowledge.vocabulary import Vocabulary
-from affordance_ros.segment.given import GivenSegment
+from affordance_ros.segment.user_masks import UserSegment
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segment, Segmentation
@@ -17,9 +17,7 @@ FLOOR = 1e-9
 
 
 def given_name(segment: Segment) -> str:
-    return (
-        segment.detection.label if isinstance(segment, GivenSegment) and segment.detection else ""
-    )
+    return segment.detection.label if isinstance(segment, UserSegment) and segment.detection else ""
 
 
 def as_given(frame: Frame, objects: Sequence[ObjectResult]) -> list[ObjectResult]:
@@ -29,7 +27,7 @@ def as_given(frame: Frame, objects: Sequence[ObjectResult]) -> list[ObjectResult
         if (name := given_name(item.segment))
         else item
         for item in objects
-        if frame.instances is None or isinstance(item.segment, GivenSegment)
+        if frame.instances is None or isinstance(item.segment, UserSegment)
     ]
 
 

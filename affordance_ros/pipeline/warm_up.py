@@ -12,8 +12,8 @@ from affordance_ros.grasp import GraspPlanner
 from affordance_ros.people import BodyFinder
 from affordance_ros.pipeline.joining import id_mask
 from affordance_ros.segment import Segmenter
-from affordance_ros.segment.drawn import measure_looks
 from affordance_ros.segment.grid import make_grid
+from affordance_ros.segment.outlines import measure_looks
 from affordance_ros.types.detection import Detection
 from affordance_ros.types.frame import Frame, Intrinsics
 from affordance_ros.types.grasp import GraspRequest, GraspTarget

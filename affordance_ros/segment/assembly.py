@@ -12,12 +12,12 @@ from affordance_ros.segment.bodies import BodyCells, find_region_contacts
 from affordance_ros.segment.boxes import name_regions
 from affordance_ros.segment.cells import Cells
 from affordance_ros.segment.centre import find_centre
-from affordance_ros.segment.choice import choose_objects
-from affordance_ros.segment.drawn import Drawn
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.layout import Layout
 from affordance_ros.segment.masks import fill_gaps, paint_pixels
+from affordance_ros.segment.outlines import GridOutlines
+from affordance_ros.segment.oversegmentation import Oversegmentation
 from affordance_ros.segment.regions import Regions
+from affordance_ros.segment.selection import choose_objects
 from affordance_ros.segment.support import list_supports
 from affordance_ros.types.basic import Array, BoxXyxy
 from affordance_ros.types.detection import Detection
@@ -36,45 +36,47 @@ def flat_segment(box: BoxXyxy, detection: Detection | None, near_body: bool = Fa
 
 def assemble(
     frame: Frame,
-    layout: Layout,
+    scene: Oversegmentation,
     regions: Regions,
     bodies: BodyCells,
     things: Sequence[Detection],
-    drawn: Drawn | None,
+    outlines: GridOutlines | None,
     config: Config,
 ) -> Segmentation:
     """The nearest object comes first."""
     assert frame.depth_m is not None
-    grid, owner = layout.grid, regions.owner
-    outlined = drawn.is_object[owner] if drawn else owner > 0
-    contacts = find_region_contacts(bodies, layout, regions, outlined)
+    grid, owner = scene.grid, regions.owner
+    outlined = outlines.is_object[owner] if outlines else owner > 0
+    contacts = find_region_contacts(bodies, scene, regions, outlined)
     match = name_regions(regions, things, contacts.fringe)
     scenery = (owner > 0) & ~outlined
     # Beside a table, the floor is mostly legs and feet, whatever their outlines.
-    named = (match >= 0) | (outlined & (~regions.on_floor | bool(drawn and drawn.given)))
+    named = (match >= 0) | (
+        outlined & (~regions.footing.on_floor | bool(outlines and outlines.from_user))
+    )
     is_object = ~scenery & choose_objects(
-        regions, contacts.fringe, contacts.touched, named, layout.has_support
+        regions, contacts.fringe, contacts.touched, named, scene.has_support
     )
     excluded = (
         np.zeros_like(grid.allowed) if frame.excluded is None else grid.cells_of(frame.excluded)
     )
-    outside = regions.of_cell[excluded.take(layout.foreground.places)]
+    outside = regions.of_cell[excluded.take(scene.foreground.places)]
     is_object &= np.bincount(outside[outside >= 0], minlength=len(match)) <= regions.count / 2
     order = np.argsort(regions.depth_m, kind="stable")
     chosen = order[is_object[order]][: config.max_objects]
 
     number = np.zeros(len(match) + 1, np.uint16)
     number[chosen] = np.arange(1, len(chosen) + 1)
-    places, of_cell = layout.foreground.places, number.take(regions.of_cell)
+    places, of_cell = scene.foreground.places, number.take(regions.of_cell)
     labels = np.zeros(grid.depth_m.shape, np.uint16)
     labels.ravel()[places] = of_cell
-    fill_gaps(labels, places[of_cell > 0], grid, layout.height_map, layout.foreground.usual_tone)
-    if drawn and not drawn.given:
-        of_owner = np.zeros(len(drawn.is_object), np.uint16)
+    fill_gaps(labels, places[of_cell > 0], grid, scene.height_map, scene.foreground.usual_tone)
+    if outlines and not outlines.from_user:
+        of_owner = np.zeros(len(outlines.is_object), np.uint16)
         of_owner[owner[outlined]] = number[:-1][outlined]
-        np.copyto(labels, of_owner.take(drawn.owner), where=(grid.depth_m == 0) & (labels == 0))
+        np.copyto(labels, of_owner.take(outlines.owner), where=(grid.depth_m == 0) & (labels == 0))
     holes = np.bincount(labels[(labels > 0) & (grid.depth_m == 0)], minlength=len(chosen) + 1)
-    points, ends = _sort_points(layout.cells, of_cell, len(chosen), grid)
+    points, ends = _sort_points(scene.cells, of_cell, len(chosen), grid)
     touching: list[list[int]] = [[] for _ in chosen]
     for a, b in number[regions.contacts].tolist():
         if a and b:
@@ -83,19 +85,19 @@ def assemble(
     segments = []
     for index, region in enumerate(chosen):
         name = things[match[region]] if match[region] >= 0 else None
-        if drawn and drawn.given and outlined[region]:
+        if outlines and outlines.from_user and outlined[region]:
             name = Detection("", 1.0, tuple(regions.box[region].tolist()))
         seen = points[ends[index] : ends[index + 1]], int(holes[index + 1])
         in_contact = bool(touching[index] or contacts.touched[region])
         segment = replace(
-            _describe(region, regions, layout, *seen, name, in_contact),
+            _describe(region, regions, scene, *seen, name, in_contact),
             touching=tuple(sorted(touching[index])),
             touched_by_body=bool(contacts.touched[region]),
             near_body=bool(contacts.near[region]),
             near_change=bool(contacts.near_change[region]),
-            in_the_air=bool(regions.in_the_air[region]),
+            in_the_air=bool(regions.footing.in_the_air[region]),
         )
-        if drawn and drawn.lacks_depth[owner[region]]:
+        if outlines and outlines.lacks_depth[owner[region]]:
             # Its distance was found as if it stood on something, which a held thing does not.
             at_body = is_at(segment.box, bodies.either, frame.color.shape[1])
             segment = replace(
@@ -103,7 +105,7 @@ def assemble(
                 valid_depth_share=0.0,
                 near_body=segment.near_body or at_body,
                 estimated=True,
-                well_placed=bool(layout.well_placed[owner[region]]),
+                well_placed=bool(scene.well_placed[owner[region]]),
             )
         segments.append(segment)
 
@@ -117,8 +119,8 @@ def assemble(
         if segment.estimated:
             depth_m = frame.depth_m.copy() if depth_m is None else depth_m
             _put_in(depth_m, pixels, number_px, segment.box, grid)
-    supports = list_supports(layout)
-    return Segmentation(tuple(segments), pixels, people, layout.up, "", supports, depth_m)
+    supports = list_supports(scene)
+    return Segmentation(tuple(segments), pixels, people, scene.up, "", supports, depth_m)
 
 
 def _put_in(depth_m: Array, pixels: Array, number: int, box: BoxXyxy, grid: Grid) -> None:
@@ -150,7 +152,7 @@ def _sort_points(cells: Cells, labels: Array, count: int, grid: Grid) -> tuple[A
 def _describe(
     region: int,
     regions: Regions,
-    layout: Layout,
+    scene: Oversegmentation,
     points: Array,
     holes: int,
     detection: Detection | None,
@@ -163,9 +165,11 @@ def _describe(
         none = np.empty((0, 3), np.float32)
         return Segment((x1, y1, x2, y2), none, None, None, share, detection)
     points = np.ascontiguousarray(points[:: len(points) // MAX_POINTS + 1])
-    index = regions.support[region]
-    support = layout.surfaces[index].plane if index >= 0 else None
+    index = regions.footing.support[region]
+    support = scene.surfaces[index].plane if index >= 0 else None
     # With nothing touching it from below or holding it, its foot is merely out of sight.
-    stands = regions.footed[region] or not (in_contact or regions.in_the_air[region])
-    position = find_centre(points, layout.cells.level_from_camera, support if stands else None)
+    stands = regions.footing.footed[region] or not (
+        in_contact or regions.footing.in_the_air[region]
+    )
+    position = find_centre(points, scene.cells.level_from_camera, support if stands else None)
     return Segment((x1, y1, x2, y2), points, position, support, share, detection)

@@ -9,7 +9,7 @@ from affordance_ros.people.contact import CLEAR, TOUCHED, find_contacts
 from affordance_ros.people.outline import sharp_mask, without_pictures
 from affordance_ros.segment.cells import EDGE_CELLS
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.layout import Layout
+from affordance_ros.segment.oversegmentation import Oversegmentation
 from affordance_ros.segment.regions import Regions
 from affordance_ros.segment.surfaces import LEVEL_COSINE, MAX_OBJECT_M
 from affordance_ros.types.basic import Array
@@ -69,31 +69,29 @@ def body_cells(frame: Frame, bodies: Bodies | None, grid: Grid) -> BodyCells:
 
 
 def find_region_contacts(
-    cells: BodyCells, layout: Layout, regions: Regions, outlined: Array
+    cells: BodyCells, scene: Oversegmentation, regions: Regions, outlined: Array
 ) -> Contacts:
-    grid, count = layout.grid, len(regions.count)
+    grid, count = scene.grid, len(regions.count)
     if not (cells.either.any() or cells.changed.any()):
         return Contacts(*np.zeros((4, count), bool))
     owner = np.full(grid.depth_m.shape, -1, np.int32)
-    owner.ravel()[layout.foreground.places] = regions.of_cell
+    owner.ravel()[scene.foreground.places] = regions.of_cell
 
     def contacts(body: Array) -> Array:
-        return find_contacts(
-            body, grid.depth_m, owner, layout.foreground.depth_m, count, grid.focal
-        )
+        return find_contacts(body, grid.depth_m, owner, scene.foreground.depth_m, count, grid.focal)
 
     # A reflection that runs on from its owner lies in the table, and touches nothing.
-    height_map, level = layout.height_map, np.append(layout.slopes > LEVEL_COSINE, False)
+    height_map, level = scene.height_map, np.append(scene.slopes > LEVEL_COSINE, False)
     in_table = level[height_map.surface] & (np.abs(height_map.height_m) < height_map.margin_m)
     of_people = contacts(cells.people & ~(in_table & (grid.depth_m > 0)))
     touched = (of_people == TOUCHED) & _is_attached(cells.people, grid)
     # What looks like a robot may be a glove or a sleeve.
     near = (of_people != CLEAR) | (contacts(cells.robots) != CLEAR)
-    near |= regions.at_edge & _within_reach_of_border(cells.either, layout, regions)
+    near |= regions.at_edge & _within_reach_of_border(cells.either, scene, regions)
     rim = owner[cv2.dilate(cells.either.view(np.uint8), FRINGE).view(bool)]
     fringe = np.bincount(rim[rim >= 0], minlength=count) > FRINGE_SHARE * regions.count
     # A held thing moves what touches it, and may be the rest of the same thing.
-    movable = touched & ~regions.blemish & (regions.size_m[:, 0] < MAX_OBJECT_M)
+    movable = touched & ~regions.artefact & (regions.size_m[:, 0] < MAX_OBJECT_M)
     near |= regions.touch(movable)
     near |= regions.spread(movable, outlined & (regions.size_m[:, 1] < PIECE_M))
     return Contacts(touched, near, contacts(cells.changed) != CLEAR, fringe)
@@ -111,9 +109,9 @@ def _is_attached(body: Array, grid: Grid) -> bool:
     return bool(area_m2 > ARM_AREA_M2 or _at_border(body).any())
 
 
-def _within_reach_of_border(bodies: Array, layout: Layout, regions: Regions) -> Array:
+def _within_reach_of_border(bodies: Array, scene: Oversegmentation, regions: Regions) -> Array:
     """Where a body runs out of the view, its hand may be on what does so too."""
-    grid = layout.grid
+    grid = scene.grid
     rows, columns = np.nonzero(_at_border(bodies))
     rows, columns = (own[:: len(own) // 50 + 1, None] for own in (rows, columns))
     depth_m = np.where(

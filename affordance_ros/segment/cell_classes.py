@@ -1,4 +1,4 @@
-"""What each cell is, by its height and by its colour beside the surface's usual one."""
+"""Each cell's class, from its height and from how its colour differs from its surface's."""
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from affordance_ros.segment.height_map import HeightMap
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.types.basic import Array
 
+# No depth and no surface. On a surface, and of its colour, of a shadow's, or of another. Off it.
 NOTHING, PLAIN, SHADED, COLOURED, FIRM = range(5)
 FIRM_MARGINS = 2.2
 """This far off a surface, depth needs no help from colour."""
@@ -17,38 +18,17 @@ DIP_M = 0.025
 SAME_TONE = 0.12
 TONE_ZERO = np.array([-120, 128, 128], np.float32)
 """With 60 levels to a unit, this fits tones into the bytes that a wide median filter needs."""
-ADJACENT = np.array([(-2, 0), (2, 0), (0, -2), (0, 2), (-5, 0), (5, 0)])
-"""In blocks."""
-FOUR_AWAY = (np.hypot(*np.ogrid[-4:5, -4:5]) == 4).astype(np.uint8)
 
 
 def classify(grid: Grid, height_map: HeightMap) -> tuple[Array, Array, Array]:
-    """Each cell's kind, whether it has the colour of its surface or of a shadow on that, and the
+    """Each cell's class, whether it has the colour of its surface or of a shadow on that, and the
     usual tone of the surface round each block."""
-    bare = _bare(height_map, grid.depth_m)
+    bare = (np.abs(height_map.height_m) < height_map.margin_m) & (grid.depth_m > 0)
     sums = _block_tones(bare, grid.tone)
     sums += 0.02 * cv2.blur(sums, (13, 13))
-    usual = (cv2.medianBlur(_tone_bytes(sums), 7) - TONE_ZERO) / 60
-    # Where two surfaces meet, each has the wrong colour for the other. -1 wraps to 255, then to 0.
-    own, lying = height_map.surface.view(np.uint8), bare.view(np.uint8)
-    seam = cv2.erode(lying, FOUR_AWAY, borderType=cv2.BORDER_REPLICATE) < own
-    seam |= cv2.dilate(lying + 1, FOUR_AWAY, borderType=cv2.BORDER_REPLICATE) > own + 1
-    kind, blends = _classify(grid, height_map, usual, seam)
-    _match_adjacent(kind, bare, grid.tone, usual)
-    return kind, blends, usual
-
-
-@kernel
-def _bare(height_map: HeightMap, depth_m: Array) -> Array:
-    """The surface on which each cell lies, or -1."""
-    surface, height_m, margin_m = height_map
-    bare = np.empty_like(surface)
-    for row in range(bare.shape[0]):
-        for column in range(bare.shape[1]):
-            at = row, column
-            own, lies = surface[at], (depth_m[at] > 0) & (abs(height_m[at]) < margin_m[at])
-            bare[at] = own if lies else -1
-    return bare
+    levels = 60 * sums[..., :3] / (sums[..., 3:] + 1e-6) + TONE_ZERO
+    usual = (cv2.medianBlur((levels + 0.5).clip(0, 255).astype(np.uint8), 7) - TONE_ZERO) / 60
+    return *_classify(grid, height_map, usual), usual
 
 
 @kernel
@@ -61,7 +41,7 @@ def _block_tones(bare: Array, tone: Array) -> Array:
         down[:] = 0
         for row in range(block * BLOCK, min(rows, (block + 1) * BLOCK), 2):
             for column in range(columns):
-                weight = np.float32(bare[row, column] >= 0)
+                weight = np.float32(bare[row, column])
                 for channel in range(3):
                     down[channel, column] += weight * tone[channel, row, column]
                 down[3, column] += weight
@@ -72,18 +52,7 @@ def _block_tones(bare: Array, tone: Array) -> Array:
 
 
 @kernel
-def _tone_bytes(sums: Array) -> Array:
-    levels = np.empty((*sums.shape[:2], 3), np.uint8)
-    for r in range(sums.shape[0]):
-        for c in range(sums.shape[1]):
-            for channel in range(3):
-                level = 60 * sums[r, c, channel] / (sums[r, c, 3] + 1e-6) + TONE_ZERO[channel]
-                levels[r, c, channel] = min(max(level + 0.5, 0), 255)
-    return levels
-
-
-@kernel
-def _classify(grid: Grid, height_map: HeightMap, usual: Array, seam: Array) -> tuple[Array, Array]:
+def _classify(grid: Grid, height_map: HeightMap, usual: Array) -> tuple[Array, Array]:
     surface, height_m, margin_m = height_map
     depth_m, tone = grid.depth_m, grid.tone
     kind, blends = np.empty(surface.shape, np.uint8), np.empty(surface.shape, np.bool_)
@@ -104,7 +73,7 @@ def _classify(grid: Grid, height_map: HeightMap, usual: Array, seam: Array) -> t
             measured = depth_m[row, column] > 0
             off = (height < -DIP_M - margin) | (height > FIRM_MARGINS * margin)
             glare = (light > 0) & (not measured)
-            plain = (max(abs(light), hue) < SAME_TONE) | glare | seam[row, column]
+            plain = (max(abs(light), hue) < SAME_TONE) | glare
             if off | (surface[row, column] < 0):
                 kind[row, column] = FIRM if measured else NOTHING
             else:
@@ -113,32 +82,9 @@ def _classify(grid: Grid, height_map: HeightMap, usual: Array, seam: Array) -> t
 
 
 @kernel
-def _match_adjacent(kind: Array, bare: Array, tone: Array, usual: Array) -> None:
-    """Where the usual tone changes, as from table to wall, a block may have the wrong side's."""
-    rows, columns = usual.shape[:2]
-    for r in range(rows):
-        for c in range(columns):
-            for k in range(len(ADJACENT)):
-                r2 = min(max(r + ADJACENT[k, 0], 0), rows - 1)
-                c2 = min(max(c + ADJACENT[k, 1], 0), columns - 1)
-                other = usual[r2, c2, 0], usual[r2, c2, 1], usual[r2, c2, 2]
-                if _alike(usual[r, c, 0], usual[r, c, 1], usual[r, c, 2], other):
-                    continue
-                for v in range(r * BLOCK, min((r + 1) * BLOCK, kind.shape[0])):
-                    for u in range(c * BLOCK, min((c + 1) * BLOCK, kind.shape[1])):
-                        odd = kind[v, u] >= SHADED and bare[v, u] >= 0
-                        if odd and _alike(tone[0, v, u], tone[1, v, u], tone[2, v, u], other):
-                            kind[v, u] = PLAIN
-
-
-@kernel
-def _alike(light: float, red: float, green: float, other: tuple) -> bool:
-    return max(abs(light - other[0]), abs(red - other[1]) + abs(green - other[2])) < SAME_TONE
-
-
-@kernel
 def lifted(kind: Array, height_map: HeightMap, depth_m: Array) -> Array:
-    """Firm cells, their skirts, and cells of another colour that stand higher on average."""
+    """The cells that are clearly off their surface, the slightly raised ones beside those, and
+    cells of another colour that are raised on average."""
     _, height_m, margin_m = height_map
     rows, columns = kind.shape
     chosen = np.empty(kind.shape, np.bool_)

@@ -19,9 +19,14 @@ from affordance_ros.types.scene import Plane
 HIGH_M = 0.4
 """The clearance of a cell that has no support in view."""
 EDGE_CELLS = 4
-# Rows of the marks: off its surface beyond doubt; of that surface's colour; the log of its
-# height in margins; at the range limit; on the foreground's rim; how patterned the main surface
-# is; at the edge of the view.
+# Rows of a cell's marks:
+#   FIRM       it is clearly off its surface
+#   BLENDS     it has that surface's colour
+#   RISE       the log of its height, in margins of noise
+#   AT_RANGE   it is at the range limit
+#   RIM        it is on the foreground's rim
+#   PATTERNED  how patterned the main surface is
+#   AT_EDGE    it is at the edge of the view
 FIRM, BLENDS, RISE, AT_RANGE, RIM, PATTERNED, AT_EDGE, MARKS = range(8)
 
 
@@ -62,7 +67,7 @@ def list_cells(
     _place(cells, places, foreground.depth_m, grid, planes.reshape(-1, 4))
     _fit_normals(cells, cv2.copyMakeBorder(foreground.depth_m, 2, 2, 2, 2, 0), grid)
     inside = cv2.erode((number >= 0).view(np.uint8), RING)
-    _mark(cells, grid, height_map, (foreground.kind, foreground.blends, inside))
+    _mark(cells, grid, height_map, foreground.kind, foreground.blends, inside)
     np.log(marks[RISE], out=marks[RISE])
     marks[PATTERNED] = math.sqrt(foreground.patterned)
     return cells
@@ -70,8 +75,9 @@ def list_cells(
 
 @kernel
 def _place(cells: Cells, places: Array, map_m: Array, grid: Grid, supports: Array) -> None:
-    rows, columns, depth_m, level, _, tone, clearance_m, _, number, axes, _ = cells
-    ray_x, ray_y, tones = grid.ray_x, grid.ray_y, grid.tone
+    rows, columns, depth_m, level = cells.row, cells.column, cells.depth_m, cells.level
+    clearance_m, number, axes = cells.clearance_m, cells.number, cells.level_from_camera
+    ray_x, ray_y, tones, tone = grid.ray_x, grid.ray_y, grid.tone, cells.tone
     for cell in range(len(places)):
         row, column = divmod(np.uint32(places[cell]), np.uint32(len(ray_x)))
         z = map_m[row, column]
@@ -91,7 +97,8 @@ def _place(cells: Cells, places: Array, map_m: Array, grid: Grid, supports: Arra
 def _fit_normals(cells: Cells, padded_m: Array, grid: Grid) -> None:
     """Fit depth's slope over every other cell of five by five, but for those beyond a jump.
     Neighbours share their noise, so the rest would add little."""
-    rows, columns, depth_m, _, normal, _, _, _, _, axes, focal = cells
+    rows, columns, depth_m, normal = cells.row, cells.column, cells.depth_m, cells.normal
+    axes, focal = cells.level_from_camera, cells.focal
     ray_x, ray_y, count, width = grid.ray_x, grid.ray_y, len(rows), padded_m.shape[1]
     corner, jump_m = np.empty(count, np.uint32), np.empty(count, np.float32)
     for cell in range(count):
@@ -125,9 +132,10 @@ def _fit_normals(cells: Cells, padded_m: Array, grid: Grid) -> None:
 
 
 @kernel
-def _mark(cells: Cells, grid: Grid, height_map: HeightMap, maps: tuple) -> None:
-    kind, blends, inside = maps
-    rows, columns, depth_m, _, _, _, _, marks, _, _, _ = cells
+def _mark(
+    cells: Cells, grid: Grid, height_map: HeightMap, kind: Array, blends: Array, inside: Array
+) -> None:
+    rows, columns, depth_m, marks = cells.row, cells.column, cells.depth_m, cells.marks
     _, height_m, margin_m = height_map
     (top, bottom), (left, right) = _view_limits(grid.depth_m), _view_limits(grid.depth_m.T)
     for cell in range(len(rows)):

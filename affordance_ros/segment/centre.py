@@ -5,12 +5,14 @@ import math
 import cv2
 import numpy as np
 
-from affordance_ros.geometry.jit import kernel
+from affordance_ros.geometry.circles import fit_circles
+from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.geometry.planes import as_vector, height_above
 from affordance_ros.types.basic import Array, Vector
 from affordance_ros.types.scene import Plane
 
 CENTRE_POINTS = 700
+OFF_CIRCLE_SHARE = 0.13
 BEARINGS = np.array([(math.cos(k * math.pi / 24), math.sin(k * math.pi / 24)) for k in range(48)])
 BEARINGS = BEARINGS.astype(np.float32)
 """The farthest points in these directions stand in for the convex hull, which takes longer."""
@@ -19,9 +21,7 @@ BEARINGS = BEARINGS.astype(np.float32)
 def find_centre(points: Array, level_from_camera: Array, ground: Plane | None) -> Vector:
     """The middle of the object's extent, taking it to reach down to `ground`."""
     level = level_from_camera @ points[:: len(points) // CENTRE_POINTS + 1].T
-    heights = np.sort(level[2])
-    stray = len(heights) // 200
-    low_m, high_m = float(heights[stray]), float(heights[-1 - stray])
+    low_m, high_m = trimmed_extent(level[2], 0.005).tolist()
     x_mm, y_mm = _footprint_centre(1000 * level)
     centre = (x_mm / 1000, y_mm / 1000, low_m) @ level_from_camera
     below_m = 0.0 if ground is None else float(height_above(ground, centre))
@@ -36,23 +36,10 @@ def _footprint_centre(level_mm: Array) -> tuple[float, float]:
     # The smallest circle round half of a symmetric footprint has the centre of the whole.
     (x, y), radius = cv2.minEnclosingCircle(outline)
     # Something round shows less than half, but its curve gives its axis.
-    terms = _circle_terms(level_mm, x, y, radius + 1)
-    products = terms @ terms.T
-    _, fit = cv2.solve(products[:5, :5] + 1e-3 * np.eye(5), products[:5, 5:])
-    misfit = (products[5, 5] - products[5, :5] @ fit[:, 0]) / terms.shape[1]
-    dx, dy = fit[:2, 0].tolist()
-    if misfit < 0.13**2 and math.hypot(dx, dy) < 0.5:
-        return x + dx * (radius + 1), y + dy * (radius + 1)
-    return x, y
-
-
-@kernel
-def _circle_terms(level: Array, x0: float, y0: float, unit: float) -> Array:
-    """On an upright surface of revolution, the last row is a sum of multiples of the others."""
-    terms = np.ones((6, level.shape[1]))
-    for k in range(level.shape[1]):
-        x, y = (level[0, k] - x0) / unit, (level[1, k] - y0) / unit
-        z = (level[2, k] - level[2, 0]) / unit
-        terms[0, k], terms[1, k], terms[2, k], terms[3, k] = 2 * x, 2 * y, z, z * z
-        terms[5, k] = x * x + y * y
-    return terms
+    fit = fit_circles(level_mm.T / 1000, degree=2)
+    axis_x, axis_y = (1000 * fit.center).tolist()
+    # In squared radius, since near a ball's pole a small error of height is a large one of radius.
+    misfit_mm2 = 1e6 * fit.errors_m * (2 * fit.radii_m + fit.errors_m)
+    is_round = math.sqrt(np.mean(misfit_mm2**2)) < OFF_CIRCLE_SHARE * (radius + 1) ** 2
+    is_near = math.hypot(axis_x - x, axis_y - y) < (radius + 1) / 2
+    return (axis_x, axis_y) if is_round and is_near else (x, y)

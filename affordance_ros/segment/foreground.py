@@ -1,28 +1,22 @@
-"""The cells that may belong to objects: those off every surface, and flat things by colour.
-
-A shadow or a pattern differs from its table in colour alone. A flat thing also spoils the
-depth, or continues an object, or has an outline.
-"""
+"""The cells that may belong to objects: those off every surface, in an outline, or on a blade."""
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cell_classes import COLOURED, FIRM, PLAIN, SHADED, classify, lifted
-from affordance_ros.segment.components import Components, find_components
-from affordance_ros.segment.drawn import Drawn, missed_cells
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.height_map import HeightMap
+from affordance_ros.segment.outlines import SLACK, GridOutlines, missed_cells
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.surfaces import Surface
 from affordance_ros.types.basic import Array
 
-PLAIN_SHARE = 0.14
-MIN_FLAT_LENGTH_M = 0.03
-MAX_FLAT_LENGTH_M = 0.3
+MAX_PATTERNED = 0.14
+MAX_HANDLE_HEIGHT_M = 0.04
+MAX_BLADE_LENGTH_M = 0.3
 BLADE_WIDTH_M = (0.004, 0.05)
-MAX_FLAT_AREA_M2 = 0.009
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +24,9 @@ class Foreground:
     places: Array
     """The flat indices of its cells, in order."""
     depth_m: Array
-    """(rows, columns), 0 elsewhere. A flat thing without depth gets its surface's."""
+    """(rows, columns), 0 elsewhere. A blade without depth gets its surface's."""
     kind: Array
+    """Each cell's class, from `cell_classes`."""
     blends: Array
     """bool: has the colour of the surface behind it, or of a shadow on that."""
     usual_tone: Array
@@ -41,85 +36,49 @@ class Foreground:
 
 
 def find_foreground(
-    grid: Grid, surfaces: list[Surface], height_map: HeightMap, drawn: Drawn | None = None
+    grid: Grid, surfaces: list[Surface], height_map: HeightMap, outlines: GridOutlines | None = None
 ) -> Foreground:
     kind, blends, usual = classify(grid, height_map)
-    depth_m = grid.depth_m.copy()
-    maps = kind, height_map.height_m, depth_m, grid.focal
-    chosen, coloured = lifted(kind, height_map, depth_m), kind == COLOURED
-    patterned = _patterned(kind, height_map.surface)
-    plain = patterned < PLAIN_SHARE
-    components = find_components(
-        (coloured | ((kind == SHADED) & (depth_m == 0))) & ~chosen, chosen, *maps
-    )
-    flat = components.cells(_is_flat_thing(components, plain))
-    for index, surface in enumerate(surfaces):
-        own, plane = flat[height_map.surface.take(flat) == index], surface.plane
-        _lay_on((plane.normal, plane.offset_m), surface.reach, own, grid, chosen, depth_m)
-
-    chosen &= grid.allowed & (depth_m < grid.range_m)
-    components = find_components(chosen, np.zeros_like(chosen), *maps)
-    places = components.cells(_is_more_than_pattern(components, plain))
-    kept_m = np.zeros_like(depth_m)
-    kept_m.ravel()[places] = depth_m.take(places)
-    if drawn:
-        missed = missed_cells(drawn, kept_m > 0) & (depth_m < grid.range_m)
-        np.copyto(kept_m, depth_m, where=missed)
-        places = np.flatnonzero(kept_m > 0)
+    chosen, depth_m = lifted(kind, height_map, grid.depth_m), grid.depth_m.copy()
+    counts = np.bincount(kind[::3, ::3][height_map.surface[::3, ::3] == 0], minlength=FIRM)
+    patterned = (counts[COLOURED] + counts[SHADED] / 4) / max(counts[PLAIN:FIRM].sum(), 1)
+    if patterned < MAX_PATTERNED:
+        _add_blades(chosen, depth_m, kind, grid, surfaces, height_map)
+    chosen &= grid.allowed & (depth_m > 0)
+    if outlines:
+        chosen |= missed_cells(outlines, chosen)
+    depth_m *= chosen & (depth_m < grid.range_m)
     seen = usual[::3, ::3][kind[:: 3 * BLOCK, :: 3 * BLOCK] == PLAIN]
     usual_tone = np.sort(seen, axis=0)[len(seen) // 2] if len(seen) else usual[0, 0]
-    return Foreground(places, kept_m, kind, blends, usual_tone, patterned)
+    return Foreground(np.flatnonzero(depth_m > 0), depth_m, kind, blends, usual_tone, patterned)
 
 
-@kernel
-def _patterned(kind: Array, surface: Array) -> float:
-    odd, seen = 0.0, 0
-    for row in range(0, kind.shape[0], 3):
-        for column in range(0, kind.shape[1], 3):
-            own = kind[row, column]
-            if (surface[row, column] == 0) & (own >= PLAIN) & (own < FIRM):
-                odd, seen = odd + (own == COLOURED) + 0.25 * (own == SHADED), seen + 1
-    return odd / max(seen, 1)
-
-
-def _is_flat_thing(components: Components, plain: bool) -> Array:
-    """Coloured components with no height: dark things that spoil depth, blades, bowls' floors."""
-    size, holes, outline, low, tall = (
-        components.size,
-        components.holes,
-        components.outline,
-        components.low,
-        components.tall,
-    )
-    small = (components.length_m < MAX_FLAT_LENGTH_M) & (components.area_m2 < MAX_FLAT_AREA_M2)
-    small &= tall < 0.1 * outline
-    spoilt = small & (holes > 2) & (holes > (0.03 if plain else 0.4) * size)
-    enclosed = (low + tall > 0.75 * outline) & (tall < 0.5 * outline) & (holes < 0.5 * size)
-    blade = small & plain & (low > 0) & (tall == 0) & (components.length_m > 2 * components.width_m)
-    blade &= (components.width_m > BLADE_WIDTH_M[0]) & (components.width_m < BLADE_WIDTH_M[1])
-    return (spoilt | enclosed | blade) & (components.void < 0.2 * outline)
-
-
-@kernel
-def _lay_on(
-    plane: tuple, reach: Array, places: Array, grid: Grid, chosen: Array, depth_m: Array
+def _add_blades(
+    chosen: Array,
+    depth_m: Array,
+    kind: Array,
+    grid: Grid,
+    surfaces: list[Surface],
+    height_map: HeightMap,
 ) -> None:
-    """Choose those of the cells that are within a surface's outline, at its depth if need be."""
-    (x, y, z), offset_m = plane
-    for place in places:
-        row, column = divmod(place, chosen.shape[1])
-        if reach[row // BLOCK, column // BLOCK] == 2:
-            chosen[row, column] = True
-            if depth_m[row, column] == 0:
-                facing = -(x * grid.ray_x[column] + y * grid.ray_y[row] + z)
-                depth_m[row, column] = offset_m / max(facing, 1e-3)
-
-
-def _is_more_than_pattern(components: Components, plain: bool) -> Array:
-    """With no firm part, a thing must be of some length and end where its colour does."""
-    clear = (components.odd < 0.5 * components.outline) | (
-        plain & (components.coloured > 0.6 * components.size)
-    )
-    clear &= components.void < 0.3 * components.outline
-    flat = (components.size >= 12) & (components.length_m > MIN_FLAT_LENGTH_M) & clear
-    return flat | (components.firm > 0.15 * components.size)
+    """A blade is too flat for depth. It is a strip of another colour that meets a low object."""
+    flat = ((kind == COLOURED) | ((kind == SHADED) & (depth_m == 0))) & ~chosen
+    _, strips, boxes, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8))
+    beside_m = cv2.dilate(np.abs(height_map.height_m) * chosen, SLACK)
+    for number in np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= 12) + 1:
+        x, y, width, height, _ = boxes[number]
+        cells = np.argwhere(strips[y : y + height, x : x + width] == number) + np.array([y, x])
+        at = rows, columns = tuple(cells.T)
+        surface = surfaces[height_map.surface[at][0]]
+        if not 0 < beside_m[at].max() < MAX_HANDLE_HEIGHT_M:
+            continue
+        nx, ny, nz = surface.plane.normal
+        facing = -(nx * grid.ray_x[columns] + ny * grid.ray_y[rows] + nz)
+        surface_m = surface.plane.offset_m / np.maximum(facing, 1e-3)
+        sides = np.sqrt(12 * np.linalg.eigvalsh(np.cov(cells.T)).clip(0) + 1)
+        width_m, length_m = sides * surface_m.mean() / grid.focal
+        is_strip = BLADE_WIDTH_M[0] < width_m < min(BLADE_WIDTH_M[1], length_m / 2)
+        holes = depth_m[at] == 0
+        within = (surface.reach[rows // BLOCK, columns // BLOCK] == 2).all()
+        if is_strip and length_m < MAX_BLADE_LENGTH_M and within:
+            chosen[at], depth_m[at] = True, np.where(holes, surface_m, depth_m[at])

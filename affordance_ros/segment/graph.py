@@ -1,4 +1,7 @@
-"""Regions and the borders between them, as sums that simply add when regions merge."""
+"""Regions and the borders between them, as sums that simply add when regions merge.
+
+Positions are in metres in the level frame, which has z up.
+"""
 
 import math
 from typing import NamedTuple
@@ -10,23 +13,30 @@ from affordance_ros.segment.cells import AT_EDGE, MARKS, Cells
 from affordance_ros.segment.grid import Grid
 from affordance_ros.types.basic import Array
 
-# Columns of a region's sums. ROUND holds the products of 1, x, y, z, zz and xx + yy, from which
-# come the centre, the covariance and the fit of an upright surface of revolution.
-COUNT, AREA, BULGE, NORMAL, TONE, TONE_SQUARED, MARKED = 0, 1, 2, 3, 6, 9, 12
-ROUND = MARKED + MARKS
-HUES = ROUND + 21
-REGION_SUMS = HUES + 27
-# Columns of its extremes: its reach in eight level directions, then upwards, downwards, towards
-# its support, downwards at the edge of the view, and left, up, right and down in the image.
-TOP, BOTTOM, CLEARANCE, EDGE_BOTTOM, BOX, REGION_EXTREMES = 8, 9, 10, 11, 12, 16
 
-# Columns of a border's sums. Those from SIDES on are for the first region, then the second.
-LINKS, DIRECT, OVER_SURFACE, GAP, TOUCHING, BEND, CONCAVE, TURN, LIGHT, HUE, SEAM = range(11)
-UPRIGHT, GROOVE, BRIDGES, BRIDGE_SPAN, BRIDGE_TURN, BRIDGE_STEP, BRIDGE_TONE = range(11, 18)
-SIDES = 18
-IN_FRONT, HEIGHT, OFFSET, FACING_UP, CONTACT_HEIGHT, SIDE_SUMS = range(6)
-BORDER_SUMS = SIDES + 2 * SIDE_SUMS
+def _record(scalars: str, **shapes: int | tuple[int, int]) -> np.dtype:
+    arrays = [(name, float, shape) for name, shape in shapes.items()]
+    return np.dtype([*((name, float) for name in scalars.split()), *arrays])
 
+
+SUMS = _record(
+    "count area bulge", normal=3, tone=3, tone_squared=3, marks=MARKS, moments=(6, 6), hues=27
+)
+"""Over a region's cells. `moments` has, in its lower triangle, the products of 1, x, y, z, zz and
+xx + yy. They give the centre, the covariance and the fit of an upright surface of revolution."""
+EXTREMES = _record("top minus_bottom minus_clearance minus_edge_bottom", reach=8, box=4)
+"""Maxima, so minima are negated. `reach` is in eight level directions. The edge's bottom is of the
+cells at the edge of the view. `box` is -left, -top, right and bottom, in pixels."""
+SIDED = ("in_front", "height", "offset", "facing_up", "contact_height")
+BORDER = _record(
+    "links adjacent over_surface gap turn light hue seam touching bend concave upright groove "
+    "bridges bridge_span bridge_turn bridge_step bridge_tone",
+    **dict.fromkeys(SIDED, 2),
+)
+"""Over the links between two regions. A bridge is a link that passes behind something. The SIDED
+fields have a value for each of the two regions."""
+FIRST_SIDED = BORDER.itemsize // 8 - 2 * len(SIDED)
+ADJACENT, ACROSS_HOLE, ACROSS_SURFACE, BEHIND = range(4)
 MAX_SKIP_CELLS = 9
 MAX_BRIDGE_M = 0.22
 
@@ -38,70 +48,84 @@ class Graph(NamedTuple):
     """(borders, 2) regions, the lower number first."""
     borders: Array
     logits: Array
-    """Each border's verdict, kept until one of its regions grows. NaN until it is judged."""
+    """Each border's score, kept until one of its regions grows. NaN until it is scored."""
 
     @property
     def boxes(self) -> Array:
-        """Each region's, in pixels."""
-        return self.extremes[:, BOX:] * (-1, -1, 1, 1)
+        return self.extremes["box"] * (-1, -1, 1, 1)
 
     def share(self, mark: int) -> Array:
         """Each region's mean of one of the cells' marks."""
-        return self.sums[:, MARKED + mark] / self.sums[:, COUNT]
+        return self.sums["marks"][:, mark] / self.sums["count"]
 
     def merged(self, group: Array) -> "Graph":
         """The graph of groups, which are numbered from 0."""
-        return Graph(*_merge(self, group, int(group.max()) + 1))
+        sums, extremes = _no_regions(int(group.max()) + 1)
+        ends = group.astype(np.int32)[self.pairs]
+        pairs, border = _distinct(ends, len(sums))
+        borders, logits = np.zeros(len(pairs), BORDER), np.full(len(pairs), np.nan)
+        old, new = (self.sums, self.extremes, self.borders), (sums, extremes, borders)
+        _add_up(tuple(map(columns_of, old)), tuple(map(columns_of, new)), group, ends, border)
+        same = (sums["count"][group] == self.sums["count"])[self.pairs].all(axis=1)
+        logits[border[same]] = self.logits[same]
+        return Graph(sums, extremes, pairs, borders, logits)
+
+
+def columns_of(records: Array) -> Array:
+    """The same memory as a plain (records, values) array."""
+    return records.view(float).reshape(len(records), records.itemsize // 8)
+
+
+def _no_regions(count: int) -> tuple[Array, Array]:
+    return np.zeros(count, SUMS), np.full(count * EXTREMES.itemsize // 8, -np.inf).view(EXTREMES)
 
 
 def build_graph(cells: Cells, patch: Array, grid: Grid) -> Graph:
-    count = int(patch.max(initial=-1)) + 1
-    sums, extremes = _sum_regions(cells, patch, count, grid.stride)
+    sums, extremes = _no_regions(int(patch.max(initial=-1)) + 1)
+    _sum_regions(cells, patch, grid.stride, sums, extremes)
     links = _find_links(cells, patch, grid.depth_m, grid.allowed.ravel())
-    pairs, border = _distinct(patch.take(links[:, :2]), count)
-    borders = _sum_borders(cells, links, border, len(pairs))
+    pairs, border = _distinct(patch.take(links[:, :2]), len(sums))
+    borders = np.zeros(len(pairs), BORDER)
+    _sum_borders(cells, links, border, borders)
     return Graph(sums, extremes, pairs, borders, np.full(len(pairs), np.nan))
 
 
 @kernel
-def _sum_regions(cells: Cells, patch: Array, count: int, stride: int) -> tuple[Array, Array]:
-    rows, columns, depth_m, level, normal, tone, clearance_m, marks, _, _, focal = cells
-    sums, extremes = np.zeros((count, REGION_SUMS)), np.empty((count, REGION_EXTREMES))
-    extremes[:] = -np.inf
+def _sum_regions(cells: Cells, patch: Array, stride: int, sums: Array, extremes: Array) -> None:
+    rows, columns, depth_m, marks = cells.row, cells.column, cells.depth_m, cells.marks
+    level, normal, tone, clearance_m = cells.level, cells.normal, cells.tone, cells.clearance_m
     for cell in range(len(patch)):
         if patch[cell] < 0:
             continue
-        p = np.uint32(patch[cell])
+        own, ends = sums[np.uint32(patch[cell])], extremes[np.uint32(patch[cell])]
         x, y, z = np.float64(level[cell, 0]), np.float64(level[cell, 1]), np.float64(level[cell, 2])
-        nx, ny, nz = normal[cell, 0], normal[cell, 1], normal[cell, 2]
-        light, red, green = tone[cell, 0], tone[cell, 1], tone[cell, 2]
-        shape = (1.0, (depth_m[cell] / focal) ** 2, x * nx + y * ny + z * nz)
-        looks = (nx, ny, nz, light, red, green, light * light, red * red, green * green)
+        own["count"] += 1
+        own["area"] += (depth_m[cell] / cells.focal) ** 2
+        own["bulge"] += x * normal[cell, 0] + y * normal[cell, 1] + z * normal[cell, 2]
         for k in range(3):
-            sums[p, COUNT + k] += shape[k]
-        for k in range(9):
-            sums[p, NORMAL + k] += looks[k]
+            own["normal"][k] += normal[cell, k]
+            own["tone"][k] += tone[cell, k]
+            own["tone_squared"][k] += tone[cell, k] * tone[cell, k]
         for mark in range(MARKS):
-            sums[p, MARKED + mark] += marks[mark, cell]
-        terms, column = (1.0, x, y, z, z * z, x * x + y * y), ROUND
+            own["marks"][mark] += marks[mark, cell]
+        terms = (1.0, x, y, z, z * z, x * x + y * y)
         for i in range(6):
             for j in range(i + 1):
-                sums[p, column] += terms[i] * terms[j]
-                column += 1
+                own["moments"][i, j] += terms[i] * terms[j]
+        light, red, green = tone[cell, 0], tone[cell, 1], tone[cell, 2]
         hue = 9 * (int(light > 4.2) + int(light > 4.95)) + 3 * (int(red > -0.1) + int(red > 0.2))
-        sums[p, HUES + hue + int(green > -0.15) + int(green > 0.2)] += 1
+        own["hues"][hue + int(green > -0.15) + int(green > 0.2)] += 1
+        ends["top"], ends["minus_bottom"] = max(ends["top"], z), max(ends["minus_bottom"], -z)
+        ends["minus_clearance"] = max(ends["minus_clearance"], -clearance_m[cell])
+        if marks[AT_EDGE, cell]:
+            ends["minus_edge_bottom"] = max(ends["minus_edge_bottom"], -z)
         a, b = (x + y) * math.sqrt(0.5), (y - x) * math.sqrt(0.5)
         u, v = np.float64(columns[cell] * stride), np.float64(rows[cell] * stride)
-        at_edge = -z if marks[AT_EDGE, cell] else -np.inf
-        reach = (x, a, y, b, -x, -a, -y, -b, z, -z, -np.float64(clearance_m[cell]), at_edge)
-        reach_px = (-u, -v, u + stride, v + stride)
-        ends = reach + reach_px
-        for k in range(REGION_EXTREMES):
-            extremes[p, k] = max(extremes[p, k], ends[k])
-    return sums, extremes
-
-
-ADJACENT, ACROSS_HOLE, ACROSS_SURFACE, BEHIND = range(4)
+        reach, box = (x, a, y, b, -x, -a, -y, -b), (-u, -v, u + stride, v + stride)
+        for k in range(8):
+            ends["reach"][k] = max(ends["reach"][k], reach[k])
+        for k in range(4):
+            ends["box"][k] = max(ends["box"][k], box[k])
 
 
 @kernel
@@ -178,12 +202,11 @@ def _distinct(ends: Array, regions: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _sum_borders(cells: Cells, links: Array, border: Array, count: int) -> Array:
-    _, _, depth_m, level, normal, tone, _, _, _, _, focal = cells
-    sums = np.zeros((count, BORDER_SUMS))
+def _sum_borders(cells: Cells, links: Array, border: Array, borders: Array) -> None:
+    depth_m, level, normal, tone = cells.depth_m, cells.level, cells.normal, cells.tone
     for link in range(len(links)):
         a, b, p, q = links[link, 0], links[link, 1], links[link, 2], links[link, 3]
-        between, e = links[link, 4], border[link]
+        between, sums = links[link, 4], borders[border[link]]
         gap = span = agreement = off_p = off_q = 0.0
         for axis in range(3):
             along = level[q, axis] - level[p, axis]
@@ -195,64 +218,46 @@ def _sum_borders(cells: Cells, links: Array, border: Array, count: int) -> Array
         light = abs(tone[p, 0] - tone[q, 0])
         hue = abs(tone[p, 1] - tone[q, 1]) + abs(tone[p, 2] - tone[q, 2])
         if between == BEHIND:
-            sums[e, BRIDGES] += 1
-            sums[e, BRIDGE_SPAN] += min(gap, 0.3)
-            sums[e, BRIDGE_TURN] += turn
-            sums[e, BRIDGE_STEP] += min(abs(off_p - off_q), 0.1)
-            sums[e, BRIDGE_TONE] += 0.5 * light + hue
+            sums["bridges"] += 1
+            sums["bridge_span"] += min(gap, 0.3)
+            sums["bridge_turn"] += turn
+            sums["bridge_step"] += min(abs(off_p - off_q), 0.1)
+            sums["bridge_tone"] += 0.5 * light + hue
             continue
-        touching = gap < 0.008 + 3 * depth_m[a] / focal
+        touching = gap < 0.008 + 3 * depth_m[a] / cells.focal
         bend = -(off_p + off_q) / span
-        sums[e, LINKS] += 1
-        sums[e, DIRECT] += between == ADJACENT
-        sums[e, OVER_SURFACE] += between == ACROSS_SURFACE
-        sums[e, GAP] += math.sqrt(min(gap, 0.15))
-        sums[e, TURN] += turn
-        sums[e, LIGHT] += light
-        sums[e, HUE] += hue
-        sums[e, SEAM] += 0.5 * (tone[p, 0] + tone[q, 0]) - min(tone[a, 0], tone[b, 0])
+        sums["links"] += 1
+        sums["adjacent"] += between == ADJACENT
+        sums["over_surface"] += between == ACROSS_SURFACE
+        sums["gap"] += math.sqrt(min(gap, 0.15))
+        sums["turn"] += turn
+        sums["light"] += light
+        sums["hue"] += hue
+        sums["seam"] += 0.5 * (tone[p, 0] + tone[q, 0]) - min(tone[a, 0], tone[b, 0])
         if touching:
-            sums[e, TOUCHING] += 1
-            sums[e, BEND] += bend
-            sums[e, CONCAVE] += bend < -0.2
-            sums[e, UPRIGHT] += abs(level[q, 2] - level[p, 2]) / span
-            sums[e, GROOVE] += depth_m[a] + depth_m[b] - depth_m[p] - depth_m[q]
+            sums["touching"] += 1
+            sums["bend"] += bend
+            sums["concave"] += bend < -0.2
+            sums["upright"] += abs(level[q, 2] - level[p, 2]) / span
+            sums["groove"] += depth_m[a] + depth_m[b] - depth_m[p] - depth_m[q]
         for side, own, other, inner, offset in ((0, a, b, p, off_p), (1, b, a, q, off_q)):
-            first = SIDES + side * SIDE_SUMS
-            sums[e, first + IN_FRONT] += not touching and depth_m[own] < depth_m[other]
-            sums[e, first + HEIGHT] += level[own, 2]
-            sums[e, first + OFFSET] += min(max(offset, -0.02), 0.02)
-            sums[e, first + FACING_UP] += normal[inner, 2]
-            sums[e, first + CONTACT_HEIGHT] += level[own, 2] if touching else 0.0
-    return sums
+            sums["in_front"][side] += not touching and depth_m[own] < depth_m[other]
+            sums["height"][side] += level[own, 2]
+            sums["offset"][side] += min(max(offset, -0.02), 0.02)
+            sums["facing_up"][side] += normal[inner, 2]
+            sums["contact_height"][side] += level[own, 2] if touching else 0.0
 
 
 @kernel
-def _merge(graph: Graph, group: Array, count: int) -> tuple[Array, Array, Array, Array, Array]:
-    sums, extremes, pairs, borders, logits = graph
-    new_sums, new_extremes = np.zeros((count, REGION_SUMS)), np.empty((count, REGION_EXTREMES))
-    new_extremes[:] = -np.inf
-    for region, g in enumerate(group):
-        for column in range(REGION_SUMS):
-            new_sums[g, column] += sums[region, column]
-        for column in range(REGION_EXTREMES):
-            new_extremes[g, column] = max(new_extremes[g, column], extremes[region, column])
-    ends = np.empty(pairs.shape, np.int32)
-    for border in range(len(pairs)):
-        ends[border, 0], ends[border, 1] = group[pairs[border, 0]], group[pairs[border, 1]]
-    new_pairs, joined = _distinct(ends, count)
-    new_borders, new_logits = np.zeros((len(new_pairs), BORDER_SUMS)), np.empty(len(new_pairs))
-    for border, e in enumerate(joined):
-        if e < 0:
-            continue
-        a, b = ends[border, 0], ends[border, 1]
-        for column in range(SIDES):
-            new_borders[e, column] += borders[border, column]
-        first, second = (SIDES, SIDES + SIDE_SUMS) if a < b else (SIDES + SIDE_SUMS, SIDES)
-        for column in range(SIDE_SUMS):
-            new_borders[e, first + column] += borders[border, SIDES + column]
-            new_borders[e, second + column] += borders[border, SIDES + SIDE_SUMS + column]
-        before = sums[pairs[border, 0], COUNT] + sums[pairs[border, 1], COUNT]
-        grew = new_sums[a, COUNT] + new_sums[b, COUNT] > before
-        new_logits[e] = np.nan if grew else logits[border]
-    return new_sums, new_extremes, new_pairs, new_borders, new_logits
+def _add_up(old: tuple, new: tuple, group: Array, ends: Array, border: Array) -> None:
+    (sums, extremes, borders), (new_sums, new_extremes, new_borders) = old, new
+    for region, own in enumerate(group):
+        for k in range(sums.shape[1]):
+            new_sums[own, k] += sums[region, k]
+        for k in range(extremes.shape[1]):
+            new_extremes[own, k] = max(new_extremes[own, k], extremes[region, k])
+    for index, own in enumerate(border):
+        swapped = int(ends[index, 0] > ends[index, 1])
+        for k in range(borders.shape[1] if own >= 0 else 0):
+            to = k if k < FIRST_SIDED else FIRST_SIDED + ((k - FIRST_SIDED) ^ swapped)
+            new_borders[own, to] += borders[index, k]

@@ -71,7 +71,7 @@ def _claim(
 
 
 def without_layers(surfaces: list[Surface], height_map: HeightMap, things: Array) -> list[Surface]:
-    """A plane that outlined `things` cover is the top of a packed layer."""
+    """Drop the planes that are mostly covered by outlined `things`: the tops of packed boxes."""
     surface, height_m, margin_m, things = (own[::3, ::3] for own in (*height_map, things))
     lies = (height_m != 0) & (np.abs(height_m) < margin_m)
     seen, covered = (
@@ -85,9 +85,8 @@ def choose_up(surfaces: list[Surface], height_map: HeightMap, raised: Array) -> 
     if not surfaces:
         return None
     normals = np.array([surface.plane.normal for surface in surfaces])
-    evidence = count_feet(height_map, raised, len(surfaces)) + [
-        0.5 * surface.size for surface in surfaces
-    ]
+    sizes = np.array([surface.size for surface in surfaces])
+    evidence = count_feet(height_map, raised, len(surfaces)) + sizes / 2
     # Cameras are mostly upright and look down, but evidence can outweigh that.
     prior = np.exp(normals @ (0.0, -1.2, -0.8))
     parallel = normals @ normals.T > LEVEL_COSINE
@@ -95,15 +94,7 @@ def choose_up(surfaces: list[Surface], height_map: HeightMap, raised: Array) -> 
     return surfaces[(evidence * level).argmax()].plane.normal
 
 
-@kernel
 def count_feet(height_map: HeightMap, raised: Array, count: int) -> Array:
     """How many of these cells are just above each surface."""
-    surface, height_m, margin_m = (
-        height_map.surface.flat,
-        height_map.height_m.flat,
-        height_map.margin_m.flat,
-    )
-    feet = np.zeros(count, np.int64)
-    for place in raised:
-        feet[surface[place]] += 2 * margin_m[place] < height_m[place] < 0.04
-    return feet
+    surface, height_m, margin_m = (own.take(raised) for own in height_map)
+    return np.bincount(surface[(2 * margin_m < height_m) & (height_m < 0.04)], minlength=count)

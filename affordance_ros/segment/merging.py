@@ -1,4 +1,4 @@
-"""Merge patches into objects, the surest pairs first, as a small network judges them."""
+"""Merge patches into objects, the surest pairs first, as two small networks score them."""
 
 import math
 from collections.abc import Callable
@@ -7,21 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.segment.cells import BLENDS, FIRM
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.segment.features import border_features
-from affordance_ros.segment.graph import (
-    BOTTOM,
-    BRIDGES,
-    CLEARANCE,
-    COUNT,
-    GAP,
-    LINKS,
-    MARKED,
-    OVER_SURFACE,
-    TOP,
-    TOUCHING,
-    Graph,
-)
+from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
 
@@ -33,136 +21,80 @@ LAST_ROUNDS = (1.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 SCRAP_CELLS = 60
 SCRAP_LOGIT = 2.5
 SCRAP_GAP_M = 0.1
-FAINT_LOGIT = 4.0
-BRIDGE_LOGIT = 0.5
-PARTED_LOGIT = 5.0
 NEVER_LOGIT = 100.0
 NECK_M = (0.027, 0.045)
 """The greatest height and length of a gap within a thin object."""
 
-Judge = Callable[[Graph, Array], Array]
+BorderScorer = Callable[[Graph, Array], Array]
 """Gives each border's logit of lying within one object, from the graph and each patch's region."""
 
 
-class Perceptron:
-    """Networks of one shape, run together. Too small to gain from the runtime layer."""
-
-    def __init__(self, weights: dict[str, Array], *names: str) -> None:
-        self._layers = [
-            (
-                np.array([weights[f"{name}.{layer}.weight"].T for name in names], order="C"),
-                np.array([weights[f"{name}.{layer}.bias"][None] for name in names]),
-            )
-            for layer in range(3)
-        ]
-
-    def __call__(self, values: Array) -> Array:
-        """(networks, rows) logits."""
-        for weight, bias in self._layers[:-1]:
-            values = values @ weight
-            _rectify(values, bias)
-        weight, bias = self._layers[-1]
-        return (values @ weight + bias)[..., 0]
-
-
-@kernel
-def _rectify(values: Array, bias: Array) -> None:
-    for network in range(values.shape[0]):
-        for row in range(values.shape[1]):
-            for unit in range(values.shape[2]):
-                biased = values[network, row, unit] + bias[network, 0, unit]
-                values[network, row, unit] = max(biased, np.float32(0))
-
-
-def judge_borders(graph: Graph, networks: Perceptron) -> Array:
-    """Fill in the graph's missing logits, and return them all."""
-    unjudged = np.flatnonzero(np.isnan(graph.logits))
-    if len(unjudged):
-        _decide(graph, unjudged, networks(border_features(graph, unjudged)))
+def score_borders(graph: Graph, distinct: Perceptron, alike: Perceptron) -> Array:
+    """Fill in the graph's missing logits, and return them all. One network learnt from scenes of
+    `distinct` objects, and the other also from scenes of objects that look `alike`."""
+    new = np.flatnonzero(np.isnan(graph.logits))
+    if len(new):
+        features = border_features(graph, new)
+        _combine(graph, new, distinct(features).ravel(), alike(features).ravel())
     return graph.logits
 
 
 @kernel
-def _decide(graph: Graph, chosen: Array, opinions: Array) -> None:
-    """One network learnt that objects differ in colour, and one that they need not."""
-    sums, ends, pairs, borders, logits = graph
-    for row, e in enumerate(chosen):
-        a, b, links, touching = pairs[e, 0], pairs[e, 1], borders[e, LINKS], borders[e, TOUCHING]
-        logit = (opinions[0, row] + opinions[1, row]) / 2
-        # For two that reach down to a support with a gap between, the second has the last word.
-        if touching < 0.5 * links and min(ends[a, CLEARANCE], ends[b, CLEARANCE]) > -0.025:
-            logit = min(logit, opinions[1, row])
-        span_m = 0.0
+def _combine(graph: Graph, chosen: Array, distinct: Array, alike: Array) -> None:
+    _, ends, pairs, borders, logits = graph
+    for row, index in enumerate(chosen):
+        a, b, border = ends[pairs[index, 0]], ends[pairs[index, 1]], borders[index]
+        logit, span_m = (distinct[row] + alike[row]) / 2, 0.0
+        # Two things that each reach down to a support, with a gap between, may be twins.
+        both_stand = min(a["minus_clearance"], b["minus_clearance"]) > -0.025
+        if both_stand and border["touching"] < 0.5 * border["links"]:
+            logit = min(logit, alike[row])
         for k in range(4):
-            span_m = max(span_m, max(ends[a, k], ends[b, k]) + max(ends[a, k + 4], ends[b, k + 4]))
-        too_wide = touching == 0 and span_m > MAX_OBJECT_M
-        # Bare table shows nearly all along, between two that stand tall.
-        parted = links > max(4, borders[e, BRIDGES]) and borders[e, OVER_SURFACE] > 0.9 * links
-        parted &= min(_top_m(ends, a), _top_m(ends, b)) > NECK_M[0]
-        parted &= min(sums[a, COUNT], sums[b, COUNT]) > 0.7 * SCRAP_CELLS
-        logits[e] = logit - NEVER_LOGIT * too_wide - PARTED_LOGIT * parted
+            one_way = max(a["reach"][k], b["reach"][k])
+            span_m = max(span_m, one_way + max(a["reach"][k + 4], b["reach"][k + 4]))
+        logits[index] = logit - NEVER_LOGIT * (border["touching"] == 0 and span_m > MAX_OBJECT_M)
 
 
-@kernel
-def _top_m(ends: Array, region: int) -> float:
-    """Above its support."""
-    return ends[region, TOP] + ends[region, BOTTOM] - ends[region, CLEARANCE]
-
-
-@kernel
-def scrap_evidence(graph: Graph, blemish: Array) -> Array:
-    """A logit for each border: a small or faint leftover is likely a part of its neighbour, and
-    what shows on both sides of something is more often one object than two alike."""
-    sums, ends, pairs, borders, _ = graph
-    evidence = np.zeros(len(pairs))
-    for e in range(len(pairs)):
-        a, b, links, gap = pairs[e, 0], pairs[e, 1], borders[e, LINKS], borders[e, GAP]
-        blends_a = sums[a, MARKED + BLENDS] > 0.15 * sums[a, COUNT]
-        blends_b = sums[b, MARKED + BLENDS] > 0.15 * sums[b, COUNT]
-        if (blemish[a] and blends_a) or (blemish[b] and blends_b):
-            continue
-        # A thin neck, as on a toothbrush, may show in neither depth nor colour.
-        low = max(_top_m(ends, a), _top_m(ends, b)) < NECK_M[0]
-        neck = low and gap < math.sqrt(NECK_M[1]) * links
-        if neck or (gap < math.sqrt(SCRAP_GAP_M) * links and links > borders[e, OVER_SURFACE]):
-            scrap = b if sums[b, COUNT] < sums[a, COUNT] else a
-            small = min(math.sqrt(SCRAP_CELLS / sums[scrap, COUNT]), 1.5)
-            faint = max(1 - 1.5 * sums[scrap, MARKED + FIRM] / sums[scrap, COUNT], 0)
-            evidence[e] = SCRAP_LOGIT * small + FAINT_LOGIT * faint
-        elif links == 0 and borders[e, BRIDGES] > 10:
-            evidence[e] = BRIDGE_LOGIT
-    return evidence
+def scrap_evidence(graph: Graph) -> Array:
+    """A logit for each border: a small leftover is likely to be a part of its neighbour."""
+    ends, links, gap = graph.extremes, graph.borders["links"], graph.borders["gap"]
+    height_m = ends["top"] + ends["minus_bottom"] - ends["minus_clearance"]
+    # A thin neck, as on a toothbrush, may show in neither depth nor colour.
+    neck = (height_m[graph.pairs].max(axis=1) < NECK_M[0]) & (gap < math.sqrt(NECK_M[1]) * links)
+    near = (gap < math.sqrt(SCRAP_GAP_M) * links) & (links > graph.borders["over_surface"])
+    smaller = graph.sums["count"][graph.pairs].min(axis=1)
+    return SCRAP_LOGIT * np.minimum(np.sqrt(SCRAP_CELLS / smaller), 1.5) * (neck | near)
 
 
 def merge_patches(
-    graph: Graph, judge: Judge, schedule: tuple[float, ...] = SCHEDULE
+    graph: Graph, score: BorderScorer, schedule: tuple[float, ...] = SCHEDULE
 ) -> tuple[Graph, Array]:
     """The graph of objects, and each patch's place in it."""
     region = np.arange(len(graph.sums))
-    logits = judge(graph, region)
+    logits = score(graph, region)
     for least in schedule:
         ready = (logits > least).nonzero()[0]
         if len(ready):
             order = ready[(-logits[ready]).argsort(kind="stable")]
-            group = _pair_up(graph.pairs, order, graph.sums)
+            group = _pair_up(graph.pairs, order, graph.sums["count"].copy())
             graph, region = graph.merged(group), group[region]
-            logits = judge(graph, region)
+            logits = score(graph, region)
     return graph, region
 
 
 @kernel
-def _pair_up(pairs: Array, order: Array, sums: Array) -> Array:
-    """Merge along borders in order, but judge a region anew before it more than doubles."""
-    host = np.arange(len(sums))
-    gained = np.zeros(len(sums))
+def _pair_up(pairs: Array, order: Array, counts: Array) -> Array:
+    """Merge along borders in order, but score a region anew before it more than doubles."""
+    host = np.arange(len(counts))
+    gained = np.zeros(len(counts))
     for border in order:
         a, b = pairs[border, 0], pairs[border, 1]
-        if sums[a, COUNT] < sums[b, COUNT]:
+        if counts[a] < counts[b]:
             a, b = b, a
         fresh = host[a] == a and host[b] == b and gained[b] == 0
-        if fresh and gained[a] + sums[b, COUNT] <= sums[a, COUNT]:
+        if fresh and gained[a] + counts[b] <= counts[a]:
             host[b] = a
-            gained[a] += sums[b, COUNT]
+            gained[a] += counts[b]
     group, count = np.empty_like(host), 0
     for region in range(len(host)):
         group[region] = count

@@ -35,12 +35,8 @@ def block_moments(depth_m: Array, ray_x: Array, ray_y: Array) -> Array:
                 for index in range(6):
                     down[index, column] += terms[index]
         for column in range(columns):
-            x, n, y, w = (
-                np.float64(ray_x[column]),
-                down[0, column],
-                down[1, column],
-                down[3, column],
-            )
+            x = np.float64(ray_x[column])
+            n, y, w = down[0, column], down[1, column], down[3, column]
             yy, yw, ww = down[2, column], down[4, column], down[5, column]
             sums = (n, n * x, y, w, n * x * x, x * y, yy, x * w, yw, ww)
             for index in range(10):

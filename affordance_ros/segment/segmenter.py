@@ -12,26 +12,26 @@ from safetensors.numpy import load_file
 from affordance_ros.config import Config
 from affordance_ros.geometry.boxes import box_iou
 from affordance_ros.people.contact import is_at
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.runtime.versions import check_features
 from affordance_ros.segment.assembly import assemble, flat_segment
 from affordance_ros.segment.bodies import body_cells
 from affordance_ros.segment.boxes import CLASSES, Classes, sure_things
-from affordance_ros.segment.drawn import Drawn, draw
 from affordance_ros.segment.features import VERSION, region_features
-from affordance_ros.segment.given import GivenMasks
-from affordance_ros.segment.graph import COUNT, Graph
+from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.grid import make_grid
-from affordance_ros.segment.layout import Layout, lay_out
 from affordance_ros.segment.merging import (
     LAST_ROUNDS,
     NEVER_LOGIT,
     WEIGHTS,
-    Perceptron,
-    judge_borders,
     merge_patches,
+    score_borders,
     scrap_evidence,
 )
-from affordance_ros.segment.regions import Regions, owners, survey_regions
+from affordance_ros.segment.outlines import GridOutlines, fit_to_grid
+from affordance_ros.segment.oversegmentation import Oversegmentation, oversegment
+from affordance_ros.segment.regions import Regions, measure_regions, owners
+from affordance_ros.segment.user_masks import UserMasks
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import PERSON, Detection
 from affordance_ros.types.frame import Frame
@@ -39,6 +39,8 @@ from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Outlines, Segmentation
 from affordance_ros.yaml_file import read_yaml
 
+NETWORKS = ("same", "same_alike", "blemish")
+"""Their names in the weights' file."""
 PLAUSIBLE_DEPTH_M = (0.06, 20.0)
 MIN_MEASURED_SHARE = 0.005
 SAME_BOX_IOU = 0.85
@@ -48,8 +50,9 @@ class Segmenter:
     def __init__(self, weights: Path = WEIGHTS) -> None:
         check_features(weights, VERSION, "train segment")
         tensors = load_file(weights)
-        self._same = Perceptron(tensors, "same", "same_alike")
-        self._blemish = Perceptron(tensors, "blemish")
+        self._distinct, self._alike, self._artefact = (
+            Perceptron.from_state_dict(tensors, f"{name}.") for name in NETWORKS
+        )
         self._classes = read_yaml(CLASSES, Classes)
 
     def __call__(
@@ -63,8 +66,8 @@ class Segmenter:
         """Without `bodies`, nobody is taken to be in view."""
         if frame.instances is None:
             return self._segment(frame, detections, config, bodies, outlines)
-        given = GivenMasks(frame)
-        return given.mark(self._segment(frame, (), config, given.add_people(bodies), given), config)
+        user = UserMasks(frame)
+        return user.mark(self._segment(frame, (), config, user.add_people(bodies), user), config)
 
     def _segment(
         self,
@@ -72,17 +75,17 @@ class Segmenter:
         detections: tuple[Detection, ...],
         config: Config,
         bodies: Bodies | None,
-        masks: Outlines | GivenMasks | None,
+        masks: Outlines | UserMasks | None,
     ) -> Segmentation:
         things: Sequence[Detection] = sure_things(
             detections, self._classes, config.detection_threshold
         )
-        given = masks if isinstance(masks, GivenMasks) else None
+        user = masks if isinstance(masks, UserMasks) else None
         if frame.depth_m is None or frame.intrinsics is None:
             if any(item.label == PERSON for item in detections):
                 # Whatever was passed beside a person is there to be paired with them.
                 things = [item for item in detections if item.label != PERSON]
-            elif not (things or given):
+            elif not (things or user):
                 height, width = frame.color.shape[:2]
                 people = _people_by_color(frame, bodies)
                 whole = 0.0, 0.0, float(width), float(height)
@@ -96,10 +99,11 @@ class Segmenter:
         grid = make_grid(frame, config.max_range_m)
         cells = body_cells(frame, bodies, grid)
         grid = grid._replace(allowed=~cells.taken)
-        drawn = draw(masks, grid) if isinstance(masks, Outlines) else None
-        drawn = given.draw(grid) if given else drawn
-        layout = lay_out(grid, frame.up, drawn)
-        found = assemble(frame, layout, self._merge(layout, drawn), cells, things, drawn, config)
+        outlines = fit_to_grid(masks, grid) if isinstance(masks, Outlines) else None
+        outlines = user.on_grid(grid) if user else outlines
+        scene = oversegment(grid, frame.up, outlines)
+        regions = self._merge(scene, outlines)
+        found = assemble(frame, scene, regions, cells, things, outlines, config)
         placed = any(segment.position for segment in found.segments)
         if placed or (nearest_m := _depth_spread(frame.depth_m)[1]) < config.max_range_m:
             return found
@@ -107,28 +111,26 @@ class Segmenter:
         note += "or set depth_unit_m if 16-bit depth is not in millimetres"
         return replace(found, note=note)
 
-    def _merge(self, layout: Layout, drawn: Drawn | None) -> Regions:
+    def _merge(self, scene: Oversegmentation, outlines: GridOutlines | None) -> Regions:
         """Merge patches, and then give scraps to their neighbours."""
 
-        def judge(graph: Graph, of_patch: Array) -> Array:
-            if not drawn:
-                return judge_borders(graph, self._same)
-            # An outlined object may take in a smaller region that has no outline, and no more.
-            owner = owners(layout.owner, of_patch, len(graph.sums))[graph.pairs]
-            counts = graph.sums[graph.pairs, COUNT]
-            hosts = drawn.is_object[owner] & (counts > counts[:, ::-1]) & (not drawn.given)
-            graph.logits[((owner > 0) & ~hosts).any(axis=1)] = -NEVER_LOGIT
-            return judge_borders(graph, self._same)
+        def score(graph: Graph, of_patch: Array) -> Array:
+            if outlines:
+                # An outlined object may take in a smaller region that has no outline, and no more.
+                owner = owners(scene.owner, of_patch, len(graph.sums))[graph.pairs]
+                counts = graph.sums["count"][graph.pairs]
+                may_host = outlines.is_object[owner] & (not outlines.from_user)
+                hosts = may_host & (counts > counts[:, ::-1])
+                graph.logits[((owner > 0) & ~hosts).any(axis=1)] = -NEVER_LOGIT
+            return score_borders(graph, self._distinct, self._alike)
 
-        graph, of_patch = merge_patches(layout.graph, judge)
+        def score_scraps(graph: Graph, of_region: Array) -> Array:
+            return score(graph, of_region[of_patch]) + scrap_evidence(graph)
 
-        def judge_scraps(merged: Graph, of_region: Array) -> Array:
-            blemish = self._blemish(region_features(merged))[0] > 0
-            return judge(merged, of_region[of_patch]) + scrap_evidence(merged, blemish)
-
-        graph, of_region = merge_patches(graph, judge_scraps, LAST_ROUNDS)
-        blemish = self._blemish(region_features(graph))[0]
-        return survey_regions(layout, graph, of_region[of_patch], blemish)
+        graph, of_patch = merge_patches(scene.graph, score)
+        graph, of_region = merge_patches(graph, score_scraps, LAST_ROUNDS)
+        artefact = self._artefact(region_features(graph)).ravel() > 0
+        return measure_regions(scene, graph, of_region[of_patch], artefact)
 
 
 def _people_by_color(frame: Frame, bodies: Bodies | None) -> Array | None:

@@ -7,7 +7,7 @@ import numpy as np
 from affordance_ros.segment.foreground import find_foreground
 from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.height_map import count_feet, measure_heights
-from affordance_ros.segment.layout import Layout
+from affordance_ros.segment.oversegmentation import Oversegmentation
 from affordance_ros.segment.surfaces import LEVEL_COSINE, find_surfaces
 from affordance_ros.types.basic import Vector
 from affordance_ros.types.frame import Frame
@@ -21,17 +21,17 @@ LOOKS_DOWN_DEG = (17, 63)
 SAMPLE_CELLS = 8
 
 
-def list_supports(layout: Layout) -> tuple[Support, ...]:
-    grid, (surface, height_m, margin_m) = layout.grid, layout.height_map
+def list_supports(scene: Oversegmentation) -> tuple[Support, ...]:
+    grid, (surface, height_m, margin_m) = scene.grid, scene.height_map
     some = np.s_[SAMPLE_CELLS // 2 :: SAMPLE_CELLS]
     at = some, some
     depth_m = grid.depth_m[at]
     bare = (np.abs(height_m[at]) < margin_m[at]) & (depth_m > 0) & grid.allowed[at]
-    bare &= layout.foreground.depth_m[at] == 0
+    bare &= scene.foreground.depth_m[at] == 0
     cloud = np.dstack([grid.ray_x[some] * depth_m, grid.ray_y[some, None] * depth_m, depth_m])
     return tuple(
-        Support(layout.surfaces[index].plane, points)
-        for index in np.flatnonzero(layout.slopes > LEVEL_COSINE)
+        Support(scene.surfaces[index].plane, points)
+        for index in np.flatnonzero(scene.slopes > LEVEL_COSINE)
         if len(points := cloud[bare & (surface[at] == index)])
     )
 

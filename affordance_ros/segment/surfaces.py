@@ -58,15 +58,12 @@ def find_surfaces(grid: Grid, up: Vector | None) -> list[Surface]:
     count, x, y, w = flat.T[:4]
     centres = (np.array([x, y, count]) / np.maximum(w, 1e-9)).reshape(3, *shape)
     fixed: list[_Piece] = []
-    loose: list[_Piece] = []
     for seed in grown[np.argsort(-sizes[grown], kind="stable")[:MAX_PIECES]].tolist():
         blocks, total = (region == seed).reshape(shape), totals[seed]
         piece = _Piece(blocks, int(sizes[seed]), total, *_plane_of(total))
-        if not _absorb(piece, fixed, noise):
-            is_fixed = len(fixed) < MAX_SURFACES and _is_fixed(piece, centres, fixed, up)
-            (fixed if is_fixed else loose).append(piece)
-    for piece in loose:
-        _absorb(piece, fixed, noise)
+        is_new = not _absorb(piece, fixed, noise) and len(fixed) < MAX_SURFACES
+        if is_new and _is_fixed(piece, centres, fixed, up):
+            fixed.append(piece)
     means = np.array([x, y, count, w]) / np.maximum(count, 1)
     return [_describe(piece, flat, means, scatter.reshape(shape)) for piece in fixed]
 
@@ -103,8 +100,7 @@ def _is_fixed(piece: _Piece, centres: Array, fixed: list[_Piece], up: Vector | N
     (x, y, width, height), (rows, columns) = cv2.boundingRect(ends), blocks.shape
     sides = (x < 3) + (y < 3) + (x + width > columns - 3) + (y + height > rows - 3)
     share = piece.size / np.count_nonzero(centres[2])
-    large = (long > MAX_OBJECT_M and short > 0.08) or (sides and long > 0.36 and short > 0.22)
-    if large or (not fixed and share > 0.25 and sides >= 2):
+    if (long > MAX_OBJECT_M and short > 0.08) or (not fixed and share > 0.25 and sides >= 2):
         return True
 
     # A stool or a small table is higher above the floor than any object is tall.

@@ -10,6 +10,7 @@ import numpy as np
 from safetensors.torch import save
 from torch import nn
 
+from affordance_ros.outline.networks import MAP_KEY, SCORER_KEY
 from affordance_ros.outline.outliner import feature_version
 from affordance_ros.outline.sam import Sam
 from affordance_ros.people import BodyFinder
@@ -17,19 +18,19 @@ from affordance_ros.runtime import Runtime
 from affordance_ros.runtime.versions import KEY
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment import Segmenter
-from affordance_ros.training.outline.fit import fit_glance, fit_panel
-from affordance_ros.training.outline.lessons import (
-    glance_at,
-    ground_of,
-    map_lesson,
-    mask_lesson,
-    shaken,
+from affordance_ros.training.outline.examples import (
+    depth_view_of,
+    map_example,
+    mask_example,
+    predict_maps,
+    with_noise,
 )
+from affordance_ros.training.outline.fit import fit_ensemble, fit_map_network
 from affordance_ros.training.outline.things import read_stock
 from affordance_ros.training.outline.views import View, real_views, simulated_view
 
 LOG = logging.getLogger(__name__)
-GLANCE_EPOCHS, JUDGE_EPOCHS = 16, 16
+MAP_EPOCHS, SCORER_EPOCHS = 16, 16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,20 +55,20 @@ def run(arguments: argparse.Namespace) -> None:
     for view in views():
         patches = people(view.frame.color).features
         assert patches is not None
-        maps.append(map_lesson(view, patches, ground_of(view, segmenter)))
-    glance, judge = fit_glance(maps, GLANCE_EPOCHS), None
-    for step in (3, 1):  # The first judge only picks the masks whose unions the second learns.
+        maps.append(map_example(view, patches, depth_view_of(view, segmenter)))
+    map_network, scorer = fit_map_network(maps, MAP_EPOCHS), None
+    for step in (3, 1):  # The first scorer only picks the masks whose unions the second learns.
         masks = []
-        for view, lesson in islice(zip(views(), maps, strict=True), 0, None, step):
-            ground = ground_of(view, segmenter)
-            seen = glance_at(glance, shaken(lesson.patches, rng), ground)
-            masks.append(mask_lesson(view, lesson.patches, ground, seen, sam, judge))
-        judge = fit_panel(masks, JUDGE_EPOCHS)
-        save_weights(arguments.out, glance, judge)
+        for view, example in islice(zip(views(), maps, strict=True), 0, None, step):
+            depth = depth_view_of(view, segmenter)
+            seen = predict_maps(map_network, with_noise(example.patches, rng), depth)
+            masks.append(mask_example(view, example.patches, depth, seen, sam, scorer))
+        scorer = fit_ensemble(masks, SCORER_EPOCHS)
+        save_weights(arguments.out, map_network, scorer)
     LOG.info("wrote %s", arguments.out)
 
 
-def save_weights(path: Path, glance: nn.Module, judge: nn.Module) -> None:
-    state = nn.ModuleDict({"glance": glance, "judge": judge}).state_dict()
+def save_weights(path: Path, map_network: nn.Module, scorer: nn.Module) -> None:
+    state = nn.ModuleDict({MAP_KEY: map_network, SCORER_KEY: scorer}).state_dict()
     halved = {key: (own.half() if own.ndim > 1 else own).contiguous() for key, own in state.items()}
     save_file(path, save(halved, {KEY: feature_version()}))

@@ -1,4 +1,4 @@
-"""Fitting the glance and the judge."""
+"""Fitting the map network and the scorer."""
 
 import logging
 from collections import defaultdict
@@ -9,8 +9,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from affordance_ros.outline.networks import JUDGES, Glance, Judge, Panel
-from affordance_ros.training.outline.lessons import MapLesson, MaskLesson
+from affordance_ros.outline.networks import SCORERS, MapNetwork, MaskScorer, ScorerEnsemble
+from affordance_ros.training.outline.examples import MapExample, MaskExample
 
 LOG = logging.getLogger(__name__)
 MAP_BATCH, MASK_BATCH = 8, 8
@@ -52,13 +52,13 @@ def _batches(kinds: Sequence[object], size: int, rng: np.random.Generator) -> li
     return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def fit_glance(lessons: Sequence[MapLesson], epochs: int) -> Glance:
+def fit_map_network(examples: Sequence[MapExample], epochs: int) -> MapNetwork:
     torch.manual_seed(0)
-    network, rng = Glance().to(memory_format=torch.channels_last), np.random.default_rng(0)  # type: ignore[call-overload]
-    shapes, shares = [own.cues.shape for own in lessons], torch.tensor(MAP_WEIGHTS)[:, None, None]
+    network, rng = MapNetwork().to(memory_format=torch.channels_last), np.random.default_rng(0)  # type: ignore[call-overload]
+    shapes, shares = [own.cues.shape for own in examples], torch.tensor(MAP_WEIGHTS)[:, None, None]
 
     def loss_of(batch: list[int]) -> torch.Tensor:
-        parts = zip(*(vars(lessons[index]).values() for index in batch), strict=True)
+        parts = zip(*(vars(examples[index]).values() for index in batch), strict=True)
         flips = [3] if rng.random() < 0.5 else []
         patches, cues, answers, weights = (
             torch.from_numpy(np.stack(own)).flip(flips).float() for own in parts
@@ -76,21 +76,21 @@ def fit_glance(lessons: Sequence[MapLesson], epochs: int) -> Glance:
     return network
 
 
-def fit_panel(lessons: Sequence[MaskLesson], epochs: int) -> Panel:
-    return Panel([_fit_judge(lessons, epochs, seed) for seed in range(JUDGES)])
+def fit_ensemble(examples: Sequence[MaskExample], epochs: int) -> ScorerEnsemble:
+    return ScorerEnsemble([_fit_scorer(examples, epochs, seed) for seed in range(SCORERS)])
 
 
-def _fit_judge(lessons: Sequence[MaskLesson], epochs: int, seed: int) -> Judge:
+def _fit_scorer(examples: Sequence[MaskExample], epochs: int, seed: int) -> MaskScorer:
     torch.manual_seed(seed)
-    network, rng = Judge(), np.random.default_rng(seed)
-    lessons = [own for own in lessons if len(own.iou)]
-    features = torch.from_numpy(np.vstack([own.features for own in lessons]))
+    network, rng = MaskScorer(), np.random.default_rng(seed)
+    examples = [own for own in examples if len(own.iou)]
+    features = torch.from_numpy(np.vstack([own.features for own in examples]))
     network.mean.copy_(features.mean(0))
     network.deviation.copy_(features.std(0) + 1e-3)
-    sizes = [len(own.iou) // 16 for own in lessons]
+    sizes = [len(own.iou) // 16 for own in examples]
 
     def loss_of(batch: list[int]) -> torch.Tensor:
-        features, shared, iou, clear = _padded([lessons[index] for index in batch])
+        features, shared, iou, clear = _padded([examples[index] for index in batch])
         features = ((features - network.mean) / network.deviation).clamp(-5, 5)
         # A camera or a place shifts a feature for all its candidates alike.
         features += 0.25 * torch.randn_like(features[:, :1]) + 0.1 * torch.randn_like(features)
@@ -109,10 +109,10 @@ def _fit_judge(lessons: Sequence[MaskLesson], epochs: int, seed: int) -> Judge:
     return network
 
 
-def _padded(lessons: Sequence[MaskLesson]) -> Iterator[torch.Tensor]:
-    count = max(len(own.iou) for own in lessons)
+def _padded(examples: Sequence[MaskExample]) -> Iterator[torch.Tensor]:
+    count = max(len(own.iou) for own in examples)
     for name in ("features", "shared", "iou", "clear"):
-        arrays = [getattr(own, name) for own in lessons]
+        arrays = [getattr(own, name) for own in examples]
         shape = (count, count) if name == "shared" else (count, *arrays[0].shape[1:])
         padded = np.zeros((len(arrays), *shape), np.float32)
         for row, own in zip(padded, arrays, strict=True):

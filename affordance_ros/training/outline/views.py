@@ -103,9 +103,7 @@ def _worsen(frame: Frame, labels: Array, rng: Generator) -> Frame:
     assert frame.depth_m is not None
     depth_m, color = frame.depth_m.copy(), frame.color.astype(np.float32)
     u, field = rng.uniform, partial(textures.grain, rng, depth_m.shape)
-    if (
-        u() < 0.2 and np.isnan(depth_m).mean() < 0.15
-    ):  # learned stereo: no holes, no fine height_map
+    if u() < 0.2 and np.isnan(depth_m).mean() < 0.15:  # learned stereo: no holes, no fine relief
         holes = np.isnan(depth_m).view(np.uint8)
         depth_m = cv2.inpaint(np.nan_to_num(1000 * depth_m), holes, 1, cv2.INPAINT_NS) / 1000
         depth_m = cv2.GaussianBlur(depth_m, (0, 0), u(0.5, 3))

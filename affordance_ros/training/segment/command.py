@@ -1,4 +1,4 @@
-"""Train the networks that merge patches into objects and discard blemishes."""
+"""Train the networks that merge patches into objects and discard artefacts."""
 
 import argparse
 import logging
@@ -12,13 +12,14 @@ import torch
 from safetensors.numpy import save
 
 from affordance_ros.config import Config
+from affordance_ros.runtime.perceptron import Perceptron
 from affordance_ros.runtime.versions import KEY
 from affordance_ros.saving import check_suffix, save_file
 from affordance_ros.segment.features import VERSION, border_features, region_features
-from affordance_ros.segment.graph import COUNT, DIRECT, Graph
+from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.grid import make_grid
-from affordance_ros.segment.layout import lay_out
-from affordance_ros.segment.merging import Perceptron, merge_patches
+from affordance_ros.segment.merging import merge_patches
+from affordance_ros.segment.oversegmentation import oversegment
 from affordance_ros.simulation.mesh import read_scans
 from affordance_ros.training.datasets import read_osd
 from affordance_ros.training.segment.scenes import random_view, spoil
@@ -40,13 +41,13 @@ class Example:
 
 
 def make_example(frame: Frame, labels: Array) -> Example:
-    layout = lay_out(make_grid(frame, Config.max_range_m), frame.up)
-    grid = layout.grid
-    cells, kept = layout.cells, layout.patch >= 0
+    scene = oversegment(make_grid(frame, Config.max_range_m), frame.up)
+    grid = scene.grid
+    cells, kept = scene.cells, scene.patch >= 0
     true = labels[cells.row * grid.stride, cells.column * grid.stride]
-    truth = np.zeros((len(layout.graph.sums), int(labels.max()) + 1), np.float32)
-    np.add.at(truth, (layout.patch[kept], true[kept]), 1)
-    return Example(layout.graph, truth)
+    truth = np.zeros((len(scene.graph.sums), int(labels.max()) + 1), np.float32)
+    np.add.at(truth, (scene.patch[kept], true[kept]), 1)
+    return Example(scene.graph, truth)
 
 
 def variants(frame: Frame, labels: Array, rng: np.random.Generator) -> Iterator[Example]:
@@ -71,21 +72,23 @@ def decisions(example: Example, same: Perceptron | None, rng: np.random.Generato
         np.add.at(truth, region, example.truth)
         return truth.argmax(axis=1)
 
-    def judge(graph: Graph, region: Array) -> Array:
+    def score(graph: Graph, region: Array) -> Array:
         owner = owners(graph, region)[graph.pairs]
         within, features = owner[:, 0] == owner[:, 1], border_features(graph, np.arange(len(owner)))
         # Blemishes that joined across the table would swallow the faint things between them.
-        within &= (owner[:, 0] > 0) | (graph.borders[:, DIRECT] > 0)
+        within &= (owner[:, 0] > 0) | (graph.borders["adjacent"] > 0)
         # A wrong decision costs about as much as the smaller region is large.
-        smaller = graph.sums[graph.pairs, COUNT].min(axis=1)
+        smaller = graph.sums["count"][graph.pairs].min(axis=1)
         kept = rng.random(len(within)) < 0.3 * (smaller / 400) ** 0.7
         rows.append(features[kept])
         targets.append(within[kept])
-        return same(features)[0] if same else np.where(within, rng.uniform(1, 6, len(within)), -1)
+        return (
+            same(features)[:, 0] if same else np.where(within, rng.uniform(1, 6, len(within)), -1)
+        )
 
-    graph, region = merge_patches(example.graph, judge)
-    blemish = owners(graph, region) == 0
-    return [np.concatenate(rows), np.concatenate(targets), region_features(graph), blemish]
+    graph, region = merge_patches(example.graph, score)
+    artefact = owners(graph, region) == 0
+    return [np.concatenate(rows), np.concatenate(targets), region_features(graph), artefact]
 
 
 def fit(name: str, features: Array, answers: Array) -> dict[str, Array]:
@@ -117,13 +120,13 @@ def train(examples: Sequence[Example]) -> dict[str, Array]:
     """Each pass adds the states that the network so far gets itself into."""
     rng, same, samples = np.random.default_rng(0), None, list[list[Array]]()
     for number in range(PASSES):
-        lesson = examples if same else examples[::4]
-        samples += [decisions(example, same, rng) for example in lesson]
-        borders, within, regions, blemish = map(np.concatenate, zip(*samples, strict=True))
+        chosen = examples if same else examples[::4]
+        samples += [decisions(example, same, rng) for example in chosen]
+        borders, within, regions, artefact = map(np.concatenate, zip(*samples, strict=True))
         LOG.info("pass %d of %d: %d borders", number + 1, PASSES, len(within))
         weights = fit("same", borders, within)
-        same = Perceptron(weights, "same")
-    return weights | fit("blemish", regions, blemish)
+        same = Perceptron.from_state_dict(weights, "same.")
+    return weights | fit("blemish", regions, artefact)
 
 
 def train_both(examples: Sequence[Example], unlike: int) -> dict[str, Array]:

@@ -8,12 +8,12 @@ import torch
 
 from affordance_ros.config import Config
 from affordance_ros.outline.candidates import SQUARE, propose
-from affordance_ros.outline.cues import Ground, borders, dense_cues, nearest, survey
+from affordance_ros.outline.cues import DepthView, borders, dense_cues, nearest, view_depth
 from affordance_ros.outline.features import describe
-from affordance_ros.outline.networks import Glance, Panel
+from affordance_ros.outline.networks import MapNetwork, ScorerEnsemble
 from affordance_ros.outline.outliner import on_grid, within_reach
 from affordance_ros.outline.sam import Sam
-from affordance_ros.outline.selection import judge_all
+from affordance_ros.outline.selection import score_candidates
 from affordance_ros.segment import Segmenter
 from affordance_ros.training.outline.views import View
 from affordance_ros.types.basic import Array
@@ -24,7 +24,7 @@ MIN_CELLS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class MapLesson:
+class MapExample:
     patches: Array
     cues: Array
     answers: Array
@@ -32,7 +32,7 @@ class MapLesson:
 
 
 @dataclass(frozen=True, eq=False)
-class MaskLesson:
+class MaskExample:
     features: Array
     shared: Array
     iou: Array
@@ -41,20 +41,20 @@ class MaskLesson:
     """Whether that object is glass; NaN if it is not known."""
 
 
-def ground_of(view: View, segmenter: Segmenter) -> Ground:
-    return survey(view.frame, segmenter(view.frame, (), Config()), None, Config.max_range_m)
+def depth_view_of(view: View, segmenter: Segmenter) -> DepthView:
+    return view_depth(view.frame, segmenter(view.frame, (), Config()), None, Config.max_range_m)
 
 
-def map_lesson(view: View, patches: Array, ground: Ground) -> MapLesson:
-    cues, truth = dense_cues(ground, patches.shape[1:]), nearest(view.labels, ground.labels.shape)
-    table = np.zeros((int(truth.max()) + 1, int(ground.labels.max()) + 1))
-    np.add.at(table, (truth, ground.labels), 1)
+def map_example(view: View, patches: Array, depth: DepthView) -> MapExample:
+    cues, truth = dense_cues(depth, patches.shape[1:]), nearest(view.labels, depth.labels.shape)
+    table = np.zeros((int(truth.max()) + 1, int(depth.labels.max()) + 1))
+    np.add.at(table, (truth, depth.labels), 1)
     true_sizes, sizes = table.sum(axis=1), table.sum(axis=0)
     iou = table / np.maximum(true_sizes[:, None] + sizes - table, 1)
     iou[0] = iou[:, 0] = 0
     missed, false = (iou.max(axis=1) < RIGHT_IOU) & (true_sizes > MIN_CELLS), iou.max(axis=0) < 0.3
     missed[0] = false[0] = False
-    wrong = missed[truth] | false[ground.labels]
+    wrong = missed[truth] | false[depth.labels]
     maps = truth > 0, borders(truth), wrong, np.isin(truth, view.clear or ())
     # A small thing counts for as much as a large one, within limits.
     weight = np.sqrt(1500 / np.maximum(true_sizes, 1)).clip(1, 4)
@@ -64,43 +64,48 @@ def map_lesson(view: View, patches: Array, ground: Ground) -> MapLesson:
         [_shrunk(cv2.dilate(weight[truth], np.ones((3, 3))), cues.shape)] * len(maps)
     )
     weights[-1] *= view.clear is not None
-    return MapLesson(*(own.astype(np.float16) for own in (patches, cues, answers, weights)))
+    return MapExample(*(own.astype(np.float16) for own in (patches, cues, answers, weights)))
 
 
 def _shrunk(image: Array, shape: tuple[int, ...]) -> Array:
     return cv2.resize(image.astype(np.float32), shape[:0:-1], interpolation=cv2.INTER_AREA)
 
 
-def shaken(patches: Array, rng: np.random.Generator) -> Array:
-    """The glance is worse on new scenes than on its own lessons, and the judge must expect that."""
+def with_noise(patches: Array, rng: np.random.Generator) -> Array:
+    """The maps are worse on new scenes than on training scenes, so the scorer must expect that."""
     shape, strength = (len(patches), 1, 1), rng.uniform(0, 1)
     kept = (rng.random(shape) > 0.5 * strength) / (1 - 0.5 * strength)
     return (patches * kept + rng.normal(0, strength, shape)).astype(np.float32)
 
 
-def glance_at(glance: Glance, patches: Array, ground: Ground) -> Array:
-    inputs = patches, dense_cues(ground, patches.shape[1:])
+def predict_maps(map_network: MapNetwork, patches: Array, depth: DepthView) -> Array:
+    inputs = patches, dense_cues(depth, patches.shape[1:])
     with torch.no_grad():
-        maps = glance(*(torch.from_numpy(own[None]).float() for own in inputs))[0][0].numpy()
-    return on_grid(within_reach(maps, ground), ground)
+        maps = map_network(*(torch.from_numpy(own[None]).float() for own in inputs))[0][0].numpy()
+    return on_grid(within_reach(maps, depth), depth)
 
 
-def mask_lesson(
-    view: View, patches: Array, ground: Ground, maps: Array, sam: Sam, judge: Panel | None = None
-) -> MaskLesson:
-    """An earlier `judge` chooses the masks whose unions are added."""
+def mask_example(
+    view: View,
+    patches: Array,
+    depth: DepthView,
+    maps: Array,
+    sam: Sam,
+    scorer: ScorerEnsemble | None = None,
+) -> MaskExample:
+    """An earlier `scorer` chooses the masks whose unions are added."""
 
     @torch.no_grad()
-    def verdicts(*inputs: Array) -> tuple[Array]:
-        assert judge is not None
-        return (judge(*map(torch.from_numpy, inputs))[0].numpy(),)
+    def outputs(*inputs: Array) -> tuple[Array]:
+        assert scorer is not None
+        return (scorer(*map(torch.from_numpy, inputs))[0].numpy(),)
 
-    found, patches = propose(view.frame.color, ground, maps, sam), patches.astype(np.float32)
-    if judge and len(found.segment):
-        found, features, _ = judge_all(found, ground, maps, patches, verdicts)
+    found, patches = propose(view.frame.color, depth, maps, sam), patches.astype(np.float32)
+    if scorer and len(found.segment):
+        found, features, _ = score_candidates(found, depth, maps, patches, outputs)
     else:
-        features = describe(found, ground, maps, patches)
-    truth = nearest(nearest(view.labels, ground.labels.shape)[found.window], SQUARE)
+        features = describe(found, depth, maps, patches)
+    truth = nearest(nearest(view.labels, depth.labels.shape)[found.window], SQUARE)
     true_sizes = np.bincount(truth.ravel(), minlength=2)
     table = np.reshape(
         [np.bincount(truth[own > 0], minlength=len(true_sizes)) for own in found.logits],
@@ -109,4 +114,4 @@ def mask_lesson(
     iou = (table / (table.sum(axis=1, keepdims=True) + true_sizes - table))[:, 1:]
     clear = np.isin(iou.argmax(axis=1) + 1, view.clear or ()).astype(np.float32)
     clear[(iou.max(axis=1) < 0.4) | (view.clear is None)] = np.nan
-    return MaskLesson(features, found.shared, iou.max(axis=1).astype(np.float32), clear)
+    return MaskExample(features, found.shared, iou.max(axis=1).astype(np.float32), clear)

@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.silhouette import stand_upright
-from affordance_ros.segment.drawn import Drawn
 from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.outlines import GridOutlines
+from affordance_ros.segment.surfaces import RING
 from affordance_ros.types.basic import Array
 from affordance_ros.types.scene import Plane
 
@@ -19,11 +20,13 @@ THIN_M = 0.028
 CORNER = np.ones((2, 2), np.uint8)
 
 
-def estimate_depths(grid: Grid, drawn: Drawn, supports: list[Plane]) -> tuple[Array, Array]:
+def estimate_depths(
+    grid: Grid, outlines: GridOutlines, supports: list[Plane]
+) -> tuple[Array, Array]:
     """The grid's depth with such things put in, and for each outline whether it is well placed."""
-    depth_m, well_placed = grid.depth_m.copy(), ~drawn.lacks_depth
-    for number in np.flatnonzero(drawn.lacks_depth).tolist():
-        mask = drawn.owner == number
+    depth_m, well_placed = grid.depth_m.copy(), ~outlines.lacks_depth
+    for number in np.flatnonzero(outlines.lacks_depth).tolist():
+        mask = outlines.owner == number
         x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
         rows = slice(max(y - MARGIN_CELLS, 0), y + height + MARGIN_CELLS)
         columns = slice(max(x - MARGIN_CELLS, 0), x + width + MARGIN_CELLS)
@@ -33,9 +36,10 @@ def estimate_depths(grid: Grid, drawn: Drawn, supports: list[Plane]) -> tuple[Ar
             continue
         rays = np.ones((*own.shape, 3), np.float32)
         rays[..., 0], rays[..., 1] = grid.ray_x[columns], grid.ray_y[rows, None]
-        standing = (_as_standing(own, seen_m, around, rays, plane) for plane in supports)
+        view = own, seen_m, around, rays, number in outlines.glass
+        standing = (_as_standing(*view, plane) for plane in supports)
         found = next(filter(None, standing), None)
-        surface_m, trusted = found or _as_lying(own, seen_m, around, rays, number in drawn.glass)
+        surface_m, trusted = found or _as_lying(*view)
         whole = min(x, y, mask.shape[1] - x - width, mask.shape[0] - y - height) > 0
         depth_m[rows, columns][own], well_placed[number] = surface_m, trusted and whole
     return depth_m, well_placed
@@ -70,7 +74,7 @@ def _as_lying(
 
 
 def _as_standing(
-    own: Array, seen_m: Array, around: Array, rays: Array, plane: Plane
+    own: Array, seen_m: Array, around: Array, rays: Array, is_glass: bool, plane: Plane
 ) -> tuple[Array, bool] | None:
     """Its depths, and whether they can be trusted. None unless it stands on this plane."""
     facing = rays @ np.array(plane.normal, np.float32)
@@ -84,8 +88,9 @@ def _as_standing(
     found = stand_upright(rays[own], rays[rim] - (rays[1, 1] - rays[0, 0]) / 2, plane)
     if not found or found.explained < 0.75:
         return None
-    # A cap or a label may have true depth, which must then agree.
-    raised = ((seen_m > 0) & (height_m > 3 * TOLERANCE_M))[own]
+    # True depth must agree: any within an opaque thing, and a cap's or a label's on glass.
+    inner = cv2.erode(own.view(np.uint8), RING).view(bool) & (not is_glass)
+    raised = ((seen_m > 0) & (inner | (height_m > 3 * TOLERANCE_M)))[own]
     errors_m = np.abs(seen_m[own] - found.depths_m)[raised]
     agrees = raised.mean() < 0.05 or np.median(errors_m) < 2 * TOLERANCE_M
     from_the_side = plane.offset_m < STEEPEST_SINE * np.linalg.norm(found.foot)

@@ -1,4 +1,4 @@
-"""Outlines on the grid, held against the present depth: they may be a little off, or stale."""
+"""Outlines on the grid, checked against the present frame: they may be a little off, or stale."""
 
 from typing import NamedTuple
 
@@ -10,22 +10,24 @@ from affordance_ros.segment.grid import Grid
 from affordance_ros.types.basic import Array
 from affordance_ros.types.scene import Outlines
 
+# Columns of `Outlines.looks`, after the three tones.
+MEASURED, DEPTH, ROW, COLUMN, LOOKS = range(3, 8)
 SAME_LOOK = np.array([0.25, 0.12, 0.12, 0.35, np.inf, np.inf, np.inf])
-MEASURED = 3
+"""An outline is stale once one of its looks has changed by this much."""
 SLACK = np.ones((5, 5), np.uint8)
 """An outline's rim may be this far off."""
 OWN_SHARE = 0.25
 BIN_M, BINS = 0.02, 256
 
 
-class Drawn(NamedTuple):
+class GridOutlines(NamedTuple):
     owner: Array
     """(rows, columns) uint16: the outline that each cell is in, 0 for none."""
     is_object: Array
     """By the value in `owner`."""
     lacks_depth: Array
     glass: tuple[int, ...] = ()
-    given: bool = False
+    from_user: bool = False
     """They are a user's, and may be loose: they divide what depth finds, and add nothing."""
 
     @property
@@ -37,22 +39,22 @@ class Drawn(NamedTuple):
         return cv2.erode(self.owner, SLACK) == cv2.dilate(self.owner, SLACK)
 
 
-def draw(outlines: Outlines, grid: Grid) -> Drawn:
+def fit_to_grid(outlines: Outlines, grid: Grid) -> GridOutlines:
     size, count = grid.depth_m.shape[::-1], len(outlines.is_object)
     owner = cv2.resize(outlines.labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
     owner *= grid.allowed & (owner <= count)
-    fresh = (np.abs(measure_looks(owner, count, grid) - outlines.looks[:count]) < SAME_LOOK).all(
-        axis=1
-    )
+    change = np.abs(measure_looks(owner, count, grid) - outlines.looks[:count])
+    fresh = (change < SAME_LOOK).all(axis=1)
     is_object, lacks_depth = np.pad([outlines.is_object, outlines.lacks_depth], ((0, 0), (1, 0)))
     _trim(owner, np.append(False, fresh), is_object & ~lacks_depth, grid)
-    return Drawn(owner, is_object, lacks_depth, outlines.glass)
+    return GridOutlines(owner, is_object, lacks_depth, outlines.glass)
 
 
 @kernel
 def measure_looks(owner: Array, count: int, grid: Grid) -> Array:
     """As `Outlines.looks`; NaN for an outline without cells."""
-    sums, tone, depth_m = np.zeros((count + 1, 8), np.float32), grid.tone, grid.depth_m
+    sums, sizes = np.zeros((count + 1, LOOKS), np.float32), np.zeros(count + 1, np.float32)
+    tone, depth_m = grid.tone, grid.depth_m
     for row in range(owner.shape[0]):
         for column in range(row % 2, owner.shape[1], 2):
             own = owner[row, column]
@@ -60,14 +62,15 @@ def measure_looks(owner: Array, count: int, grid: Grid) -> Array:
                 for channel in range(3):
                     sums[own, channel] += tone[channel, row, column]
                 sums[own, MEASURED] += depth_m[row, column] > 0
-                sums[own, 4] += depth_m[row, column]
-                sums[own, 5] += row
-                sums[own, 6] += column
-                sums[own, 7] += 1
+                sums[own, DEPTH] += depth_m[row, column]
+                sums[own, ROW] += row
+                sums[own, COLUMN] += column
+                sizes[own] += 1
     for own in range(count + 1):
-        for channel in range(7):
-            sums[own, channel] /= max(sums[own, MEASURED], 1) if channel == 4 else sums[own, 7]
-    return sums[1:, :7]
+        sums[own, DEPTH] /= max(sums[own, MEASURED], 1)
+        for look in range(LOOKS):
+            sums[own, look] /= 1 if look == DEPTH else sizes[own]
+    return sums[1:]
 
 
 @kernel
@@ -86,26 +89,26 @@ def _trim(owner: Array, fresh: Array, solid: Array, grid: Grid) -> None:
         median_m[own] = (step - 0.5) * BIN_M
         reach_m[own] = 0.05 + 1.2 * np.sqrt(counts[own].sum()) * median_m[own] / grid.focal
     for place, own in enumerate(flat):
-        stray = (
-            solid[own] & (flat_m[place] > 0) & (abs(flat_m[place] - median_m[own]) > reach_m[own])
-        )
+        far = abs(flat_m[place] - median_m[own]) > reach_m[own]
+        stray = solid[own] & (flat_m[place] > 0) & far
         flat[place] = own if fresh[own] & (not stray) else 0
 
 
-def missed_cells(drawn: Drawn, found: Array) -> Array:
+def missed_cells(outlines: GridOutlines, found: Array) -> Array:
     """What the outlines add to the cells that depth has `found`: all of a flat thing, but of any
     other not its rim, which may lie on the table."""
-    things = drawn.things
-    owner = drawn.owner[things]
+    things, count = outlines.things, len(outlines.is_object)
     sizes, seen = (
-        np.bincount(own, minlength=len(drawn.is_object)) for own in (owner, owner[found[things]])
+        np.bincount(outlines.owner[own], None, count) for own in (things, things & found)
     )
-    return things & (drawn.inner | ((seen < sizes / 2) | drawn.lacks_depth).take(drawn.owner))
+    whole = (seen < sizes / 2) | outlines.lacks_depth
+    return things & (outlines.inner | whole.take(outlines.owner))
 
 
-def regroup(patch: Array, places: Array, drawn: Drawn) -> tuple[Array, Array]:
+def regroup(patch: Array, places: Array, outlines: GridOutlines) -> tuple[Array, Array]:
     """Make each outline one patch. Returns each cell's new patch, and each patch's outline."""
-    return _regroup(patch, drawn.owner.take(places), drawn.inner.take(places), len(drawn.is_object))
+    owner, inner = outlines.owner.take(places), outlines.inner.take(places)
+    return _regroup(patch, owner, inner, len(outlines.is_object))
 
 
 @kernel

@@ -1,16 +1,16 @@
-"""The steps from a frame to its patches, which segmenting and training share."""
+"""From a frame to its surfaces and small patches. Segmenting and training share these steps."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from affordance_ros.segment.cells import Cells, list_cells
-from affordance_ros.segment.drawn import Drawn, regroup
-from affordance_ros.segment.estimates import estimate_depths
+from affordance_ros.segment.depth_completion import estimate_depths
 from affordance_ros.segment.foreground import Foreground, find_foreground
 from affordance_ros.segment.graph import Graph, build_graph
 from affordance_ros.segment.grid import Grid
 from affordance_ros.segment.height_map import HeightMap, choose_up, measure_heights, without_layers
+from affordance_ros.segment.outlines import GridOutlines, regroup
 from affordance_ros.segment.patches import find_patches
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface, find_surfaces
 from affordance_ros.types.basic import Array, Vector
@@ -23,7 +23,7 @@ USUAL_UP = (0.0, -0.8, -0.6)
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Oversegmentation:
     grid: Grid
     surfaces: list[Surface]
     height_map: HeightMap
@@ -37,20 +37,25 @@ class Layout:
     """Each patch's outline, or 0."""
     well_placed: Array
     """For each outline, if there are any."""
-    slopes: Array
-    """For each surface, the cosine between its normal and up."""
     may_face_a_wall: bool
     """Gravity is not known, and the support faces the camera, as the back of a shelf does."""
+
+    @property
+    def slopes(self) -> Array:
+        """For each surface, the cosine between its normal and up."""
+        return _slopes(self.surfaces, self.up)
 
     @property
     def has_support(self) -> bool:
         return bool((self.slopes > SLOPE_COSINE).any())
 
 
-def lay_out(grid: Grid, gravity_up: Vector | None, drawn: Drawn | None = None) -> Layout:
+def oversegment(
+    grid: Grid, gravity_up: Vector | None, outlines: GridOutlines | None = None
+) -> Oversegmentation:
     surfaces = find_surfaces(grid, gravity_up)
     height_map, up, well_placed = measure_heights(grid, surfaces), gravity_up, np.ones(0, bool)
-    added = drawn if drawn and not drawn.given else None
+    added = outlines if outlines and not outlines.from_user else None
     if added:
         things = added.things
         up = up or choose_up(surfaces, height_map, np.flatnonzero(things))
@@ -64,23 +69,12 @@ def lay_out(grid: Grid, gravity_up: Vector | None, drawn: Drawn | None = None) -
     cells = list_cells(grid, foreground, height_map, _level(surfaces, up), up or USUAL_UP)
     patch = find_patches(cells)
     owner = np.zeros(patch.max(initial=-1) + 1, np.int32)
-    if drawn:
-        patch, owner = regroup(patch, foreground.places, drawn)
-    graph, slopes = build_graph(cells, patch, grid), _slopes(surfaces, up)
+    if outlines:
+        patch, owner = regroup(patch, foreground.places, outlines)
+    graph = build_graph(cells, patch, grid)
     facing = gravity_up is None and up is not None and -up[2] > LEVEL_COSINE
-    return Layout(
-        grid,
-        surfaces,
-        height_map,
-        foreground,
-        up,
-        cells,
-        patch,
-        graph,
-        owner,
-        well_placed,
-        slopes,
-        facing,
+    return Oversegmentation(
+        grid, surfaces, height_map, foreground, up, cells, patch, graph, owner, well_placed, facing
     )
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from affordance_ros.config import Config
 from affordance_ros.people.contact import is_at
 from affordance_ros.segment.assembly import flat_segment
-from affordance_ros.segment.drawn import Drawn
 from affordance_ros.segment.grid import Grid
+from affordance_ros.segment.outlines import GridOutlines
 from affordance_ros.segment.surfaces import MAX_OBJECT_M
 from affordance_ros.types.basic import Array
 from affordance_ros.types.detection import Detection
@@ -29,14 +29,14 @@ LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class GivenSegment(Segment):
+class UserSegment(Segment):
     """One that a mask outlines. Its detection, if it has one, holds the mask's name."""
 
     instance: int = 0
     """Its value in `Frame.instances`."""
 
 
-class GivenMasks:
+class UserMasks:
     def __init__(self, frame: Frame) -> None:
         assert frame.instances is not None
         self._frame, self._names = frame, frame.instance_names
@@ -64,11 +64,11 @@ class GivenMasks:
             return Bodies(theirs, 0 * theirs)
         return replace(bodies, people=np.maximum(theirs, cv2.resize(bodies.people, size)))
 
-    def draw(self, grid: Grid) -> Drawn:
+    def on_grid(self, grid: Grid) -> GridOutlines:
         (rows, columns), middles = grid.depth_m.shape, np.s_[grid.stride // 2 :: grid.stride]
         owner = self._numbers[middles, middles][:rows, :columns].astype(np.uint16)
         is_object = np.arange(len(self._values) + 1) > 0
-        return Drawn(owner, is_object, np.zeros_like(is_object), given=True)
+        return GridOutlines(owner, is_object, np.zeros_like(is_object), from_user=True)
 
     def mark(self, found: Segmentation, config: Config) -> Segmentation:
         """Say which mask each segment is, and add the masks that depth gave no segment."""
@@ -109,7 +109,7 @@ class GivenMasks:
     def _as(self, number: int, segment: Segment) -> Segment:
         value = int(self._values[number - 1])
         named = Detection(name, 1.0, segment.box) if (name := self._name(value)) else None
-        return GivenSegment(**vars(replace(segment, detection=named)), instance=value)
+        return UserSegment(**vars(replace(segment, detection=named)), instance=value)
 
     def _is_ruled_out(self, mask: Array, found: Segmentation, config: Config) -> bool:
         """Mostly on a person, outside the workspace or out of range; or as large as furniture."""

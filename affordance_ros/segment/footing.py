@@ -1,12 +1,15 @@
 """Which surface is under each region, and how the region stands on it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.segment.cells import Cells
-from affordance_ros.segment.graph import BOTTOM, COUNT, EDGE_BOTTOM, LINKS, TOP, Graph
+from affordance_ros.segment.graph import Graph
 from affordance_ros.segment.grid import Grid
-from affordance_ros.segment.layout import SLOPE_COSINE, Layout
+from affordance_ros.segment.merging import SCRAP_CELLS
+from affordance_ros.segment.oversegmentation import SLOPE_COSINE, Oversegmentation
 from affordance_ros.segment.planar import BLOCK
 from affordance_ros.segment.surfaces import LEVEL_COSINE, Surface
 from affordance_ros.types.basic import Array
@@ -24,52 +27,39 @@ MIN_FLOOR_M = 0.85
 """Below the camera."""
 
 
-def find_supports(
-    layout: Layout, of_cell: Array, graph: Graph, contacts: Array
-) -> dict[str, Array]:
-    """The fields of `Regions` that concern the highest surface under each."""
-    grid, slopes, count, box = layout.grid, layout.slopes, graph.sums[:, COUNT], graph.boxes
-    support, footed = np.full(len(count), -1), np.zeros(len(count), bool)
-    lowest_m, airborne = np.full(len(count), np.inf), np.zeros(len(count))
-    cut = graph.extremes[:, EDGE_BOTTOM] > -np.inf
+class Footing(NamedTuple):
+    """A value for each region."""
+
+    support: Array
+    """The index of the highest surface under it, or -1."""
+    on_floor: Array
+    footed: Array
+    """Whether it is seen to meet its support."""
+    in_the_air: Array
+    """Whether air is seen beneath it, and it is part of no pile that stands."""
+
+
+def find_footing(scene: Oversegmentation, of_cell: Array, graph: Graph, contacts: Array) -> Footing:
+    grid, cells, slopes, count = scene.grid, scene.cells, scene.slopes, graph.sums["count"]
+    support, (footed, airborne) = np.full(len(count), -1), np.zeros((2, len(count)), bool)
+    lowest_m = np.full(len(count), np.inf)
     for index in np.flatnonzero(slopes > SLOPE_COSINE):
-        surface = layout.surfaces[index]
+        surface = scene.surfaces[index]
         plane = np.array([*surface.plane.normal, surface.plane.offset_m], np.float32)
-        maps = surface.reach, layout.height_map.margin_m, layout.foreground.depth_m
-        lowest, feet, over, bare, sunk, past_end = _stand(
-            layout.cells, of_cell, len(count), grid, plane, maps
-        )
-        # Someone just beyond the table seems to stand on its edge, but goes on down behind it.
-        clear = (sunk < 0.08 * count) & ~(cut & (past_end > 0.5 * feet + 2))
-        meets = (feet >= 3) & clear
-        above = meets | (clear & (lowest < MAX_PILE_M) & (over > 0.3 * count))
-        # A level support is preferred to a slope that the object also leans on.
-        better = above & (lowest + (0.02 if slopes[index] < 0.9 else -0.02) < lowest_m)
-        support[better], footed[better] = index, meets[better]
-        lowest_m[better], airborne[better] = lowest[better], (bare / count)[better]
-    level = [s for s, slope in zip(layout.surfaces, slopes, strict=True) if slope > 0.9]
-    floors = [surface in level and _is_floor(surface, level) for surface in layout.surfaces]
-    on_floor, on_slope = np.array([*floors, False]), np.append(slopes < 0.9, False)
-    under_table = np.zeros(len(count), bool)
-    tables = [s.reach for s in level if not _is_floor(s, level)]
-    for region in np.flatnonzero(on_floor[support]):
-        x1, y1, x2, y2 = (box[region] // (grid.stride * BLOCK)).astype(int)
-        under_table[region] = any(t[y1 : y2 + 1, x1 : x2 + 1].max() == 2 for t in tables)
-    air = _air_below(layout.cells, of_cell, -graph.extremes[:, BOTTOM], grid)
-    over_air = ((air > 2) | (airborne > 0.5)) & ~footed & (lowest_m > UNDERCUT_M)
-    if layout.may_face_a_wall and over_air.any():
-        over_air &= _air_below_in_image(layout.cells, of_cell, len(count), grid) > 2
-    return {
-        "support": support,
-        "on_floor": on_floor[support],
-        "under_table": under_table,
-        "on_slope": on_slope[support],
-        "footed": footed,
-        "lowest_m": lowest_m,
-        "in_the_air": _in_the_air(
-            over_air, footed | _leans(layout, of_cell, len(count)), graph, contacts
-        ),
-    }
+        maps = surface.reach, scene.height_map.margin_m, scene.foreground.depth_m
+        lowest, feet, over, bare, sunk = _stand(cells, of_cell, len(count), grid, plane, *maps)
+        above = (feet >= 3) | ((lowest < MAX_PILE_M) & (over > 0.3 * count))
+        better = above & (sunk < 0.08 * count) & (lowest - 0.02 < lowest_m)
+        support[better], footed[better] = index, feet[better] >= 3
+        lowest_m[better], airborne[better] = lowest[better], (bare > count / 2)[better]
+    level = [s for s, slope in zip(scene.surfaces, slopes, strict=True) if slope > 0.9]
+    floors = [surface in level and _is_floor(surface, level) for surface in scene.surfaces]
+    air = _air_below(cells, of_cell, -graph.extremes["minus_bottom"], grid)
+    over_air = ((air > 2) | airborne) & ~footed & (lowest_m > UNDERCUT_M)
+    if scene.may_face_a_wall and over_air.any():
+        over_air &= _air_below_in_image(cells, of_cell, len(count), grid) > 2
+    in_the_air = _in_the_air(over_air, footed | _leans(scene, of_cell, len(count)), graph, contacts)
+    return Footing(support, np.array([*floors, False])[support], footed, in_the_air)
 
 
 def _air_below_in_image(cells: Cells, of_cell: Array, count: int, grid: Grid) -> Array:
@@ -82,10 +72,10 @@ def _air_below_in_image(cells: Cells, of_cell: Array, count: int, grid: Grid) ->
     )
 
 
-def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
+def _leans(scene: Oversegmentation, of_cell: Array, count: int) -> Array:
     """Which regions meet a surface that is not level: a wall, or a bin's side."""
-    places, height_map = layout.foreground.places, layout.height_map
-    steep = np.append(layout.slopes < LEVEL_COSINE, False)[height_map.surface.take(places)]
+    places, height_map = scene.foreground.places, scene.height_map
+    steep = np.append(scene.slopes < LEVEL_COSINE, False)[height_map.surface.take(places)]
     meets = steep & (np.abs(height_map.height_m.take(places)) < AIR_M) & (of_cell >= 0)
     return np.bincount(of_cell[meets], minlength=count) >= 3
 
@@ -93,13 +83,15 @@ def _leans(layout: Layout, of_cell: Array, count: int) -> Array:
 def _in_the_air(over_air: Array, grounded: Array, graph: Graph, contacts: Array) -> Array:
     """A region is held up if it meets a surface, or if what is under it is hidden, or by one of
     those that it touches. A hidden underside does not count where it is on something that hangs."""
-    ends, bottom_m = graph.extremes, -graph.extremes[:, BOTTOM]
-    first, second = ends[graph.pairs.T]
-    overlap_m = (first[:, :8] + np.roll(second[:, :8], 4, axis=1)).min(axis=1)
-    gap_m = -np.minimum(first[:, TOP] + second[:, BOTTOM], second[:, TOP] + first[:, BOTTOM])
-    stacked = (overlap_m > 0) & (np.abs(gap_m) < OVERHANG_M) & (graph.borders[:, LINKS] > 5)
+    bottom_m, top_m = -graph.extremes["minus_bottom"], graph.extremes["top"]
+    first, second = graph.extremes["reach"][graph.pairs.T]
+    overlap_m = (first + np.roll(second, 4, axis=1)).min(axis=1)
+    gap_m = (bottom_m[graph.pairs] - top_m[graph.pairs[:, ::-1]]).max(axis=1)
+    stacked = (overlap_m > 0) & (np.abs(gap_m) < OVERHANG_M) & (graph.borders["links"] > 5)
     pairs = np.vstack([contacts, graph.pairs[stacked]])
-    one, other = np.vstack([pairs, pairs[:, ::-1]]).T
+    pairs, count = np.vstack([pairs, pairs[:, ::-1]]), graph.sums["count"]
+    # A few stray cells, as at a depth edge, hold nothing up.
+    one, other = pairs[count[pairs[:, 1]] > np.minimum(0.1 * count[pairs[:, 0]], SCRAP_CELLS)].T
     lies_on = bottom_m[other] < bottom_m[one]
     held_up = grounded | ~over_air
     held_up[one[lies_on]] = grounded[one[lies_on]]
@@ -124,17 +116,22 @@ def _is_floor(surface: Surface, level: list[Surface]) -> bool:
 
 @kernel
 def _stand(
-    cells: Cells, of_cell: Array, count: int, grid: Grid, plane: Array, maps: tuple
-) -> Array:
-    """Each region's least height, and its cells: on the surface, over it, over bare parts of it,
-    below it, and on it with none of it seen in front."""
-    reach, margin_m, foreground_m = maps
+    cells: Cells,
+    of_cell: Array,
+    count: int,
+    grid: Grid,
+    plane: Array,
+    reach: Array,
+    margin_m: Array,
+    foreground_m: Array,
+) -> tuple[Array, ...]:
+    """Each region's least height above a surface, and how many of its cells are on it, over it,
+    over bare parts of it, and below it."""
     rows, columns, depth_m = cells.row, cells.column, cells.depth_m
     ray_x, ray_y, scene_m = grid.ray_x, grid.ray_y, grid.depth_m
     nx, ny, nz, offset_m = plane[0], plane[1], plane[2], plane[3]
     view = _view(grid)
-    out = np.zeros((6, count))
-    out[0] = np.inf
+    lowest_m, (feet, over, over_bare, sunk) = np.full(count, np.inf), np.zeros((4, count))
     for cell in range(len(of_cell)):
         if of_cell[cell] < 0:
             continue
@@ -143,28 +140,25 @@ def _stand(
         x, y = ray_x[column] * z, ray_y[row] * z
         height = nx * x + ny * y + nz * z + offset_m
         if height < SUNK_M:
-            out[4, r] += 1
+            sunk[r] += 1
             continue
-        out[0, r] = min(out[0, r], height)
+        lowest_m[r] = min(lowest_m[r], height)
         x, y, z = x - height * nx, y - height * ny, max(z - height * nz, np.float32(1e-3))
         at, in_view = _cell_at(x, y, z, view)
         past_edge = in_view & (scene_m[at] > z + 0.08)
         if (reach[at[0] // BLOCK, at[1] // BLOCK] < 2) | past_edge:
             continue
-        out[2, r] += 1
+        over[r] += 1
         if height < FOOT_M + min(margin_m[row, column], FOOT_M):
-            out[1, r] += 1
-            step = np.float32(FOOT_M)
-            at, in_view = _cell_at(x - step * nx, y - step * ny, z - step * nz, view)
-            out[5, r] += in_view & (scene_m[at] > z - step * nz - FOOT_M / 2)
+            feet[r] += 1
         elif in_view & (height > AIR_M) & (foreground_m[at] == 0):
             # The foot of an upright side lies on the edge of the bare surface, so look past it.
             dx, dy, dz = x + offset_m * nx, y + offset_m * ny, z + offset_m * nz
             past = np.float32(FOOT_M / max(np.sqrt(dx * dx + dy * dy + dz * dz), 0.05))
             at, in_view = _cell_at(x + past * dx, y + past * dy, z + past * dz, view)
             bare = (foreground_m[at] == 0) & (abs(scene_m[at] - z - past * dz) < 0.05)
-            out[3, r] += in_view & bare
-    return out
+            over_bare[r] += in_view & bare
+    return lowest_m, feet, over, over_bare, sunk
 
 
 @kernel
