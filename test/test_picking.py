@@ -1,5 +1,6 @@
 """Picking, following and placing on rendered tables, with the real models and true meshes."""
 
+import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -309,6 +310,13 @@ def test_the_examples_run(name, says, capsys, monkeypatch, stages):
     monkeypatch.setattr("affordance_ros.pipeline.pipeline.load_stages", lambda *_: stages)
     runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py"))
     assert says in capsys.readouterr().out
+
+
+def test_the_manual_runs_as_it_is_printed(monkeypatch, stages):
+    monkeypatch.setattr("affordance_ros.pipeline.pipeline.load_stages", lambda *_: stages)
+    page, names = (Path(__file__).parents[1] / "docs" / "picking.md").read_text(), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    assert names["progress"].status == "go" and names["places"].items
 
 
 def test_a_shelf_is_entered_and_left_from_the_front(stages):
