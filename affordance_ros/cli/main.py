@@ -22,6 +22,7 @@ COMMANDS = {
     "bench": ("benchmark.command", "time every stage beside the stock pipeline"),
     "stream": ("benchmark.stream", "time the running nodes on a 30 Hz camera in another process"),
     "reaction": ("benchmark.reaction", "time how soon the running nodes follow a change"),
+    "requests": ("benchmark.requests", "time words, grasps, reach and placing, also over ROS"),
     "train knowledge": ("training.knowledge.command", "attribute and room heads, graph and tree"),
     "train words": ("training.words", "the everyday words that requests are weighed against"),
     "train int8": ("training.int8", "the ranges of the eight-bit layers"),

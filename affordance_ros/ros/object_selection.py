@@ -39,7 +39,7 @@ def check_names_an_object(request: Message) -> None:
     if not (request.object_id or any(words)):
         raise AffordanceError(
             "the request names no object; give a query, an id, a label or an affordance, or the "
-            f"label {ANY!r} for whichever object has the best grasp"
+            f"label {ANY!r} for the object to take first"
         )
 
 
