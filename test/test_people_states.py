@@ -16,7 +16,7 @@ from affordance_ros.simulation.render import look_at, render
 from affordance_ros.simulation.scene import Body, empty_table, pose, rest
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.semantics import Identity, Scored
-from affordance_ros.world.bodies import CarriedBodies
+from affordance_ros.world.carried_bodies import CarriedBodies
 
 CALM = SCENE.only("mug", "apple")
 MUG_TOP_M = SCENE["mug"].mesh.vertices[:, 2].max()

@@ -20,8 +20,8 @@ from affordance_ros.simulation.scene import TABLE_SIZE_M, builtin_scene, empty_t
 from affordance_ros.types.detection import NO_DETECTIONS
 from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies, Interaction
+from affordance_ros.world.kept_grasps import Plans
 from affordance_ros.world.odometry import Odometry
-from affordance_ros.world.plans import Plans
 from affordance_ros.world.small_frame import shrink
 
 SCENE = builtin_scene().only("mug", "bottle", "box")
@@ -347,3 +347,25 @@ def test_the_map_stays_with_an_exact_tf_in_a_very_different_view(eye):
         odometry.keep_view(image, image.depth_m > 0)
     error = usual().world_from_camera @ odometry.map_from_camera - last.world_from_camera
     assert np.abs(error).max() < 0.001
+
+
+def test_a_guessed_depth_takes_neither_the_id_nor_the_shape_of_what_was_measured(stages):
+    seen, guessing = usual(LEFT), [False]
+
+    def segment(frame, *arguments):
+        found = stages.segment(frame, *arguments)
+        if not guessing[0]:
+            return found
+        own = tuple(replace(item, estimated=True) for item in found.segments)
+        too_far_m = frame.depth_m + np.float32(0.03) * (found.labels > 0)
+        return replace(found, segments=own, depth_m=too_far_m)
+
+    pipeline = Pipeline(stages=replace(stages, people=IDLE["people"], segment=segment))
+    old = named(show(pipeline, usual(), 0), usual(), SCENE, "box")
+    guessing[0] = True
+    new = named(show(pipeline, seen, 1), seen, SCENE, "box")
+    assert new.id == old.id
+    then = transform_points(usual().world_from_camera, old.shape)
+    np.testing.assert_allclose(
+        transform_points(seen.world_from_camera, new.shape), then, atol=0.002
+    )

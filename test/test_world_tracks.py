@@ -13,7 +13,7 @@ from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Segment, Segmentation
 from affordance_ros.world import World
-from affordance_ros.world.boxes import CarriedBoxes
+from affordance_ros.world.carried_boxes import CarriedBoxes
 
 RED, GREEN, BLUE = (220, 30, 30), (30, 200, 30), (30, 30, 220)
 NOBODY = Sighting(Bodies(*np.zeros((2, 8, 8), np.float32)), NO_DETECTIONS, ())

@@ -15,7 +15,7 @@ from affordance_ros.types.result import ObjectResult
 from affordance_ros.types.scene import Segmentation
 from affordance_ros.types.world import Space
 from affordance_ros.world import World
-from affordance_ros.world.plans import Occasion
+from affordance_ros.world.kept_grasps import Occasion
 
 
 def grasp_target(item: ObjectResult, found: Segmentation, space: Space | None) -> GraspTarget:

@@ -17,18 +17,17 @@ from affordance_ros.pipeline.camera_roll import QUARTER, Upright, turn_frame, tu
 from affordance_ros.pipeline.grasping import grasp_target, grasps_that_stand, within_workspace
 from affordance_ros.pipeline.idle import IDLE
 from affordance_ros.pipeline.joining import (
-    Judge,
     id_mask,
     interactions_among,
     object_results,
-    with_encoded_hands,
 )
+from affordance_ros.pipeline.judging import Judge, with_encoded_hands
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.reports import Reports
+from affordance_ros.pipeline.reuse import Reusable
 from affordance_ros.pipeline.semantics import sight, understand
 from affordance_ros.pipeline.stages import Stages, load_stages, timed
-from affordance_ros.pipeline.steady import Steady
-from affordance_ros.pipeline.still import StillImage
+from affordance_ros.pipeline.still_image import StillImage
 from affordance_ros.pipeline.user_masks import as_given, note_names
 from affordance_ros.room import name_room
 from affordance_ros.runtime import Runtime
@@ -108,12 +107,12 @@ class Pipeline:
         self._names: dict[int, str] = {}
         self._key_stamp_ns: int | None = None
         self._still = StillImage()
-        self._steady: Steady | None = None
+        self._reusable: Reusable | None = None
 
     def _turn(self, turns: int) -> None:
         self._lane.abandon()
         self._world.turn(np.linalg.matrix_power(QUARTER, turns % 4).T)
-        self._key_stamp_ns, self._still, self._steady = None, StillImage(), None
+        self._key_stamp_ns, self._still, self._reusable = None, StillImage(), None
 
     def close(self, wait_s: float | None = 0.9) -> None:
         """Wait this long for the networks to finish; with None, until they have."""
@@ -144,7 +143,7 @@ class Pipeline:
                 return turn_result(result, upright, -turns)
             except Exception:  # whichever stage failed, nothing is free until it works again
                 self._world.expire(frame.stamp_ns + 1)
-                self._steady = None
+                self._reusable = None
                 raise
 
     def plan(
@@ -179,16 +178,18 @@ class Pipeline:
         may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
         with timed(ms, "world"):
             image = self._still.shrink(frame, not world.is_being_handled)
-            if due and self._steady and not self._waited(frame, _still_period_s(config)):
+            if due and self._reusable and not self._waited(frame, _still_period_s(config)):
                 due = image is not world.key_image
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
-            steady = None if looks or has_news or reports or not world.is_at_rest else self._steady
-            held = steady and image and steady.if_still(frame, image, config)
+            reusable = (
+                None if looks or has_news or reports or not world.is_at_rest else self._reusable
+            )
+            held = reusable and image and reusable.if_still(frame, image, config)
             if not held:
                 frame = self._still.stand_in(frame)
                 world.locate(frame, image)
-                if steady and image and not world.odometry.leapt:
-                    held = steady.if_moved(frame, image, world.odometry.map_from_camera, config)
+                if reusable and image and not world.odometry.leapt:
+                    held = reusable.if_moved(frame, image, world.odometry.map_from_camera, config)
             if held:
                 world.hold(frame)
                 return replace(held, timing_ms=ms)
@@ -235,9 +236,11 @@ class Pipeline:
             space,
             request,
         )
-        is_calm = found.bodies is None and not any(own.near_change for own in found.segments)
+        # A result cannot be reused if it awaits the networks, or counts the seconds of a use.
+        awaits = any(segment.near_change for segment in found.segments)
+        is_calm = not awaits and all(track.state != "in_use" for track in tracks)
         pose = world.odometry.map_from_camera
-        self._steady = Steady(frame, image, pose, config, result) if image and is_calm else None
+        self._reusable = Reusable(frame, image, pose, config, result) if image and is_calm else None
         return result
 
     def _in_step(self, frame: Frame) -> bool:

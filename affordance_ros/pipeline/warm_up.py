@@ -21,7 +21,7 @@ from affordance_ros.types.people import Bodies
 from affordance_ros.types.pose import Orientation
 from affordance_ros.types.scene import Outlines
 from affordance_ros.types.semantics import Identity
-from affordance_ros.world.rehearsal import rehearse
+from affordance_ros.world.warm_up import rehearse
 
 CAMERA = Intrinsics(640, 480, 525.0, 525.0, 319.5, 239.5)
 # Some loops run only for a body or a box, and would otherwise compile when the first hand appears.

@@ -7,8 +7,8 @@ from affordance_ros.types.frame import Frame
 from affordance_ros.types.key_frame import Sighting
 from affordance_ros.types.people import Bodies
 from affordance_ros.types.scene import Outlines
-from affordance_ros.world.bodies import CarriedBodies
-from affordance_ros.world.boxes import CarriedBoxes
+from affordance_ros.world.carried_bodies import CarriedBodies
+from affordance_ros.world.carried_boxes import CarriedBoxes
 
 
 @dataclass(frozen=True, eq=False)

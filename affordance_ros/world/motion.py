@@ -1,4 +1,4 @@
-"""Which objects are moving, as against the camera."""
+"""Which objects are moving, once the camera's own motion is taken out."""
 
 import math
 from collections import deque

@@ -14,15 +14,15 @@ SAMPLES = 700
 LEAST_TESTED = 60
 MAX_VIEWS = 256
 NEW_VIEW_M = 0.12
-"""Distances between poses are those between the corners of a view, which count turns too."""
 VIEW_CORNERS = np.array([[0, 0, 0], [0.3, 0, 0.7], [-0.3, 0, 0.7], [0, 0.25, 0.7]])
+"""The distance between two poses is how far these points move, so that turning counts too."""
 STEADY_M = 0.001
 TF_ERROR_M = 0.025
 JUMP_M = 0.015
 LEAP_M = 0.08
 SEARCH_M = 0.04
 POOR, GOOD, CLEARLY_BETTER = 0.35, 0.6, 0.15
-"""Of a fit's agreement."""
+"""Levels of `Fit.agreement`."""
 GAIN_PER_M = 0.15
 """Surfaces look different from elsewhere, so a fit to a distant view may be centimetres off. To
 overrule TF, it must agree this much better for each metre between the two viewpoints."""
@@ -45,7 +45,7 @@ class Odometry:
         self.lost = False
         """This frame's place in the map is not known, so the map must start again."""
         self.leapt = False
-        """It shows much that the last frame did not."""
+        """The camera has moved so far since the last frame that it shows much that is new."""
         self._map_from_fixed: Array | None = None
         self._fixed_from_camera: Array | None = None
         self._step = np.eye(4)
@@ -54,7 +54,7 @@ class Odometry:
         self._agreement = 0.0
 
     def turn(self, old_from_new: Array) -> None:
-        """The same camera's frames come in other axes from now on."""
+        """From now on the frames are turned in their own plane, to keep them upright."""
         self.map_from_camera, self._step = self.map_from_camera @ old_from_new, np.eye(4)
         if self._fixed_from_camera is not None:
             self._fixed_from_camera = self._fixed_from_camera @ old_from_new

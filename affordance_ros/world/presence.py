@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from affordance_ros.types.basic import Array
+from affordance_ros.types.scene import Segmentation
 from affordance_ros.world.shape import SAMPLES, Shape
 from affordance_ros.world.small_frame import SEEN_THROUGH, THERE, SmallFrame, look_for
 
@@ -32,19 +33,23 @@ class Presence:
 
 
 def find_presence(
-    shapes: Sequence[Shape], image: SmallFrame, camera_from_map: Array, labels: Array, count: int
+    shapes: Sequence[Shape], image: SmallFrame, camera_from_map: Array, found: Segmentation
 ) -> Presence:
-    """`labels` has the image's cells and `count` segments."""
+    assert found.labels is not None
+    labels, count = image.cells_of(found.labels), len(found.segments)
     points, colors = (np.concatenate([shape.samples[n] for shape in shapes]) for n in (0, 1))
     verdicts, cells = look_for(image, camera_from_map, points)
-    (found,) = (verdicts == THERE).nonzero()
-    owner, cells = found // SAMPLES, cells[found]
+    # An estimated depth sees through nothing. There, the outline and the colours decide.
+    estimated = np.array([False, *(segment.estimated for segment in found.segments)])
+    verdicts[(verdicts == SEEN_THROUGH) & estimated[labels.take(cells)]] = THERE
+    (shown,) = (verdicts == THERE).nonzero()
+    owner, cells = shown // SAMPLES, cells[shown]
 
     def total(values: Array | None = None) -> Array:
         return np.bincount(owner, values, len(shapes))
 
     there, through = total(), (verdicts == SEEN_THROUGH).reshape(-1, SAMPLES).sum(1)
-    then, now = colors[found] + float(DARK_LEVEL), image.color.reshape(-1, 3)[cells]
+    then, now = colors[shown] + float(DARK_LEVEL), image.color.reshape(-1, 3)[cells]
     now = now + float(DARK_LEVEL)
     brightness = total(then.sum(1)) + 1
     gain = brightness / (total(now.sum(1)) + 1)

@@ -36,7 +36,8 @@ def reproject(
     estimated = np.array([segment.estimated for segment in segments], bool)
     depth_m = np.array(depth_m) if estimated.any() else np.require(depth_m, requirements="CW")
     labels, areas = _paint(
-        (found.labels, depth_then_m if found.depth_m is None else found.depth_m),
+        found.labels,
+        depth_then_m if found.depth_m is None else found.depth_m,
         depth_m,
         (float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)),
         invert(now_from_then),
@@ -73,7 +74,8 @@ def _distances_m(surfaces: Sequence[Array]) -> Array:
 
 @kernel
 def _paint(
-    then: tuple[Array, Array],
+    labels_then: Array,
+    depth_then_m: Array,
     depth_m: Array,
     pinhole: tuple[float, float, float, float],
     then_from_now: Array,
@@ -83,7 +85,7 @@ def _paint(
 ) -> tuple[Array, Array]:
     """The new labels, and each one's area. A pixel takes the label that its surface had then.
     Estimated surfaces are written into `depth_m`."""
-    (labels_then, depth_then_m), (fx, fy, cx, cy), (rows, columns) = then, pinhole, depth_m.shape
+    (fx, fy, cx, cy), (rows, columns) = pinhole, depth_m.shape
     labels, areas = np.zeros((rows, columns), np.uint16), np.zeros(len(windows), np.int64)
     for index in range(len(windows)):
         for row in range(windows[index, 1], windows[index, 3]):

@@ -17,13 +17,13 @@ AREA_CELL_M = 0.008
 MAX_POINTS = 6000
 SAMPLES = 128
 STRAY_SHARE = 0.04
-"""Of its points, less than a mug's handle: with more seen through, it is not as remembered."""
+"""If the camera sees through more of its points, the object has changed. A mug's handle is more."""
 STRAYS = 4
 NUDGE_M = 0.003
 BETTER, FOUND_AGAIN = 0.05, 0.55
-"""Of a fit's agreement."""
+"""Levels of `Fit.agreement`."""
 NEW_VIEW = 0.2
-"""The camera has moved by this share of its distance, or sees this share more."""
+"""A view is fused if the camera has moved by this share of its distance, or sees this much more."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,8 @@ class Sight:
     points: Array
     """In the camera's frame."""
     area_m2: float
+    estimated: bool
+    """Its depth is a guess from its outline."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +51,18 @@ class Shape:
     image: SmallFrame
     camera_from_object: Array
     area_m2: float
-    """These three are that view's."""
+    """The last three fields are those of that view."""
     map_from_object: Array
+    estimated: bool
 
     @classmethod
     def first(cls, sight: Sight, surface: Array) -> "Shape":
         """`surface` is the sight's, without the sensor's strays."""
         colors = _colors(sight.image, surface)
         view = sight.image, np.eye(4), sight.area_m2
-        return cls(surface, colors, len(surface), *view, sight.map_from_camera.copy())
+        return cls(
+            surface, colors, len(surface), *view, sight.map_from_camera.copy(), sight.estimated
+        )
 
     @cached_property
     def obstacle(self) -> Array:
@@ -135,7 +140,8 @@ class Shape:
         then_from_now = self.camera_from_object @ invert(self.map_from_object)
         travelled_m = math.hypot(*(then_from_now @ sight.map_from_camera)[:3, 3])
         wider = sight.area_m2 > (1 + NEW_VIEW) * self.area_m2
-        return wider or travelled_m > NEW_VIEW * sight.points[0, 2]
+        is_new = wider or travelled_m > NEW_VIEW * sight.points[0, 2]
+        return is_new and sight.estimated == self.estimated
 
     def fused(self, sight: Sight, surface: Array) -> "Shape":
         """The newest view stands for all that it shows, so errors of pose do not pile up."""
@@ -150,7 +156,9 @@ class Shape:
             cell_m *= 1.25
         newest = int(np.searchsorted(kept, len(fresh)))
         view = sight.image, camera_from_object, sight.area_m2
-        return Shape(points[kept], colors[kept], newest, *view, self.map_from_object)
+        return Shape(
+            points[kept], colors[kept], newest, *view, self.map_from_object, self.estimated
+        )
 
 
 def _colors(image: SmallFrame, points: Array) -> Array:

@@ -14,7 +14,7 @@ from affordance_ros.types.scene import Segment
 from affordance_ros.types.semantics import Identity
 from affordance_ros.world.appearance import Appearance
 from affordance_ros.world.handling import HandlingRecord
-from affordance_ros.world.plans import Plans
+from affordance_ros.world.kept_grasps import Plans
 from affordance_ros.world.shape import Shape
 
 CHANGED_COLORS = 0.35
@@ -36,7 +36,7 @@ class Look:
     map_from_camera: Array
     shape: Shape | None
     plans: Plans
-    """Each new shape gets new plans, so they tell whether it is still the same one."""
+    """A shape that starts again gets new plans, so these tell whether the shape has lasted."""
     disturbances: int
     area_m2: float
     in_peace: bool
@@ -95,7 +95,7 @@ class Track:
     alignment: Alignment | None = None
     has_grown: bool = False
     was_free: bool = False
-    """With this shape, which therefore holds no part of a person."""
+    """It has been free since its shape began, so that shape holds no part of a person."""
     shift_m: Array = field(default_factory=lambda: np.zeros(3))
     """Of its centre in the map, since it was last seen."""
     area_m2: float = 0.0
@@ -118,7 +118,7 @@ class Track:
 
     @property
     def is_partly_hidden(self) -> bool:
-        """Then another look would tell less than the last one did."""
+        """Much less of it shows than when it was described, so that description is kept."""
         then = self.described
         if then is None or then.plans is not self.plans or self.turned:
             return False
@@ -159,6 +159,7 @@ class Track:
 
     @property
     def is_in_peace(self) -> bool:
+        """It is at rest, and nobody is near it."""
         return self.is_at_rest and self.handling.contact == "clear"
 
     @property
@@ -168,7 +169,7 @@ class Track:
         return before is not None and self.shape is not None and before.plans is not self.plans
 
     def meet(self, segment: Segment, stamp_ns: int) -> None:
-        """Take in who is at it. They may change it in ways that depth does not show."""
+        """Note who is at it, and withdraw its grasps: they may change it unseen by depth."""
         self.handling.contact, self.in_the_air = segment.contact, segment.in_the_air
         if segment.touched_by_body:
             self.handling.touched_ns = stamp_ns

@@ -25,10 +25,11 @@ PER_NAME, PER_COLOR, PER_SIZE = 0.25, 0.4, 0.15
 """Likeness is the cosine of two embeddings. The overlap of the names' probabilities adds to it, and
 a change of colours or of log size takes from it, with these weights."""
 SAME_PLACE, ELSEWHERE, TWINS = 0.69, 0.82, 0.05
-"""6 and 1 in 1,000 pairs of different objects are this alike. Of twins, neither is taken."""
+"""The likeness needed to get an id back. Of 1,000 pairs of different objects, 6 reach the first and
+1 the second. If two candidates are within the third of each other, neither is taken."""
 ELSEWHERE_COLORS = 0.45
 TAKEN_PLACE = 0.35
-"""Of its length: a newcomer this near to where an object was has taken its place."""
+"""A newcomer within this share of its length of an absent object has taken that one's place."""
 
 
 class Tracks:
@@ -38,6 +39,8 @@ class Tracks:
     def __init__(self, ids: Iterator[int]) -> None:
         self.known: dict[int, Track] = {}
         self.in_view: list[Track] = []
+        self.in_place: set[Track] = set()
+        """Those in view that show their remembered surface, where it was."""
         self.stamp_ns = 0
         self.lost_one = False
         self._ids = ids
@@ -57,7 +60,7 @@ class Tracks:
         return any(track.newcomer and track.newcomer.suspect for track in self.in_view)
 
     def lose_places(self) -> None:
-        """The map has started again, so only their looks can tell them."""
+        """The map has started again, so objects can now be recognised only by their looks."""
         for track in self.remembered:
             track.gone = True
         for track in self.known.values():
@@ -77,7 +80,7 @@ class Tracks:
         likely = self._by_place(appearances, sure, last, stamp_ns)
         unchanged = sum(not track.differs_from(appearances[i]) for i, track in likely.items())
         is_cut = lost and unchanged < SAME_SCENE_SHARE * max(len(last), len(segments))
-        new_ids, self.in_view = self._new_ids(), []
+        new_ids, self.in_view, self.in_place = self._new_ids(), [], set(sure.values())
         for index, (segment, appearance) in enumerate(zip(segments, appearances, strict=True)):
             track, suspect = sure.get(index), likely.get(index)
             if suspect and not is_cut:
@@ -107,7 +110,7 @@ class Tracks:
         self.stamp_ns = stamp_ns
 
     def notice_swaps(self, described: Sequence[Track]) -> None:
-        """One that a hand has left, and that is unlike what the hand came to, is a newcomer."""
+        """An object that looks different after a hand has been at it gets a new id."""
         for track in described:
             before, look = track.before_hands, track.described
             if not (before and look and look.in_peace and self.known.get(track.id) is track):
@@ -194,7 +197,7 @@ class Tracks:
                 track.hidden_ns = self.stamp_ns
 
     def _judge_newcomers(self) -> None:
-        """Those that may be old acquaintances are not listed until that is known."""
+        """A newcomer that may be a known object is not listed until the encoder has answered."""
         newcomers = {track: track.newcomer for track in self.in_view if track.newcomer}
         if not newcomers:
             return
@@ -221,7 +224,7 @@ class Tracks:
 
 
 def _by_surface(tracks: Sequence[Track], presence: Presence, last: set[Track]) -> dict[int, Track]:
-    """By segment. Of two that were taken for one, the larger goes on."""
+    """For each segment, the track whose remembered surface it shows; of two, the larger."""
     shown = presence.overlap >= np.maximum(LEAST_SAMPLES / SAMPLES, presence.there[:, None] / 3)
     shown &= (presence.alike & ~presence.empty)[:, None]
     sizes = np.array([t.appearance.size_m**2 * (1.2 if t in last else 1) for t in tracks])
@@ -237,7 +240,7 @@ def _needs_proof(track: Track, segment: Segment, appearance: Appearance, long_ab
 
 
 def _may_have_moved(track: Track, earlier: Track) -> bool:
-    """One that is only out of view has not: this may be its twin."""
+    """An object that is only out of view has not moved, and the newcomer may be its twin."""
     assert earlier.described
     alike = track.appearance.color_change(earlier.described.appearance) < ELSEWHERE_COLORS
     return earlier.gone and alike and track.appearance.size_m > 0

@@ -22,7 +22,7 @@ from affordance_ros.world.odometry import Odometry
 from affordance_ros.world.presence import find_presence
 from affordance_ros.world.recall import obstacles, orientation_of, remembered_objects
 from affordance_ros.world.shape import Sight
-from affordance_ros.world.shaping import SurfaceOf, follow_shapes, fuse_shapes, sights_of
+from affordance_ros.world.shape_tracking import SurfaceOf, follow_shapes, fuse_shapes, sights_of
 from affordance_ros.world.small_frame import SmallFrame, shrink, with_fringe
 from affordance_ros.world.space import SpaceMap
 from affordance_ros.world.surfaces import Surfaces
@@ -45,7 +45,8 @@ class _Asked:
 
 
 class World:
-    """For each frame: `locate`, `update`, and `fuse_shapes` once the states are decided.
+    """For each frame, call `locate`, `update`, and `fuse_shapes` once the states are decided. For a
+    frame in which no object has changed, call `hold`.
 
     Only the geometric lane's thread uses it; the semantic lane gets and gives frozen values.
     """
@@ -117,8 +118,7 @@ class World:
             image = shrink(replace(frame, depth_m=found.depth_m))
         presence, shapes = None, [track.shape for track in self.tracks.with_shape if track.shape]
         if image and found.labels is not None and shapes:
-            labels = image.cells_of(found.labels)
-            presence = find_presence(shapes, image, self.camera_from_map, labels, len(segments))
+            presence = find_presence(shapes, image, self.camera_from_map, found)
         self.tracks.update(segments, appearances, presence, frame.stamp_ns, self.odometry.lost)
         tracks, self._sights = self.tracks.in_view, []
         if self.odometry.leapt and not self.odometry.lost:
@@ -129,7 +129,7 @@ class World:
             track.meet(segment, frame.stamp_ns)
         if image and found.labels is not None:
             self._sights = sights_of(image, map_from_camera, found)
-            follow_shapes(tracks, self._sights, surface_of, self.odometry.leapt)
+            follow_shapes(self.tracks, self._sights, surface_of, self.odometry.leapt)
             robot = _on_robot(image, frame)
             self._space.check(image, map_from_camera, robot, frame.stamp_ns)
             if found.bodies is not None:  # A hand may be anywhere that is hidden.
@@ -193,8 +193,8 @@ class World:
             self._surfaces.fuse(asked.image, asked.map_from_camera, found.supports)
 
     def expire(self, before_ns: int) -> bool:
-        """What key frames from before this stamp said of people lapses, as when the networks or
-        the camera fall silent. Whether it did for any object."""
+        """Forget what key frames before this stamp said of people, as when the networks or the
+        camera fall silent. Returns whether any object is affected."""
         if self._key_stamp_ns < before_ns:
             self.interactions = ()
         records = (track.handling for track in self.tracks.known.values())

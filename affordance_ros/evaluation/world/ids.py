@@ -11,7 +11,7 @@ from affordance_ros.evaluation.real.checks import object_at
 from affordance_ros.evaluation.real.sets import Point, Shot
 from affordance_ros.evaluation.world.playing import at, panned, play, roughly
 from affordance_ros.geometry.pinhole import back_project, project
-from affordance_ros.geometry.rigid import invert, transform_points
+from affordance_ros.geometry.rigid import invert, pose_from_rpy, transform_points
 from affordance_ros.pipeline import Pipeline
 from affordance_ros.simulation.render import Rendering, look_at, render
 from affordance_ros.simulation.scene import Scene, rest
@@ -21,6 +21,8 @@ from affordance_ros.types.result import Result
 
 ABSENCES_S = (5, 300)
 SPARE_PLACE_M = (0.0, 0.27)
+STEP = pose_from_rpy((0.005, 0, 0), (0, 0, 0))
+WATCHED_FRAMES = 10
 PAN_RAD = 1.3
 SAME_DEPTH_M = 0.015
 
@@ -51,6 +53,40 @@ def looking_away(pipeline: Pipeline, scans: list[Scan], trials: int) -> Iterator
         own = {kind: tally[seconds, kind] for seconds, kind in tally if seconds == absence_s}
         kept = (f"{own.get(f'{k} kept', 0)} of {own.get(k, 0)} {k}" for k in ("stayed", "moved"))
         yield f"Ids kept after {absence_s} s away", f"{', '.join(kept)}; {own['passed']} passed on"
+
+
+def changes(pipeline: Pipeline, scans: list[Scan], trials: int) -> Iterator[tuple[str, str]]:
+    """While the camera moves at 30 Hz, one object vanishes, or appears."""
+    delays_s = defaultdict[str, list[float]](list)
+    for scene, camera, seed in islice(tabletops(scans, 5, 0), trials):
+        fewer = scene.only(*(body.name for body in scene.objects[1:]))
+        aside = replace(camera, world_from_camera=camera.world_from_camera @ STEP)
+        for kind, first, then in ("removed", scene, fewer), ("new", fewer, scene):
+            before, after = (
+                render(first, camera, noise_seed=seed),
+                render(then, aside, noise_seed=seed),
+            )
+            shown = before, *[after] * WATCHED_FRAMES
+            frames = (replace(own.frame, fixed_from_camera=own.world_from_camera) for own in shown)
+            start, *later = play(pipeline, frames, 30)
+            name = scene.objects[0].name
+            if kind == "new":
+                known = [name in _ids(own, after, scene) for own in later]
+            elif own_id := _ids(start, before, scene).get(name):
+                known = [own_id not in _listed_ids(own) for own in later]
+            else:
+                continue
+            delays_s[kind].append(known.index(True) / 30 if any(known) else np.inf)
+    for kind, own in delays_s.items():
+        at_once, in_time = own.count(0), sum(delay <= 0.3 for delay in own)
+        yield (
+            f"A {kind} object is known",
+            f"{at_once} of {len(own)} at once, {in_time} within 0.3 s",
+        )
+
+
+def _listed_ids(result: Result) -> set[int]:
+    return {item.id for item in result.objects} | {item.id for item in result.remembered}
 
 
 def _posed(view: Rendering, rng: np.random.Generator) -> Frame:

@@ -4,7 +4,7 @@ import resource
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from statistics import median
+from statistics import mean, median
 
 import numpy as np
 
@@ -22,17 +22,20 @@ SPANS = 6
 
 
 def steady_frames(pipeline: Pipeline) -> Iterator[tuple[str, str]]:
+    """An arm on an object makes every frame go through all of the geometry."""
     rng = np.random.default_rng(0)
     for count in (5, 50):
-        views = table_views(table_scene(count))
-        moving = [replace(view.frame, fixed_from_camera=view.world_from_camera) for view in views]
-        still = [with_noise(views[0].frame, rng) for _ in views]
-        for title, frames in (("still", still), ("moving", moving)):
+        moving, with_arm = (
+            [replace(view.frame, fixed_from_camera=view.world_from_camera) for view in views]
+            for views in (table_views(table_scene(count, arms)) for arms in (0, 1))
+        )
+        still = [with_noise(moving[0], rng) for _ in moving]
+        for title, frames in ("still", still), ("moving", moving), ("moving, arm", with_arm):
             results = play(pipeline, islice(forth_and_back(frames), FRAMES), 30)
             between = [own.timing_ms["total"] for own in results if "people" not in own.timing_ms]
             yield (
-                f"Between key frames, {count} objects, {title} camera",
-                f"{median(between):.1f} ms",
+                f"Between key frames, {count} objects, {title}",
+                f"median {median(between):.1f} ms, mean {mean(between):.1f} ms",
             )
 
 

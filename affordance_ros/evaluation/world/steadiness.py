@@ -17,26 +17,34 @@ from affordance_ros.types.result import Result
 from affordance_ros.world.odometry import orthonormalised
 
 KITCHEN_HZ = 15
-STILL_RUNS = ((30, 30), (1, 6))
-"""The rate and the number of frames. At 1 Hz every frame is segmented anew."""
+STILL_RUNS = ((30, 30, False), (1, 6, False), (1, 4, True))
+"""The rate, the number of frames, and whether a lamp blinks in a corner. If it does, no frame is
+the same as the last, and each is segmented anew."""
 
 
 def steadiness(
     pipeline: Pipeline, data: Path, stills: Sequence[Frame]
 ) -> Iterator[tuple[str, str]]:
     rng = np.random.default_rng(0)
-    for rate_hz, count in STILL_RUNS:
+    for rate_hz, count, blinks in STILL_RUNS:
         steps = []
         for still in stills:
-            frames = (with_noise(still, rng) for _ in range(count))
+            frames = (_lit(with_noise(still, rng), blinks and n % 2 == 1) for n in range(count))
             steps += _steps(play(pipeline, frames, rate_hz), repeat(np.eye(4)))
-        yield f"Best grasp on still frames with noise, {rate_hz} Hz", _summary(steps)
+        title = "segmented anew" if blinks else f"{rate_hz} Hz"
+        yield f"Best grasp on noisy still frames, {title}", _summary(steps)
     kitchen = read_recorded(data, "seq_kitchen")
     poses = [frame.fixed_from_camera for frame in kitchen if frame.fixed_from_camera is not None]
     bare = [replace(frame, fixed_from_camera=None) for frame in kitchen]
     for title, own in (("with poses", kitchen), ("without", bare)):
         steps = _steps(play(pipeline, own, KITCHEN_HZ), poses)
         yield f"Best grasp in seq_kitchen, {title}", _summary(steps)
+
+
+def _lit(frame: Frame, on: bool) -> Frame:
+    if on:
+        frame.color[:16, :16] ^= 128
+    return frame
 
 
 def _steps(results: Iterable[Result], poses: Iterable[Array]) -> list[Jump | None]:

@@ -16,7 +16,7 @@ RETRY_NS = SECOND_NS // 2
 
 @dataclass(frozen=True, eq=False)
 class Occasion:
-    """How an object stands when grasps are wanted."""
+    """An object's shape, pose and state at the moment when grasps are wanted."""
 
     shape: Shape
     camera_from_object: Array
@@ -34,8 +34,8 @@ class _Plan:
 
 
 class Plans:
-    """For one shape. Grasps stand until one fails or the shape grows; a refusal until the next key
-    frame."""
+    """The planner's last answer for one shape. Grasps are kept until the best one fails or the
+    shape grows. A refusal is kept until the next key frame."""
 
     def __init__(self) -> None:
         self._offer: _Plan | None = None
@@ -45,7 +45,7 @@ class Plans:
 
     @property
     def box(self) -> OrientedBox | None:
-        """Round the planner's last reconstruction, in the object's frame."""
+        """The box round the planner's last reconstruction, in the object's frame."""
         plan = self._offer or self._refusal
         return plan.grasps.bounds if plan else None
 

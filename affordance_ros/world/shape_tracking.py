@@ -11,6 +11,7 @@ from affordance_ros.types.scene import Segmentation
 from affordance_ros.world.shape import Shape, Sight
 from affordance_ros.world.small_frame import SmallFrame
 from affordance_ros.world.track import Alignment, Track
+from affordance_ros.world.tracks import Tracks
 
 AT_HAND_M = 0.02
 LEAP_ERROR_M = 0.02
@@ -29,18 +30,24 @@ def sights_of(image: SmallFrame, map_from_camera: Array, found: Segmentation) ->
     labels, count = image.cells_of(found.labels).ravel(), len(found.segments)
     areas_m2 = np.bincount(labels, image.depth_m.ravel() ** 2, count + 1)[1:] / (fx * fy)
     return [
-        Sight(image, *poses, segment.points, area_m2) if len(segment.points) else None
+        Sight(image, *poses, segment.points, area_m2, segment.estimated)
+        if len(segment.points)
+        else None
         for segment, area_m2 in zip(found.segments, areas_m2, strict=True)
     ]
 
 
 def follow_shapes(
-    tracks: Sequence[Track], sights: Sequence[Sight | None], surface_of: SurfaceOf, leapt: bool
+    tracks: Tracks, sights: Sequence[Sight | None], surface_of: SurfaceOf, leapt: bool
 ) -> None:
     """One that no longer fits starts again from this view."""
-    for index, (track, sight) in enumerate(zip(tracks, sights, strict=True)):
+    for index, (track, sight) in enumerate(zip(tracks.in_view, sights, strict=True)):
         track.area_m2 = sight.area_m2 if sight else 0.0
         if sight and not leapt and _fits_as_before(track, sight):
+            continue
+        # A glossy face loses its depth at a slant, and a guess is worse than what was measured.
+        guessed = sight and sight.estimated and track.shape and not track.shape.estimated
+        if guessed and track in tracks.in_place and track.is_in_peace:
             continue
         if track.shape and sight and (shape := track.shape.followed(sight, track.shift_m)):
             track.moving |= leapt and shape.moved_m(track.shape) > LEAP_ERROR_M

@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from test_world import SCENE, best_grasp, named, pipeline, show, usual, view
 
-from affordance_ros import GraspRequest
+from affordance_ros import GraspRequest, Pipeline
 from affordance_ros.evaluation.jitter import grasp_jump
 from affordance_ros.evaluation.world.playing import at, with_noise
 from affordance_ros.geometry.rigid import transform_points
-from affordance_ros.pipeline.still import StillImage
+from affordance_ros.pipeline.idle import IDLE
+from affordance_ros.pipeline.still_image import StillImage
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.scene import Body, pose, rest
+from affordance_ros.types.people import Bodies
 
 __all__ = ["pipeline"]
 ASIDE = (0.55, 0.025, 0.45)
@@ -86,3 +88,18 @@ def test_noise_never_replaces_a_still_image_but_a_wire_does_within_seconds(wire)
         assert still.stand_in(frame).stamp_ns == frame.stamp_ns
         held.append(np.array_equal(still.stand_in(frame).color, first.color))
     assert held == [True, not wire]
+
+
+def test_a_resting_arm_costs_nothing_and_its_touch_counts_at_once(stages):
+    resting = view(SCENE.add(Body("arm", shapes.arm(0.2), pose((0.15, 0.3, 0.06), -90))))
+    x, y, _ = SCENE["bottle"].world_from_object[:3, 3]
+    touching = view(SCENE.add(Body("arm", shapes.arm(0.2), pose((x, y + 0.1, 0.1), -90))))
+    arm = (resting.labels == 4).astype(np.float32)
+    own = replace(stages, people=lambda _: Bodies(arm, 0 * arm), detect=IDLE["detect"])
+    pipeline = Pipeline(stages=own)
+    first = show(pipeline, resting, 0)
+    assert first.segmentation.bodies is not None
+    bottle = named(first, resting, SCENE, "bottle")
+    assert bottle.grasps.items
+    assert "segment" not in show(pipeline, resting, 0.03).timing_ms
+    assert not named(show(pipeline, touching, 0.06), resting, SCENE, "bottle").grasps.items

@@ -6,7 +6,7 @@ from affordance_ros.config import Config
 from affordance_ros.geometry.reframe import transform_result
 from affordance_ros.geometry.rigid import invert
 from affordance_ros.pipeline.joining import id_mask
-from affordance_ros.pipeline.still import are_alike, are_near
+from affordance_ros.pipeline.still_image import are_alike, are_near
 from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.result import Result
@@ -25,8 +25,8 @@ BEHIND_M = 0.3
 """Further than this behind the last object, nothing can touch one or be in a hand's way."""
 
 
-class Steady:
-    """The last frame that was segmented, if nobody was in it."""
+class Reusable:
+    """The last frame that was segmented, and its result."""
 
     def __init__(
         self,
@@ -63,6 +63,7 @@ class Steady:
         holds = (
             self._is_recent(frame, config, MAX_MOVED_NS)
             and camera_moved
+            and result.segmentation.bodies is None
             and travel_m < MAX_MOVED_M
             and are_near(frame.up, then.up and now_from_then[:3, :3] @ then.up, SAME_UP)
             and frame.instances is None
