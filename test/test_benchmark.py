@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -20,6 +22,14 @@ def test_bench_prints_accuracy_beside_time(capsys):
     printed = capsys.readouterr().out
     for row in (r"total +\d", r"found +2", r"right affordance +2", r"free, with a grasp +1"):
         assert re.search(f"^{row}", printed, re.MULTILINE), printed
+
+
+def test_requests_are_timed_in_python_and_over_ros():
+    pytest.importorskip("rclpy")
+    command = [sys.executable, "-m", "affordance_ros", "requests", "--objects=3", "--rate=10"]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    for row in ("new words", "pick, with reach", "place, with reach"):
+        assert re.search(rf"^{row} +[\d.]+ +[\d.]+", printed, re.MULTILINE), printed
 
 
 def test_a_lost_object_and_a_wrong_network_show(pipeline, builtin):

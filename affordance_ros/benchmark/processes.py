@@ -43,8 +43,8 @@ class Processes(ExitStack):
         self.callback(process.terminate)
         return process
 
-    def start_nodes(self) -> subprocess.Popen[bytes]:
-        return self.start("up", *self._node_options)
+    def start_nodes(self, *options: str) -> subprocess.Popen[bytes]:
+        return self.start("up", *options, *self._node_options)
 
 
 def check_running(process: subprocess.Popen[bytes], since_s: float) -> None:

@@ -24,7 +24,7 @@ from affordance_ros.camera.drivers import topics_for
 from affordance_ros.camera.headers import stamp_of
 from affordance_ros.camera.settings import InputConfig
 from affordance_ros.errors import AffordanceError
-from affordance_ros.ros.layout import NAME
+from affordance_ros.ros.layout import NAME, PARTS
 from affordance_ros.simulation.render import Rendering
 from affordance_ros.types.basic import SECOND_NS
 
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--objects", type=int, default=6, help="on the generated table")
     parser.add_argument("--moves", choices=("camera", "arm", "nothing"), default="camera")
     parser.add_argument("--size", type=int, nargs=2, default=(640, 480), metavar=("W", "H"))
+    parser.add_argument("--only", choices=PARTS, help="time one of the other nodes, alone")
     parser.add_argument("--seconds", type=float, default=30.0, help="measured after the warm-up")
     parser.add_argument("--warm-up", type=float, default=10.0, help="seconds that do not count")
     add_node_arguments(parser)
@@ -69,39 +70,44 @@ def measure(folder: Path, arguments: argparse.Namespace, processes: Processes) -
 
     from affordance_ros.msg import ObjectAffordanceArray
     from affordance_ros.ros.observer import Observer
+    from affordance_ros.ros.stage_messages import PART_TOPICS
     from affordance_ros.srv import PlanGrasps
 
+    only = arguments.only
+    kind = PART_TOPICS[only][0] if only else ObjectAffordanceArray
     frames: list[float] = []
     results: list[tuple[float, float, int, bool]] = []
 
     def on_result(message: Any) -> None:
         age_ms = (time.time() - stamp_of(message) / SECOND_NS) * 1000
-        grasped = any(item.grasps for item in message.objects)
-        results.append((time.monotonic(), age_ms, len(message.objects), grasped))
+        objects = () if only else message.objects
+        results.append((time.monotonic(), age_ms, len(objects), any(own.grasps for own in objects)))
 
     with Observer("affordance_benchmark") as observer:
         observer.listen(
             CameraInfo, topics_for(InputConfig()).info, lambda _: frames.append(time.monotonic())
         )
-        observer.listen(ObjectAffordanceArray, f"{NAME}/objects", on_result)
+        observer.listen(kind, f"{NAME}/{only or 'objects'}", on_result)
         camera = processes.start("replay", str(folder), "--loop", f"--rate={arguments.rate}")
         wait_for(frames, camera)
         started_s = time.monotonic()
-        nodes = processes.start_nodes()
+        nodes = processes.start_nodes(*[f"--only={only}"] * bool(only))
         wait_for(results, nodes)
         time.sleep(arguments.warm_up)
-        begin_s, sizes_mb, refused = time.monotonic(), [], 0
+        begin_s, sizes_mb, refused = time.monotonic(), list[float](), 0
         service_ms: list[float] = []
         busy_s = processor_s(nodes.pid)
-        while not service_ms or time.monotonic() - begin_s < arguments.seconds:
+        while not sizes_mb or time.monotonic() - begin_s < arguments.seconds:
             time.sleep(SERVICE_PERIOD_S)
+            sizes_mb.append(memory_mb(nodes.pid))
+            if only:
+                continue
             asked_s = time.monotonic()
             reply = observer.call(
                 PlanGrasps, f"{NAME}/plan_grasps", PlanGrasps.Request(label="any")
             )
             service_ms.append((time.monotonic() - asked_s) * 1000)
             refused += reply.code != reply.OK
-            sizes_mb.append(memory_mb(nodes.pid))
         seconds, shared_once_mb = time.monotonic() - begin_s, memory_mb(nodes.pid, "Pss")
         busy_s = processor_s(nodes.pid) - busy_s
         table, camera_count = np.array(results), sum(at >= begin_s for at in frames)
@@ -120,7 +126,7 @@ def measure(folder: Path, arguments: argparse.Namespace, processes: Processes) -
         "age_p95_first_and_last_tenth_ms": [np.percentile(part, 95) for part in _ends(ages_ms)],
         "start_to_first_result_s": table[0, 0] - started_s,
         "start_to_first_grasp_s": grasped[0, 0] - started_s if len(grasped) else None,
-        "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)),
+        "service_p50_and_p95_ms": np.percentile(service_ms, (50, 95)) if service_ms else None,
         "service_refusals": refused,
         "percent_of_one_core": 100 * busy_s / seconds,
         "memory_peak_mb": max(sizes_mb),
