@@ -1,6 +1,8 @@
 """The manual's links lead somewhere, and its Python runs as it is printed."""
 
+import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,13 +29,16 @@ def test_every_link_has_its_file_and_heading(page):
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-def test_the_python_page_sees_asks_picks_and_places():
+def test_the_python_page_sees_asks_picks_and_places(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "test/format1/frames", tmp_path / "frames")
+    monkeypatch.chdir(tmp_path)
     names = {}
     exec("\n".join(python_blocks("python.md")), names)
     labels = {item.id: item.identity.name.label for item in names["result"].objects}
     assert labels[names["knife_id"]] == "knife"
     assert names["option"].load.object_id == names["knife_id"]
     assert names["places"].items
+    assert len(json.loads(Path("results/results.jsonl").read_text())["objects"]) == 6
 
 
 def test_the_wrapped_grasp_stage_withholds_only_the_knife():
