@@ -11,7 +11,7 @@ from affordance_ros.outline.sam import BATCH, MASK_PX, Sam
 from affordance_ros.segment.outlines import SLACK
 from affordance_ros.types.basic import Array
 
-MAX_PROMPTS = 80
+MAX_PROMPTS = 96
 LEAST_PRIORITY = 0.25
 COVERED = 0.35
 """What is left of a place's priority once a good mask is on it."""
@@ -19,9 +19,13 @@ MAX_UNIONS = 40
 MIN_PIXELS = 6
 SAME_IOU = 0.88
 SQUARE = MASK_PX, MASK_PX
-# Columns of the ratings: the IoU that SAM expects; how crisp the mask is; how much of it is in
-# its main piece; the shares of its votes by each of SAM's three outputs; their log; depth's.
-# A union has -1 for the last, and its two parts' scores for the first two.
+# Columns of a candidate's ratings:
+#   QUALITY   the IoU that SAM expects of it; for a union, the lower score of its two parts
+#   CRISP     how sharp its edge is; for a union, the higher score
+#   WHOLE     the share of it that is in its largest piece
+#   OUTPUT    three columns: how often each of SAM's three outputs gave it
+#   VOTES     the log of how often SAM gave it
+#   BY_DEPTH  1 for one of depth's segments, -1 for a union
 QUALITY, CRISP, WHOLE, OUTPUT, VOTES, BY_DEPTH, RATINGS = 0, 1, 2, 3, 6, 7, 8
 
 Window: TypeAlias = tuple[slice, slice]

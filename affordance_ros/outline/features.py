@@ -14,10 +14,14 @@ from affordance_ros.outline.cues import EDGE, MAPS, OBJECT, DepthView, nearest, 
 from affordance_ros.outline.sam import MASK_PX
 from affordance_ros.types.basic import Array
 
-# Channels of a pixel. Those from MEASURED on are averaged over a mask and round it.
+# The first of a pixel's channels for each of its values. Those from MEASURED on are listed in
+# `_pixels`, and are averaged over a mask and round it.
 POINT, NORMAL, TONE, LABEL, MEASURED, FIRST_MAP = 0, 3, 6, 9, 10, 20
 CHANNELS = FIRST_MAP + MAPS
-MEANS, LINKS, SHAPE = CHANNELS - MEASURED, 14, 19
+# What lies between two pixels, in depth and then in colour.
+BOTH_MEASURED, STEP_AWAY, STEP_NEARER, STEP, CONCAVE, CONVEX, TURN, OFFSET, FLUSH = range(9)
+LIGHT, HUE, SEAM, ON_EDGE, PARTED, LINKS = range(9, 15)
+MEANS, SHAPE = CHANNELS - MEASURED, 19
 FEATURES = RATINGS + 2 * MEANS + 2 * LINKS + SHAPE
 ON_OBJECT = RATINGS + FIRST_MAP + OBJECT - MEASURED
 AROUND = np.ones((5, 5), np.uint8)
@@ -32,7 +36,7 @@ def describe(found: Candidates, depth: DepthView, maps: Array, patches: Array) -
     view_ends = np.array(
         [columns.stop == width, rows.stop == height, not columns.start, not rows.start]
     )
-    means, links, moments = _measure(masks, pixels, view_ends, int(depth.labels.max()) + 1)
+    means, links, moments, fits = _measure(masks, pixels, view_ends, int(depth.labels.max()) + 1)
 
     sizes = found.shared.diagonal()
     measured = np.maximum(moments[:, 3, 3], 1)
@@ -46,7 +50,7 @@ def describe(found: Candidates, depth: DepthView, maps: Array, patches: Array) -
         np.log(sizes) / 3,
         np.log(cells * (distance_m / depth.grid.focal) ** 2) / 3,
         *np.log(sides_m.T + 0.002),
-        *moments[:, 4, :4].T,
+        *fits.T,
         *np.array([_outline(mask) for mask in masks]).reshape(-1, 7).T,
         *_likeness(masks, patches, found, depth.labels.shape),
     )
@@ -90,12 +94,13 @@ def _pixels(found: Candidates, depth: DepthView, maps: Array) -> Array:
 @kernel
 def _measure(
     masks: Array, pixels: Array, view_ends: Array, labels: int
-) -> tuple[Array, Array, Array]:
-    """The mean channels in and round each mask, the mean links within it and across its rim, and
-    the moments of its points. Their last row is how it fits the view and depth's segments."""
+) -> tuple[Array, Array, Array, Array]:
+    """For each mask: the mean channels in it and round it; the mean links within it and across
+    its rim; the moments of its points; and how it fits. That is how much SAM's window cuts it, how
+    much the view does, its share in one of depth's segments, and that segment's share in it."""
     count, side = masks.shape[:2]
     means, links = np.zeros((count, 2, MEANS)), np.zeros((count, 2, LINKS))
-    moments, whole = np.zeros((count, 5, 4)), np.zeros(labels)
+    moments, fits, whole = np.zeros((count, 4, 4)), np.zeros((count, 4)), np.zeros(labels)
     for row in range(side):
         for column in range(side):
             whole[int(pixels[row, column, LABEL])] += 1
@@ -141,15 +146,13 @@ def _measure(
                 means[n, part, k] /= max(sampled[part], 1)
             for k in range(LINKS):
                 links[n, part, k] /= max(linked[part], 1)
-        for end in range(2):
-            moments[n, 4, end] = math.sqrt(cut[end] / (cut[end] + sampled[1] + 1))
+        by_window, by_view = np.sqrt(cut / (cut + sampled[1] + 1))
+        in_segment = of_segment = 0.0
         for label in range(1, labels):
-            if under[label] / size > moments[n, 4, 2]:
-                moments[n, 4, 2], moments[n, 4, 3] = (
-                    under[label] / size,
-                    under[label] / whole[label],
-                )
-    return means, links, moments
+            if under[label] / size > in_segment:
+                in_segment, of_segment = under[label] / size, under[label] / whole[label]
+        fits[n] = by_window, by_view, in_segment, of_segment
+    return means, links, moments, fits
 
 
 @inner
@@ -162,21 +165,21 @@ def _link(a: Array, first: Array, second: Array, b: Array, sums: Array) -> None:
             span, agreement = span + along * along, agreement + a[NORMAL + k] * b[NORMAL + k]
             off_a, off_b = off_a + along * a[NORMAL + k], off_b - along * b[NORMAL + k]
         bend, step = (off_a + off_b) / (math.sqrt(span) + 1e-6), b[POINT + 2] - a[POINT + 2]
-        sums[0] += 1
-        sums[1] += step > 0.02
-        sums[2] += step < -0.02
-        sums[3] += step / (abs(step) + 0.004)
-        sums[4] += max(bend, 0.0)
-        sums[5] += max(-bend, 0.0)
-        sums[6] += math.sqrt(max(1 - agreement, 0.0))
-        sums[7] += off_b / (abs(off_b) + 0.004)
-        sums[8] += max(abs(off_a), abs(off_b)) < 0.003
+        sums[BOTH_MEASURED] += 1
+        sums[STEP_AWAY] += step > 0.02
+        sums[STEP_NEARER] += step < -0.02
+        sums[STEP] += step / (abs(step) + 0.004)
+        sums[CONCAVE] += max(bend, 0.0)
+        sums[CONVEX] += max(-bend, 0.0)
+        sums[TURN] += math.sqrt(max(1 - agreement, 0.0))
+        sums[OFFSET] += off_b / (abs(off_b) + 0.004)
+        sums[FLUSH] += max(abs(off_a), abs(off_b)) < 0.003
     hue = abs(a[TONE + 1] - b[TONE + 1]) + abs(a[TONE + 2] - b[TONE + 2])
-    sums[9] += math.sqrt(abs(a[TONE] - b[TONE]))
-    sums[10] += math.sqrt(hue)
-    sums[11] += math.sqrt(max(min(a[TONE], b[TONE]) - min(first[TONE], second[TONE]), 0.0))
-    sums[12] += max(first[FIRST_MAP + EDGE], second[FIRST_MAP + EDGE])
-    sums[13] += a[LABEL] != b[LABEL]
+    sums[LIGHT] += math.sqrt(abs(a[TONE] - b[TONE]))
+    sums[HUE] += math.sqrt(hue)
+    sums[SEAM] += math.sqrt(max(min(a[TONE], b[TONE]) - min(first[TONE], second[TONE]), 0.0))
+    sums[ON_EDGE] += max(first[FIRST_MAP + EDGE], second[FIRST_MAP + EDGE])
+    sums[PARTED] += a[LABEL] != b[LABEL]
 
 
 def _outline(mask: Array) -> tuple[float, ...]:

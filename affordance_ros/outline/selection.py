@@ -14,7 +14,7 @@ from affordance_ros.types.scene import Outlines
 LEAST_SCORE = 0.055
 SURELY_OBJECT = 0.8
 """Where the map network is this sure and no candidate is chosen, depth decides."""
-WHOLENESS = 0.1
+WHOLENESS = 0.2
 """Real things have more kinds of part than simulated ones, so a larger mask is favoured."""
 MAX_OVERLAP = 0.3
 TILE_CELLS = 24
@@ -44,30 +44,30 @@ def score_candidates(
 
     def scored() -> Array:
         """A poor mask is better than none, but only where the map network sees a thing."""
-        outputs = scorer(features[None], found.shared[None])[0][0]
-        return np.column_stack([outputs[:, 0] * features[:, ON_OBJECT] ** 2, outputs[:, 1]])
+        scores = scorer(features[None], found.shared[None])[0][0]
+        return np.column_stack([scores[:, 0] * features[:, ON_OBJECT] ** 3, scores[:, 1]])
 
-    outputs = scored()
-    if len(chosen := choose(outputs[:, 0], found.shared)) < 2:
-        return found, features, outputs
-    found = with_unions(found, chosen, outputs[:, 0])
+    scores = scored()
+    if len(chosen := choose(scores[:, 0], found.shared)) < 2:
+        return found, features, scores
+    found = with_unions(found, chosen, scores[:, 0])
     if len(found.segment) > count:
         features = np.vstack([features, describe(found.since(count), depth, maps, patches)])
     return found, features, scored()
 
 
 def paint_chosen(
-    found: Candidates, outputs: Array, depth: DepthView
+    found: Candidates, scores: Array, depth: DepthView
 ) -> tuple[Array, int, tuple[int, ...]]:
     """The chosen candidates as labels on the grid, how many they are, and the labels of glass."""
-    chosen, labels = choose(outputs[:, 0], found.shared), np.zeros_like(depth.labels)
+    chosen, labels = choose(scores[:, 0], found.shared), np.zeros_like(depth.labels)
     inside = labels[found.window]
     for number, index in reversed([*enumerate(chosen, 1)]):
         if found.segment[index]:
             labels[depth.labels == found.segment[index]] = number
         else:
             inside[cv2.resize(found.logits[index], inside.shape[::-1]) > 0] = number
-    return labels, len(chosen), tuple((np.flatnonzero(outputs[chosen, 1] > 0.5) + 1).tolist())
+    return labels, len(chosen), tuple((np.flatnonzero(scores[chosen, 1] > 0.5) + 1).tolist())
 
 
 def examined_and_scenery(depth: DepthView, maps: Array) -> tuple[Array, Array]:
