@@ -48,7 +48,7 @@ def assert_clear(seen, grasps):
     for grasp in grasps:
         for body in seen.scene.objects:
             points = seen.surface_in_hand(body.name, grasp)
-            assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > -0.0035, body.name
+            assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > -0.003, body.name
 
 
 @pytest.mark.parametrize("halo_px", [0, 8])
@@ -116,8 +116,24 @@ def test_the_ramp_at_an_edge_is_the_objects_but_an_unlabelled_neighbour_is_not()
 )
 def test_an_object_under_another_is_not_offered(size_m, place, reason):
     base = rest("base", cuboid((0.08, 0.05, 0.06), [PINK]), (0, 0))
-    scene = empty_table().add(base, Body("other", cuboid(size_m, [PINK]), pose(place)))
-    seen = Seen(scene, look_at(MIDDLE, (0, 0, 0.05), 320, 240, 30))
+    seen = touching(base, Body("other", cuboid(size_m, [PINK]), pose(place)))
+    assert seen.plan("base").reason == reason
+    assert seen.plan("other").reason != "carries_another"
+
+
+@pytest.mark.parametrize("turn_deg", [135, 158, 180, 202])
+def test_a_can_beside_a_round_plate_is_not_its_load(turn_deg):
+    plate = rest(
+        "plate", shapes.lathe([(0, 0), (0.13, 0), (0.13, 0.012), (0, 0.012)], PINK), (0, 0)
+    )
+    can = shapes.lathe([(0, 0), (0.03, 0), (0.03, 0.1), (0, 0.1)], PINK)
+    place = 0.163 * np.exp(1j * np.radians(turn_deg))
+    seen = touching(plate, rest("can", can, (place.real, place.imag)), fov_deg=50)
+    assert seen.plan("plate", hand="suction").items
+
+
+def touching(*bodies, fov_deg=30):
+    seen = Seen(empty_table().add(*bodies), look_at(MIDDLE, (0, 0, 0.05), 320, 240, fov_deg))
     cloud = organised_cloud(seen.frame.depth_m, seen.frame.intrinsics)
     segments = tuple(
         replace(
@@ -128,8 +144,15 @@ def test_an_object_under_another_is_not_offered(size_m, place, reason):
         for n, segment in enumerate(seen.segmentation.segments)
     )
     seen.segmentation = replace(seen.segmentation, segments=segments)
-    assert seen.plan("base").reason == reason
-    assert seen.plan("other").reason != "carries_another"
+    return seen
+
+
+@pytest.mark.parametrize(("left_m", "expected_m"), [(0.7, 0.7), (1.0, 0.4)], ids=["edge", "rod"])
+def test_the_hole_along_an_edge_is_no_rod_that_stands_on_a_shelfs_lip(left_m, expected_m):
+    depth_m, labels = np.ones((100, 200), np.float32), np.zeros((100, 200), np.uint16)
+    depth_m[20:, :100], depth_m[20:, 100:103], depth_m[90:] = left_m, np.nan, 0.4
+    filled_m = map_obstacles(DepthMap(depth_m, labels, (200.0, 200.0, 100.0, 50.0)), None).image[0]
+    assert filled_m[25:75, 100:103] == pytest.approx(expected_m)
 
 
 @pytest.mark.parametrize(("gap_px", "lent"), [(3, False), (30, True)])

@@ -80,10 +80,11 @@ def test_grasps_are_ranked_and_differ(usual):
         assert apart_m > 0.019 or np.abs((first[:3, 1:3] * second[:3, 1:3]).sum(0)).min() < 0.88
 
 
-def test_a_closed_box_is_taken_from_above_across_its_thin_side(usual):
-    best = usual.plan("box", hand="franka").items[0]
+@pytest.mark.parametrize(("hand", "semi_axes_m"), [("franka", (0.04, 0.04, 0.023))])
+def test_a_closed_box_is_taken_from_above_across_its_thin_side(usual, hand, semi_axes_m):
+    best = usual.plan("box", hand=hand).items[0]
     pose = usual.in_object("box", best)
-    assert best.rule == "dense_slices" and best.semi_axes_m == (0.04, 0.04, 0.023)
+    assert best.rule == "dense_slices" and best.semi_axes_m == semi_axes_m
     assert best.width_m == pytest.approx(0.05, abs=0.005)
     assert abs(pose[0, 1]) > 0.99 and pose[2, 2] < -0.85
 
@@ -178,6 +179,15 @@ def test_a_mug_is_used_by_its_handle_and_handed_over_away_from_it():
         assert gap_to_hand(handle, hand, grasp.opening_m) > 0.015
 
 
+def test_a_full_mug_that_is_too_wide_is_taken_by_its_handle_whatever_the_noise():
+    coffee = shapes.lathe([(0.039, 0.095), (0, 0.095)], GREY)
+    scene = empty_table().add(rest("mug", join([shapes.mug(0.042, 0.1), coffee]), (0, 0), 90))
+    for seed in range(6):
+        seen = Seen(scene, look_at((0.45, 0, 0.42), (0, 0, 0.06), 400, 300, 46), seed)
+        best, *_ = seen.plan("mug", hand="franka").items
+        assert seen.in_object("mug", best)[0, 3] > 0.042
+
+
 def test_the_approach_cone_is_kept_or_is_the_reason(usual):
     camera_from_world = usual.rendering.world_from_camera[:3, :3].T
     forward = tuple(camera_from_world @ (-3.0, 0, -1.7))
@@ -235,12 +245,14 @@ def test_receive_keeps_clear_of_the_hand_that_offers():
     assert seen.plan("apple", state="held", task="receive").reason == "holder_not_seen"
     grasps = seen.plan("stick", state="held", task="receive").items
     assert grasps
+    hand = load_hand("icub")
     for grasp in grasps:
         points = seen.surface_in_hand("arm", grasp)
-        assert gap_to_hand(points, load_hand("icub"), grasp.opening_m) > 0.02
+        assert gap_to_hand(points, hand, grasp.opening_m) > 0.02
         x, y, z = seen.surface_in_hand("stick", grasp).T
-        between = (np.abs(x) < 0.018) & (np.abs(y) < grasp.opening_m / 2)
-        assert z[between].min() < 0.009 - 0.005, "the fingertips reach 5 mm past its near side"
+        at_pads = (np.abs(x) < hand.finger.width_m / 2) & (z < hand.finger.tip_m)
+        assert np.ptp(y[at_pads]) > 0.029, "the pads reach the stick's full width"
+        assert np.abs(y[at_pads]).max() < grasp.opening_m / 2
 
 
 def test_reasons_name_the_cause_and_count_the_candidates():

@@ -78,6 +78,8 @@ def test_the_contents_of_a_container_are_never_taken_but_a_bare_plate_is():
     seen = alone(plate)
     best = seen.plan("thing", traits=("open",), hand="suction").items[0]
     assert np.hypot(*seen.in_object("thing", best)[:2, 3]) < 0.02
+    seen = alone(join([plate, lathe([(0.09, 0.011), (0, 0.011)], plain((220, 120, 30)))]))
+    assert not seen.plan("thing", traits=("open",), hand="suction").items, "shallow soup"
 
 
 def test_the_cup_keeps_off_a_person_and_a_roof():

@@ -58,11 +58,6 @@ def in_slices(solid: Solid, contacts: Contacts, slices: str) -> Array:
     return np.ones(len(heights_m), bool)
 
 
-def down_the_wall(heights_m: Array) -> Array:
-    """Weights that draw a wall grasp as near to the central slices as the fingers reach."""
-    return 1 / (1 + ((heights_m - heights_m.min()) / 0.03) ** 2)
-
-
 def around_contacts(
     contacts: Contacts, weights: Array, turns: Array, most: int, wanted: Array | None
 ) -> Candidates:

@@ -19,7 +19,7 @@ from affordance_ros.types.grasp import Grasp, Grasps, OrientedBox
 FILTER_ORDER = (
     *("too_wide", "no_seal", "out_of_view", "part", "slice", "open_container", "handle_covered"),
     *("approach_cone", "support", "no_room", "collision", "near_person", "unsteady", "low_score"),
-    *("outside_workspace", "out_of_reach", "no_way_out", "arm_collision", "arm_near_person"),
+    *("outside_workspace", "no_way_out", "out_of_reach", "arm_collision", "arm_near_person"),
 )
 GOOD = 0.8
 """A grasp that scores this ends the search."""

@@ -7,30 +7,26 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.jit import inner, kernel
-from affordance_ros.grasp.cup import Cup
 from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rim import SPOKES, Rim
-from affordance_ros.grasp.tables import concatenate, select
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array, Vector
 
 Cell: TypeAlias = tuple[int, int]
-Values: TypeAlias = Array | float
 
 MAX_SLICES = 14
 MIN_SLICE_M = 0.006
 NORMAL_RADIUS = 3
 MAX_SKEW_RAD = 0.8
 """Between the two faces: each is then inside a friction cone of 0.4."""
-ACROSS_GAP = 0.75
-"""Two limbs squeezed together, such as a pair of scissors, may give way."""
-CHORD_QUALITY = 0.6
+BELOW_TOP_M = 0.005
 WALL_DEPTHS_M = np.array([0.01, 0.018, 0.026, 0.034, 0.04])
 WALL_WIDTH_M = 0.008
 LOST_RIM_M = 0.01
 """Depth smears a thin rim, which may then be this much higher than it seems, in the palm's way."""
 FOLLOWED_LEAN = np.array([1, 0.5, 0])
-"""A hand that follows the wall's lean keeps the container level, but may not have the room."""
+"""The shares of the wall's lean by which the hand is tilted. All of it keeps the container level,
+but may not leave the palm room."""
 
 
 class Contacts(NamedTuple):
@@ -54,10 +50,7 @@ def opposed_contacts(view: View, solid: Solid, max_opening_m: float) -> tuple[Co
     longest = max_opening_m / cell_m + 1.5
     fits_anyhow = math.hypot(*solid.box_size_m[:2]) < max_opening_m
     whole = solid.occupied if fits_anyhow else _with_unseen_notches(view, solid, heights)
-    pairs, too_wide = _pairs(
-        solid.occupied, whole, heights, longest, solid.box_axes, solid.origin, cell_m
-    )
-    return _with_diameters(pairs, solid.cup, max_opening_m) if solid.cup else pairs, too_wide
+    return _pairs(solid.occupied, whole, heights, longest, solid.origin, cell_m)
 
 
 def _with_unseen_notches(view: View, solid: Solid, layers: Array) -> Array:
@@ -65,31 +58,16 @@ def _with_unseen_notches(view: View, solid: Solid, layers: Array) -> Array:
     whole = solid.occupied.copy()
     hulls = np.ascontiguousarray(whole.transpose(2, 0, 1)[layers])
     for hull in hulls:
-        if (cells := cv2.findNonZero(hull)) is not None:
-            cv2.fillConvexPoly(hull, cv2.convexHull(cells), (1,))
+        outlines, _ = cv2.findContours(hull, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        if outlines:
+            cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines)), (1,))
     layer, i, j = np.nonzero(hulls > whole.transpose(2, 0, 1)[layers])
     k = layers[layer]
-    whole[i, j, k] = ~view.sees_past(
-        solid.origin + (np.column_stack([i, j, k]) + 0.5) * solid.cell_m
-    )
+    cells = solid.origin + (np.column_stack([i, j, k]) + 0.5) * solid.cell_m
+    # Where the camera saw past the top of the column, the cell is only in a handle's shadow.
+    tops = cells * (1, 1, 0) + (0, 0, solid.top_m - BELOW_TOP_M)
+    whole[i, j, k] = ~(view.sees_past(cells) | view.sees_past(tops))
     return whole
-
-
-def _with_diameters(chords: Contacts, cup: Cup, max_opening_m: float) -> Contacts:
-    """Add a cup's exact diameters, which hold better than the chords that its voxels give."""
-    top_m, rim_radius_m = cup.rim.height_m, cup.rim.radii_m[0]
-    heights_m, angles = top_m * np.linspace(0.14, 0.86, 13), np.arange(12)[:, None] * np.pi / 12
-    diameters = _broadcast(
-        position=(*cup.rim.center, heights_m),
-        closing=(np.cos(angles), np.sin(angles), 0),
-        width_m=2 * (rim_radius_m - cup.lean * (top_m - heights_m)),
-        quality=1,
-    )
-    # Fingers slip off a chord that is far from the axis. Those on the handle stay.
-    off_axis_m = np.hypot(*(chords.position[:, :2] - cup.rim.center).T)
-    chords = select(chords, (off_axis_m < 0.2 * rim_radius_m) | (off_axis_m > rim_radius_m))
-    chords = chords._replace(quality=chords.quality * CHORD_QUALITY)
-    return concatenate([select(diameters, diameters.width_m < max_opening_m), chords])
 
 
 def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Contacts:
@@ -100,10 +78,8 @@ def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Contacts:
     on_wall &= inset_m < 1.5 * below_m + 0.008
     below_m = below_m[on_wall]
     a, b, c = np.linalg.lstsq(np.vander(below_m, 3), inset_m[on_wall], rcond=1e-6)[0].tolist()
-    # The very edge of a tall container is too little to hold it by.
-    depths_m = WALL_DEPTHS_M[int(height_m > 0.06) :]
     deepest_m = min(0.6 * height_m, reach_m - LOST_RIM_M)
-    depths_m = depths_m[: max(np.count_nonzero(depths_m < deepest_m), 1), None]
+    depths_m = WALL_DEPTHS_M[: max(np.count_nonzero(deepest_m > WALL_DEPTHS_M), 1), None]
     lean_rad = np.arctan((2 * a * depths_m + b).clip(-0.3, 1.2))
     tilt_rad = lean_rad * FOLLOWED_LEAN
 
@@ -112,18 +88,20 @@ def wall_contacts(solid: Solid, rim: Rim, reach_m: float) -> Contacts:
     closed = np.concatenate([outline[-1:], outline, outline[:1]])
     outward = -1j * (closed[2:] - closed[:-2])
     outward = (outward / np.abs(outward))[:, None, None]
-    # A handle or a spout is in the outer finger's way.
-    sticking_out = solid.shell.compress(inset_m < -0.01, 0) @ (1, 1j, 0)
-    gap_m = np.abs(outline[:, None] - sticking_out).min(1, initial=0.04)
-    room = np.maximum(gap_m / 0.04, 0.3)[:, None, None]
 
     place = outline[:, None, None] - outward * ((a * depths_m + b) * depths_m + c)
     closing = outward * np.cos(tilt_rad)
-    return _broadcast(
-        position=(place.real, place.imag, rim.height_m - depths_m),
-        closing=(closing.real, closing.imag, -np.sin(tilt_rad)),
-        width_m=WALL_WIDTH_M,
-        quality=np.exp(-(((lean_rad - tilt_rad) / 0.35) ** 2)) * room,
+    quality = np.exp(-(((lean_rad - tilt_rad) / 0.35) ** 2))
+
+    def rows(*columns: Array) -> Array:
+        """One for each sector, depth and tilt."""
+        return np.stack([np.broadcast_to(own, closing.shape).ravel() for own in columns], 1)
+
+    return Contacts(
+        position=rows(place.real, place.imag, rim.height_m - depths_m),
+        closing=rows(closing.real, closing.imag, -np.sin(tilt_rad)),
+        width_m=np.full(closing.size, WALL_WIDTH_M),
+        quality=rows(quality).ravel(),
     )
 
 
@@ -131,18 +109,6 @@ def lost_rim(rim: Rim) -> Array:
     """(n, 3) points up to which a smeared rim may truly reach."""
     ring = complex(*rim.center) + (rim.radii_m + LOST_RIM_M / 3) * SPOKES
     return np.column_stack([ring.real, ring.imag, np.full(len(ring), rim.height_m + LOST_RIM_M)])
-
-
-def _broadcast(
-    position: tuple[Values, ...], closing: tuple[Values, ...], width_m: Values, quality: Values
-) -> Contacts:
-    """A contact for each element of these values, once they are broadcast together."""
-    every = *position, *closing, width_m, quality
-    table = np.empty((*np.broadcast(*every).shape, len(every)))
-    for index, values in enumerate(every):
-        table[..., index] = values
-    table = table.reshape(-1, len(every))
-    return Contacts(*(table[:, at].copy() for at in (np.s_[:3], np.s_[3:6], 6, 7)))
 
 
 @inner
@@ -182,7 +148,8 @@ def _spans_whole(
     after, far = _way_out(whole, ends[1], k, closing[0], closing[1])
     if before + after > max(longest - width, 0.0):
         return False
-    # Hulls are ragged. A shallow notch matters only to a short pair, which may be across a corner.
+    # Hulls are ragged, so a shallow notch is ignored. A short pair may lie across a corner, and
+    # gets less of this tolerance.
     if before + after <= (1 if 2 * width < longest else NORMAL_RADIUS):
         return True
     # The line may leave a wide shape early, by cutting a corner.
@@ -197,7 +164,6 @@ def _pairs(
     whole: Array,
     layers: Array,
     longest: float,
-    box_axes: Array,
     origin: Vector,
     cell_m: float,
 ) -> tuple[Contacts, int]:
@@ -206,7 +172,7 @@ def _pairs(
     A pair is too wide if the `whole` shape is, along the same line.
     """
     nx, ny, _ = occupied.shape
-    edge, box_x, box_y = NORMAL_RADIUS, box_axes[0, 0], box_axes[0, 1]
+    edge = NORMAL_RADIUS
     most = nx * ny * len(layers)
     position, direction = np.empty((most, 3)), np.empty((most, 3))
     width_m, quality = np.empty(most), np.empty(most)
@@ -238,14 +204,7 @@ def _pairs(
                         continue
                     length = math.sqrt((dx - ex) * (dx - ex) + (dy - ey) * (dy - ey))
                     cx, cy = (dx - ex) / length, (dy - ey) / length
-                    # The box's sides are measured over the whole object, so they are more exact.
-                    near = 0.965 if t - entry > longest / 2 else 0.99
-                    if abs(cx * box_x + cy * box_y) > near:
-                        cx, cy = box_x, box_y
-                    elif abs(cy * box_x - cx * box_y) > near:
-                        cx, cy = -box_y, box_x
-                    sign = math.copysign(1.0, cx * dx + cy * dy)
-                    ends, closing = ((i, j), (a, b)), (sign * cx, sign * cy)
+                    ends, closing = ((i, j), (a, b)), (cx, cy)
                     if not _spans_whole(whole, ends, k, closing, t - entry, longest):
                         too_wide += 1
                         continue
@@ -263,7 +222,6 @@ def _pairs(
                         math.exp(-skew * skew / 0.49)
                         * math.sqrt(math.sqrt(flat * far_flat))
                         * (1 - 0.08 * widens * widens)
-                        * (1.0 if exits == 1 else ACROSS_GAP)
                     )
                     count += 1
                 too_wide += inside

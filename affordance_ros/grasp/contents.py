@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from affordance_ros.geometry.planes import level_axes
+from affordance_ros.grasp.stacks import share_over
 from affordance_ros.grasp.view import up_at
 from affordance_ros.types.grasp import GraspTarget
 from affordance_ros.types.scene import Segmentation
@@ -31,14 +32,10 @@ def is_contents(target: GraspTarget, targets: Sequence[GraspTarget], found: Segm
         if not len(points) or len(vessel.points) < 3:
             continue
         axes = level_axes(up_at(vessel, found)).T
-        own, round_it = points[:: len(points) // 20 + 1] @ axes, vessel.points @ axes
-        hull = cv2.convexHull(round_it[:, :2].astype(np.float32))
-        if (
-            max(cv2.minAreaRect(hull)[1]) > MAX_VESSEL_M
-            or own[:, 2].max() < round_it[:, 2].min() - SHELF_M
-        ):
+        own, round_it = points @ axes, vessel.points @ axes
+        _, sides_m, _ = cv2.minAreaRect(round_it[:, :2].astype(np.float32))
+        if max(sides_m) > MAX_VESSEL_M or own[:, 2].max() < round_it[:, 2].min() - SHELF_M:
             continue
-        inside = [cv2.pointPolygonTest(hull, place, False) >= 0 for place in own[:, :2].tolist()]
-        if np.mean(inside) >= INSIDE_SHARE:
+        if share_over(own, round_it) >= INSIDE_SHARE:
             return True
     return False

@@ -55,7 +55,7 @@ class FingerSearch(Search[Gripper]):
         solid, contacts, on_wall = self.solid, self._opposed, rule.part == "wall"
         turns = candidates.FROM_SIDE if rule.from_side else candidates.ANY_SIDE
         if on_wall:
-            if solid.rim is None or not (solid.cup is None or solid.cup.seen_open):
+            if solid.rim is None or not (solid.cone is None or solid.cone.seen_open):
                 return
             contacts, turns = (
                 wall_contacts(solid, solid.rim, self.hand.reach_m),
@@ -67,9 +67,7 @@ class FingerSearch(Search[Gripper]):
             return
         contacts, weights = select(contacts, weights > 0), weights[weights > 0]
         shell = solid.shell_with_headroom() if rule.from_side else solid.shell
-        if on_wall:
-            weights = weights * candidates.down_the_wall(contacts.position[:, 2])
-        elif solid.rim is not None:
+        if solid.rim is not None and not on_wall:
             shell = np.concatenate([shell, lost_rim(solid.rim)])
         target, shared = self._target(shell, np.array(solid.centroid)), self._shared(solid, on_wall)
         found = candidates.around_contacts(contacts, weights, turns[0], FIRST, self._axis)

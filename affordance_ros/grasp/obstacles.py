@@ -14,6 +14,8 @@ MAX_SIDE_CELLS = 320
 FRINGE_CELLS = 4
 MAX_POINTS = 4000
 STEP_M = 0.02
+LONG_HOLE = 2
+"""A hole is long where its end is this many of its widths away."""
 SKIRT_M = 0.015
 SKIRT_SLOPE = 1.5
 AROUND = np.ones((3, 3), np.uint8)
@@ -58,7 +60,8 @@ def map_obstacles(image: DepthMap, bodies: Array | None) -> Obstacles:
         owner[on_body] = 0
         _, body_points = cells_and_points(on_body & (measured > 0))
     filled, filled_owner = measured.copy(), owner.copy()
-    _fill_holes(measured, owner, np.flatnonzero(~(measured > 0)), filled, filled_owner)
+    holes = np.flatnonzero(~(measured > 0))
+    _fill_holes(measured, owner, holes, _steps_to_depth(measured, holes), filled, filled_owner)
     edges, edge_points = cells_and_points(cv2.dilate(filled, AROUND) - measured > STEP_M)
     free_space = DepthMap(filled, filled_owner, (fx, fy, cx, cy))
     return Obstacles(free_space, body_points, edge_points, filled_owner.take(edges))
@@ -87,36 +90,65 @@ def _claim_skirts(measured: Array, owner: Array, labelled: Array, rims: Array, f
 
 @kernel
 def _fill_holes(
-    measured: Array, owner: Array, holes: Array, filled: Array, filled_owner: Array
+    measured: Array, owner: Array, holes: Array, steps: Array, filled: Array, filled_owner: Array
 ) -> None:
     """A hole may hide glass, so it is taken to be as near as the nearest surface round it.
 
-    An object lends its depth only to the fringe that sensors leave along its edge.
+    Sensors also leave narrow holes beside every edge. So an object lends its depth only to the
+    first few cells of a hole, and no depth is carried far along a hole that follows an edge.
     """
-    height, width = measured.shape
-    rows, steps = np.empty(len(holes), np.int64), np.empty((height, width), np.int16)
-    for n in range(len(holes)):
-        rows[n] = holes[n] // width
-        filled[rows[n], holes[n] - rows[n] * width] = 0
-    for dv, du in WAYS:
-        for count in range(len(holes)):
-            n = count if dv + du < 0 else len(holes) - 1 - count
-            v, u = rows[n], holes[n] - rows[n] * width
-            if not (0 <= v + dv < height and 0 <= u + du < width):
-                steps[v, u] = -1
-                continue
-            onward = 0 if measured[v + dv, u + du] > 0 else steps[v + dv, u + du]
-            steps[v, u] = distance = onward + 1 if onward >= 0 else -1
+    width = measured.shape[1]
+    for hole in holes:
+        v, u = hole // width, hole % width
+        filled[v, u] = 0
+        for way in range(len(WAYS)):
+            (dv, du), distance = WAYS[way], steps[v, u, way]
             if distance < 0:
                 continue
             row, column = v + distance * dv, u + distance * du
-            z, label = measured[row, column], owner[row, column]
-            if filled[v, u] == 0 or z < filled[v, u]:
-                lender = _lender(measured, owner, row, column, dv, du)
-                if distance <= FRINGE_CELLS or lender == 0 or lender == owner[v, u]:
-                    filled[v, u] = z
-            if label and distance <= FRINGE_CELLS and filled_owner[v, u] == 0:
+            z, label, at_fringe = (
+                measured[row, column],
+                owner[row, column],
+                distance <= FRINGE_CELLS,
+            )
+            if label and at_fringe and filled_owner[v, u] == 0:
                 filled_owner[v, u] = label
+            if filled[v, u] != 0 and z >= filled[v, u]:
+                continue
+            if not at_fringe:
+                lender = _lender(measured, owner, row, column, dv, du)
+                if (lender and lender != owner[v, u]) or _follows_an_edge(
+                    measured, steps, v, u, way
+                ):
+                    continue
+            filled[v, u] = z
+
+
+@kernel
+def _steps_to_depth(measured: Array, holes: Array) -> Array:
+    """For each hole's cell and each of the WAYS: how far the next depth is, or -1 if none is."""
+    height, width = measured.shape
+    steps = np.empty((height, width, len(WAYS)), np.int16)
+    for way in range(len(WAYS)):
+        dv, du = WAYS[way]
+        for count in range(len(holes)):
+            hole = holes[count if dv + du < 0 else len(holes) - 1 - count]
+            v, u, onward = hole // width, hole % width, -1
+            if 0 <= v + dv < height and 0 <= u + du < width:
+                onward = 0 if measured[v + dv, u + du] > 0 else steps[v + dv, u + du, way]
+            steps[v, u, way] = onward + 1 if onward >= 0 else -1
+    return steps
+
+
+@inner
+def _follows_an_edge(measured: Array, steps: Array, v: int, u: int, way: int) -> bool:
+    """Whether the hole is long in this direction, and its two sides are at different depths."""
+    side = (way + 1) % len(WAYS)
+    (dv, du), first, second = WAYS[side], steps[v, u, side], steps[v, u, (side + 2) % len(WAYS)]
+    if min(first, second) < 0 or steps[v, u, way] < LONG_HOLE * (first + second):
+        return False
+    step_m = measured[v + first * dv, u + first * du] - measured[v - second * dv, u - second * du]
+    return bool(abs(step_m) > STEP_M)
 
 
 @inner

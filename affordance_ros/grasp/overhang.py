@@ -16,7 +16,7 @@ RADII_M = (0.015, 0.025)
 def trim_to_handle(
     occupied: Array, measured: Array, origin: Vector, cell_m: float, parts: Parts, view: View
 ) -> None:
-    """Beside an upright handle, empty the voxels that only the head's shadow has filled."""
+    """Beside an upright handle, empty the voxels that were filled only for being under the head."""
     handle, head = (view.from_camera(parts.points_of(part)) for part in ("handle", "working_end"))
     if min(len(handle), len(head)) < MIN_POINTS:
         return

@@ -2,11 +2,9 @@
 
 from functools import cached_property
 
-import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from affordance_ros.grasp.reconstruct import Solid
 from affordance_ros.grasp.rules import Rule
 from affordance_ros.grasp.view import View
 from affordance_ros.types.basic import Array
@@ -23,8 +21,8 @@ MIN_POINTS = 4
 class PartMap:
     """An object's seen parts, in the view's level frame. Without any, all of it is body."""
 
-    def __init__(self, parts: Parts | None, view: View, solid: Solid) -> None:
-        self._parts, self._view, self._solid = parts, view, solid
+    def __init__(self, parts: Parts | None, view: View) -> None:
+        self._parts, self._view = parts, view
 
     def weights(self, rule: Rule, positions: Array) -> Array:
         """From 0 where the rule forbids a grasp, to 1 well inside its part."""
@@ -35,8 +33,6 @@ class PartMap:
             share = handle * self._at_handle(positions) if rule.part == "handle" else working_end
         else:
             share = 1 - handle * (rule.part == "body") - working_end * rule.leave_working_end
-        if rule.part == "body" and rule.spills:
-            share = share * self._through_the_middle(positions)
         return np.where(share > 0.5, share**3, 0)
 
     @cached_property
@@ -57,15 +53,7 @@ class PartMap:
         return votes @ parts.scores[:VOTERS, [HANDLE, WORKING_END]] / votes.sum(1, keepdims=True)
 
     def _at_handle(self, positions: Array) -> Array:
-        """A hidden place may be nearer to the handle than to any other part, and yet far off."""
+        """Only seen points vote, so a place on the hidden side must also be near the handle."""
         if self._parts is None or not len(points := self._parts.points_of("handle")[:VOTERS]):
             return np.zeros(len(positions), bool)
         return cdist(positions, self._view.from_camera(points)).min(1) < HANDLE_RADIUS_M
-
-    def _through_the_middle(self, positions: Array) -> Array:
-        """A container slips from fingers that close far from its axis."""
-        solid = self._solid
-        inside = cv2.distanceTransform(solid.footprint, cv2.DIST_L2, 5)
-        cells = ((positions[:, :2] - solid.origin[:2]) / solid.cell_m).astype(int)
-        at = np.ravel_multi_index(tuple(cells.T), inside.shape, mode="clip")
-        return inside.take(at) > 0.7 * inside.max()

@@ -35,7 +35,7 @@ UPRIGHT_COSINE = 0.7
 LEVEL = 0.97
 """A cosine: an object that has tipped further than this is planned again."""
 FROM_ABOVE = 0.5
-"""The sine of the camera's pitch."""
+"""The sine of the pitch from which a camera sees into an opening."""
 HOLDER_GAP_M = 0.04
 
 
@@ -161,12 +161,15 @@ class _Job:
             return Grasps(reason=refusal, bounds=bounds)
         spills = solid.rim is not None or prior.may_be_open
         listed = self.book.rules_for(self.request.task, target.identity.affordance.label, spills)
-        rules = (pair for pair in listed if pair[1].fits(spills, _handle_kind(target)))
+        kind = _handle_kind(target)
+        rules = ((name, rule) for name, rule in listed if rule.fits(spills, kind))
         around = surroundings(self.obstacles, view, solid)
-        parts = PartMap(target.parts, view, solid)
+        parts = PartMap(target.parts, view)
         search = search_for(self.hand)(view, solid, parts, self.hand, self.request, around)
         grasps = choose(search, rules, bounds)
-        items = tuple(replace(grasp, estimated=segment.estimated) for grasp in grasps.items)
+        if not segment.estimated:
+            return grasps
+        items = tuple(replace(grasp, estimated=True) for grasp in grasps.items)
         return replace(grasps, items=items)
 
     def refusal(self, target: GraspTarget) -> str | None:

@@ -12,8 +12,8 @@ import numpy as np
 
 from affordance_ros.geometry.extents import trimmed_extent
 from affordance_ros.grasp import voxels
-from affordance_ros.grasp.cup import Cup, fit_cup, without_halo, without_ramp
-from affordance_ros.grasp.hidden import hidden_side
+from affordance_ros.grasp.completion import hidden_side
+from affordance_ros.grasp.cone import Cone, fit_cone, without_ramp
 from affordance_ros.grasp.overhang import trim_to_handle
 from affordance_ros.grasp.rim import Rim, find_rim
 from affordance_ros.grasp.view import View
@@ -31,15 +31,13 @@ class Solid:
 
     occupied: Array
     """(x, y, z) uint8, with an empty border round x and y. A container is filled."""
-    footprint: Array
-    """(x, y) uint8."""
     origin: Vector
     cell_m: float
     shell: Array
     """(n, 3) points of the surface, more exact than the voxels. A container is hollow."""
     centroid: Vector
     rim: Rim | None
-    cup: Cup | None
+    cone: Cone | None
     """The cone that stands in for a wall which depth shows too poorly."""
     box_center: Array
     box_axes: Array
@@ -75,16 +73,13 @@ def reconstruct(view: View, prior: Prior) -> Solid:
     seen = view.points
     top_m = max(float(trimmed_extent(seen[:, 2], 0.01)[1]), 0.0)
     rim = find_rim(view, top_m, prior.may_be_open)
-    cup = None
-    if prior.may_be_open and rim is None:
-        trimmed = without_halo(view)
-        cup = fit_cup(view, trimmed, top_m)
-    if cup is not None:
-        rim = cup.rim
-        points = np.concatenate([cup.wall(), without_ramp(view, cup.extras(trimmed), rim)])
+    cone = fit_cone(view, top_m) if prior.may_be_open and rim is None else None
+    if cone is not None:
+        rim = cone.rim
+        points = np.concatenate([cone.wall(), without_ramp(view, cone.extras(seen), rim)])
     else:
         seen = seen if rim is None else without_ramp(view, seen, rim)
-        hidden = hidden_side(view, seen, top_m, rim, prior.may_be_open)
+        hidden = hidden_side(view, seen, top_m, rim)
         points = np.concatenate([seen, hidden.compress(~view.sees_past(hidden), 0)])
 
     (x1, y1, lowest_seen_m), (x2, y2, _) = voxels.extent(points)
@@ -106,20 +101,18 @@ def reconstruct(view: View, prior: Prior) -> Solid:
         occupied, tops, origin, cell_m, lowest_seen_m, view.projection, view.image, view.label
     )
     if rim is not None:
-        _fill_container(occupied, origin, cell_m, rim, cup)
+        _fill_container(occupied, origin, cell_m, rim, cone)
         occupied |= measured
     elif prior.parts is not None:
         trim_to_handle(occupied, measured, origin, cell_m, prior.parts, view)
-    shell, centroid, footprint = voxels.finish(
-        occupied, slots, sums, origin, cell_m, rim is not None
-    )
+    shell, centroid = voxels.finish(occupied, slots, sums, origin, cell_m, rim is not None)
 
     outline = shell[:: len(shell) // 700 + 1, :2].astype(np.float32)
     (x, y), sides, degrees = cv2.minAreaRect(outline)
     yaw = math.radians(degrees) + (math.pi / 2 if sides[1] > sides[0] else 0.0)
     cos, sin = math.cos(yaw), math.sin(yaw)
     return Solid(
-        *(occupied, footprint, origin, cell_m, shell, centroid, rim, cup),
+        *(occupied, origin, cell_m, shell, centroid, rim, cone),
         box_center=np.array([x, y, (z1 + z2) / 2]),
         box_axes=np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]),
         box_size_m=np.maximum([max(sides), min(sides), z2 - z1], MIN_CELL_M),
@@ -128,7 +121,7 @@ def reconstruct(view: View, prior: Prior) -> Solid:
 
 
 def _fill_container(
-    occupied: Array, origin: Vector, cell_m: float, rim: Rim, cup: Cup | None
+    occupied: Array, origin: Vector, cell_m: float, rim: Rim, cone: Cone | None
 ) -> None:
     nx, ny, _ = occupied.shape
     x, y, z = (
@@ -138,7 +131,7 @@ def _fill_container(
     columns[..., 0], columns[..., 1] = x[:, None], y
     inset_m = rim.inset_m(columns.reshape(-1, 3)).reshape(nx, ny)
     inside = inset_m > 0
-    if cup is None:
+    if cone is None:
         occupied[inside] = voxels.filled_between(occupied)[inside]
     else:  # Smeared depth carves nothing from under the wall's overhang.
-        occupied[inside] = inset_m[inside, None] > cup.lean * (rim.height_m - z)
+        occupied[inside] = inset_m[inside, None] > cone.lean * (rim.height_m - z)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from affordance_ros.geometry.circles import Circles, fit_circles
+from affordance_ros.geometry.circles import fit_circles
 from affordance_ros.geometry.jit import kernel
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
@@ -54,7 +54,7 @@ def find_rim(view: View, top_m: float, expected: bool) -> Rim | None:
         if np.count_nonzero(view.sees_past(probes)) < 3:
             return None
     band = band[:: len(band) // MAX_BAND_POINTS + 1].copy()
-    center = robust_circle(band).center
+    center = _center_of(band)
     sector, distance_m = _polar(band, center)
     if np.count_nonzero(distance_m < 0.55 * distance_m.sum() / len(band)) > 0.05 * len(band):
         return None  # A lid, not a ring.
@@ -86,9 +86,9 @@ def _polar(points: Array, center: Array) -> tuple[Array, Array]:
     return sectors, distances_m
 
 
-def robust_circle(points: Array) -> Circles:
-    """Reweighted, so that a handle does not pull it."""
+def _center_of(points: Array) -> Array:
+    """Of a circle that is reweighted, so that a handle does not pull it."""
     fit = fit_circles(points)
     for _ in range(2):
         fit = fit_circles(points, weights=1 / (1 + (fit.errors_m / 0.005) ** 2))
-    return fit
+    return fit.center

@@ -23,6 +23,7 @@ NOISE_M = 0.004
 MAX_CUT_SHARE = 0.25
 DISH_M = 0.035
 DISH_FLOOR_M = 0.012
+SHADES, SAME_COLOR = (0.7, 1.4), 20.0
 RIM_GAP_M = 0.005
 SIDEWAYS = 0.5
 """A normal that rises less than this is on a wall."""
@@ -82,8 +83,19 @@ def off_contents(view: View, solid: Solid, sites: Sites) -> Array:
     on_wall = outward & (normals[:, 2] < SIDEWAYS) & (heights_m < solid.top_m - RIM_GAP_M)
     # Glass reads as the table behind it, so a plate must be seen to stand up round its floor.
     is_plate = view.supported and not view.flat and solid.top_m < DISH_M
-    is_plate = is_plate and solid.box_size_m[1] > 4 * solid.top_m
-    return on_wall | (is_plate & (heights_m < min(DISH_FLOOR_M, solid.top_m - RIM_GAP_M)))
+    if not (is_plate and solid.box_size_m[1] > 4 * solid.top_m):
+        return on_wall
+    on_floor = heights_m < min(DISH_FLOOR_M, solid.top_m - RIM_GAP_M)
+    return on_wall | (on_floor & _has_color_of_rim(view, sites.position))
+
+
+def _has_color_of_rim(view: View, points: Array) -> Array:
+    """In more or less light. Depth cannot tell a plate's floor from a little soup."""
+    heights_m = view.points[:, 2]
+    rim = np.median(view.colors(view.points[heights_m >= np.percentile(heights_m, 85)]), axis=0)
+    colors = view.colors(points)
+    shades = np.clip(colors @ rim / (rim @ rim + 1), *SHADES)
+    return np.linalg.norm(colors - np.outer(shades, rim), axis=1) < SAME_COLOR
 
 
 def _seeds(points: Array, solid: Solid, spacing_m: float) -> Array:

@@ -21,7 +21,6 @@ MIN_VALID_SHARE = 0.2
 LOW_OBJECT_M = 0.04
 SUPPORT_LEVEL_M = 0.0035
 MIN_RAISED_SHARE = 0.02
-SMALL_AREA_M2 = 0.006
 RAMP_SLOPE = 4.0
 BEHIND_M = 0.008
 IMAGE_UP = (0.0, -1.0, 0.0)
@@ -80,13 +79,16 @@ class View:
 
     def sees_past(self, points: Array) -> Array:
         """Whether a view measured something behind each point, which is therefore empty."""
-        past = _look(points, self.projection, self.image.depth_m)[1]
+        past = _sees_past(points, self.projection, self.image.depth_m)
         return past | seen_free(self.space, self.to_camera(points)) if self.space else past
 
     def colors(self, points: Array) -> Array:
         """(n, 3) of the pixels in which the points appear."""
-        pixels = _look(points, self.projection, self.image.depth_m)[0]
-        return self.color.reshape(-1, 3).take(pixels, 0)
+        matrix, (height, width, _) = np.reshape(self.projection, (3, 4)), self.color.shape
+        u, v, z = matrix[:, :3] @ points.T + matrix[:, 3:]
+        return self.color[
+            (v / z).astype(int).clip(0, height - 1), (u / z).astype(int).clip(0, width - 1)
+        ]
 
 
 def depth_map(frame: Frame, segmentation: Segmentation) -> DepthMap | None:
@@ -139,8 +141,7 @@ def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: in
     if support:
         raised = heights_m > SUPPORT_LEVEL_M
         share = np.count_nonzero(raised) / len(points)
-        # Glass also reads as the table behind it, and only small things can be told from glass.
-        flat = bool(share < (MIN_RAISED_SHARE if area * pixel_m**2 < SMALL_AREA_M2 else 0.3))
+        flat = bool(share < MIN_RAISED_SHARE)
         if heights_m.max() < LOW_OBJECT_M < camera_height_m:
             points = _with_outline(points, raised, hole_rays, camera_height_m)
         elif not flat and share < 1:
@@ -154,7 +155,8 @@ def view_of(color: Array, image: DepthMap, segmentation: Segmentation, index: in
 
 
 def _with_outline(points: Array, raised: Array, hole_rays: Array, camera_height_m: float) -> Array:
-    """A low object's pixels are placed well enough by their rays, where depth missed them."""
+    """Add the pixels of a low object that have no depth, or the support's. It is so low that
+    their rays place them well enough."""
     camera = np.array([0, 0, camera_height_m])
     rays = np.concatenate([points.compress(~raised, 0) - camera, hole_rays])
     heights_m = np.full(len(rays), SUPPORT_LEVEL_M)
@@ -179,14 +181,13 @@ def clamp(index: int, size: int) -> int:
 
 
 @kernel
-def _look(points: Array, projection: Projection, depth_m: Array) -> tuple[Array, Array]:
+def _sees_past(points: Array, projection: Projection, depth_m: Array) -> Array:
     height, width = depth_m.shape
-    pixels, past = np.empty(len(points), np.int64), np.empty(len(points), np.bool_)
+    past = np.empty(len(points), np.bool_)
     for n in range(len(points)):
         v, u, z = project(projection, points[n, 0], points[n, 1], points[n, 2])
-        v, u = clamp(v, height), clamp(u, width)
-        pixels[n], past[n] = v * width + u, depth_m[v, u] > z
-    return pixels, past
+        past[n] = depth_m[clamp(v, height), clamp(u, width)] > z
+    return past
 
 
 @kernel
@@ -211,7 +212,7 @@ def _on_ramp(first: float, z: float, last: float, jump: float, rise: float, step
     """
     if not ((z - first > jump and last - z > jump) or (first - z > jump and z - last > jump)):
         return False
-    # A level top seen from low down is as steep in the image, but keeps its height.
+    # Depth also grows fast along a level top that is seen from low down, but its height does not.
     return abs(last * (rise + step) - first * (rise - step)) > 0.12 * abs(last - first)
 
 

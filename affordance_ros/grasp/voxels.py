@@ -108,23 +108,19 @@ def _between(grid: Array) -> Array:
 @kernel
 def finish(
     occupied: Array, slots: Array, sums: Array, origin: Vector, cell_m: float, hollow: bool
-) -> tuple[Array, Vector, Array]:
-    """The shell, the centroid and the footprint. A `hollow` solid's shell has no guessed walls."""
+) -> tuple[Array, Vector]:
+    """The shell and the centroid. A `hollow` solid's shell has no guessed walls."""
     nx, ny, nz = occupied.shape
-    shell, footprint = np.empty((occupied.size, 3)), np.empty((nx, ny), np.uint8)
+    shell = np.empty((occupied.size, 3))
     sum_x = sum_y = sum_z = 0.0
     count = volume = 0
-    for i in range(nx):
-        for j in range(ny):
-            footprint[i, j] = 0
-            if not (BORDER <= i < nx - BORDER and BORDER <= j < ny - BORDER):
-                continue
+    for i in range(BORDER, nx - BORDER):
+        for j in range(BORDER, ny - BORDER):
             # Unseen walls drop straight from the last point above them.
             x, y = origin[0] + (i + 0.5) * cell_m, origin[1] + (j + 0.5) * cell_m
             for k in range(nz - 1, -1, -1):
                 if not occupied[i, j, k]:
                     continue
-                footprint[i, j] = 1
                 z, slot = origin[2] + (k + 0.5) * cell_m, slots[i, j, k]
                 if slot:
                     x, y = sums[slot, 0] / sums[slot, 3], sums[slot, 1] / sums[slot, 3]
@@ -135,4 +131,4 @@ def finish(
                 if slot or not (hollow or walled):
                     shell[count, 0], shell[count, 1], shell[count, 2] = x, y, z
                     count += 1
-    return shell[:count], (sum_x / volume, sum_y / volume, sum_z / volume), footprint
+    return shell[:count], (sum_x / volume, sum_y / volume, sum_z / volume)

@@ -81,7 +81,7 @@ class Trials:
             if row in rows:
                 own = Tabletop(table.scene, load_hand(hand), settle=False)
                 self.lift_each(
-                    f"lifted by {hand}", setting, own, seen, self._for(hand, seen, result)
+                    f"lifted by {hand}", setting, own, seen, self._planned_for(hand, seen, result)
                 )
         if "views" in rows:
             views = [
@@ -106,15 +106,15 @@ class Trials:
             (
                 "first pick from a heap, by suction",
                 Tabletop(table.scene, load_hand("suction"), settle=False),
-                self._for("suction", seen, result),
+                self._planned_for("suction", seen, result),
             ),
         ):
             offered = (item for item in found.objects if item.grasps.items)
             best = max(offered, key=lambda item: item.grasps.items[0].score, default=None)
             solid = (item for item in found.objects if item.position is not None)
             top = max(solid, key=lambda item: np.dot(seen.up, item.position or 0), default=None)
-            ours = self._lift(own, seen, best, name := _truly(found, seen, best))
-            baseline = _lift_plainly(own, seen, top, _truly(found, seen, top))
+            ours = self._lift(own, seen, best, name := _true_name(found, seen, best))
+            baseline = _lift_baseline(own, seen, top, _true_name(found, seen, top))
             self.ours[figure].append(ours is not None and ours.lifted)
             self.baseline[figure].append(baseline is not None and baseline.lifted)
             if not self.ours[figure][-1]:
@@ -133,7 +133,7 @@ class Trials:
                 continue
             item = _found(result, seen, label)
             ours = self._lift(table, seen, item, scan.name, setting == SHELF)
-            baseline = _lift_plainly(table, seen, item, scan.name, setting == SHELF)
+            baseline = _lift_baseline(table, seen, item, scan.name, setting == SHELF)
             half_seen = is_main and crowded and _visible_share(seen, scan, label) >= 0.5
             for figures, outcome in ((self.ours, ours), (self.baseline, baseline)):
                 lifted = outcome is not None and outcome.lifted
@@ -156,7 +156,7 @@ class Trials:
         self.pipeline.reset()
         return [self.pipeline.process(frame) for frame in frames][-1]
 
-    def _for(self, hand: str, seen: Rendering, result: Result) -> Result:
+    def _planned_for(self, hand: str, seen: Rendering, result: Result) -> Result:
         ids = [item.id for item in result.objects]
         found = zip(
             result.objects,
@@ -199,14 +199,13 @@ class Trials:
                 self.failures[f"{task}, {setting}"][f"{scan.name} {cause}"] += 1
 
 
-def _lift_plainly(
+def _lift_baseline(
     table: Tabletop,
     seen: Rendering,
     item: ObjectResult | None,
     name: str | None,
     shelved: bool = False,
 ) -> Outcome | None:
-    """The baseline."""
     if item is None or name is None or len(item.segment.points) <= 2:
         return None
     hand, points = table.hand, transform_points(seen.world_from_camera, item.segment.points)
@@ -215,7 +214,7 @@ def _lift_plainly(
     return table.lift(name, pose, opening_m, OUT_OF_SHELF if shelved else STRAIGHT_UP)
 
 
-def _truly(result: Result, seen: Rendering, item: ObjectResult | None) -> str | None:
+def _true_name(result: Result, seen: Rendering, item: ObjectResult | None) -> str | None:
     """The true object that most of this one is; None if that is the bin or the table."""
     if item is None:
         return None
@@ -256,7 +255,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="folder that holds meshes/")
     parser.add_argument("--split", choices=("train", "test"), default="test")
     parser.add_argument("--trials", type=int, default=200, help="at least, for each row")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, help="default: all")
+    parser.add_argument(
+        "--rows", nargs="+", choices=ROWS, default=ROWS[:2], help="default: alone clutter"
+    )
     parser.add_argument("--seed", type=int, default=0)
 
 

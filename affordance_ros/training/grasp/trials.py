@@ -150,7 +150,7 @@ def _poses(
     solid, rules = reconstruct(view, Prior(may_be_open=is_open)), load_rules().rules
     around = surroundings(map_obstacles(image, None), view, solid)
     search = search_for(hand)(
-        view, solid, PartMap(None, view, solid), hand, GraspRequest(), around, scorer
+        view, solid, PartMap(None, view), hand, GraspRequest(), around, scorer
     )
     names = ("central_slices", "wall") if is_open or solid.rim is not None else ("any_slice",)
     batches = (clear for name in names for clear in search(rules[name]))

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from affordance_ros.geometry.circles import fit_circles
 from affordance_ros.geometry.jit import kernel
-from affordance_ros.grasp.rim import Rim, robust_circle
+from affordance_ros.grasp.rim import Rim
 from affordance_ros.grasp.view import View
 from affordance_ros.grasp.voxels import extent
 from affordance_ros.types.basic import Array
@@ -14,33 +15,29 @@ MIN_TOP_VIEW_RAD = 0.25
 """A camera lower than this over an object's top cannot tell how far back the top goes."""
 MIN_WALL_POINTS = 6
 LEVEL_M = 0.004
-ROUND_SHARE = 0.15
 STRIP_M = 0.005
 RIDGE_M = 0.005
 LOST_EDGE_M = 0.004
 """Sensors lose the last pixels before a far edge, so a ridge ends a little past them."""
-LIMB_STRIPS = 4
 UNDER_LID_M = (0.006, 0.03)
 MIN_ARC_POINTS = 30
 OFF_CIRCLE_SHARE = 0.05
 """Of the radius. Two faces of a box are further off their best circle."""
 
 
-def hidden_side(view: View, seen: Array, top_m: float, rim: Rim | None, may_be_open: bool) -> Array:
+def hidden_side(view: View, seen: Array, top_m: float, rim: Rim | None) -> Array:
     """(n, 3) points, of which some may lie where the camera saw nothing to be."""
     if rim is not None:
         return _round_the_rim(seen, rim)
     low, high = extent(seen)
     if math.atan2(view.camera_height_m - top_m, seen[:, 0].sum() / len(seen)) <= MIN_TOP_VIEW_RAD:
-        return _turned(seen, *_center_from_front(seen[:, :2], top_m - low[2]), -1.0, 0.0)
-    if may_be_open:  # The mirror image of its inside would look like a handle behind it.
-        return seen[:0]
+        return _turned(seen, *_center_from_front(seen[:, :2], top_m - low[2]))
     length_m = max(high[0] - low[0], high[1] - low[1])
     if high[2] - low[2] > 1.5 * length_m:
         (x1, y1, _), (x2, y2, _) = extent(seen.compress(seen[:, 2] > min(top_m, high[2]) - 0.01, 0))
         if max(x2 - x1, y2 - y1) < 0.6 * length_m:
-            # A bottle's shoulders hide their own ridge, but its neck shows the axis.
-            return _turned(seen, (x1 + x2) / 2, (y1 + y2) / 2, -1.0, 0.0)
+            # A bottle's neck hides the top of its shoulders, but shows where its axis is.
+            return _turned(seen, (x1 + x2) / 2, (y1 + y2) / 2)
     strips = ((seen[:, 1] - low[1]) / STRIP_M).astype(np.int64)
     mirrored = _mirror_about_ridges(seen, strips, int((high[1] - low[1]) / STRIP_M) + 1)
     return np.concatenate([mirrored, _far_edge_of_lid(seen, top_m)])
@@ -52,7 +49,7 @@ def _far_edge_of_lid(seen: Array, top_m: float) -> Array:
     wall = seen.compress((below_m > UNDER_LID_M[0]) & (below_m < UNDER_LID_M[1]), 0)
     if len(wall) < MIN_ARC_POINTS or top_m < UNDER_LID_M[1]:
         return seen[:0]
-    fit = robust_circle(wall)
+    fit = fit_circles(wall)
     (x, y), radius_m = fit.center.tolist(), float(fit.radii_m[0])
     is_round = np.mean(np.abs(fit.errors_m) < OFF_CIRCLE_SHARE * radius_m) > 0.7
     # A short arc, such as a flat bottle's front, fits a circle much larger than the object.
@@ -64,18 +61,8 @@ def _far_edge_of_lid(seen: Array, top_m: float) -> Array:
 
 
 def _round_the_rim(seen: Array, rim: Rim) -> Array:
-    inset_m, (x, y), radii_m = rim.inset_m(seen), rim.center.tolist(), rim.radii_m.tolist()
-    wall, (on_handle,) = seen.compress(inset_m > -0.004, 0), (inset_m < -0.012).nonzero()
-    guesses = [_turned(wall, x, y, -1.0, 0.0)]
-    if len(on_handle):  # A handle joins the wall even where the joint is hidden.
-        handle = seen.take(on_handle, 0)
-        inward = (handle - (x, y, 0)) * (-1, -1, 0)
-        to_wall = inward * (-inset_m[on_handle] / np.hypot(inward[:, 0], inward[:, 1]))[:, None]
-        guesses += [handle + share * to_wall for share in (0.35, 0.7)]
-    if max(radii_m) - min(radii_m) < ROUND_SHARE * sum(radii_m) / len(radii_m):
-        # The walls at the left and right are seen edge-on, so depth has little of them.
-        half = wall[::2].copy()
-        guesses += [_turned(half, x, y, 0.0, sine) for sine in (1.0, -1.0)]
+    wall = seen.compress(rim.inset_m(seen) > -0.004, 0)
+    guesses = [_turned(wall, *rim.center.tolist())]
     # From straight above, an upright wall shows no more than its rim.
     levels_m = np.arange(LEVEL_M / 2, rim.height_m, LEVEL_M)
     levels = np.maximum((wall[:, 2] / LEVEL_M).astype(int), 0)
@@ -100,51 +87,39 @@ def _center_from_front(front: Array, height_m: float) -> Array:
     return middle + back * (min(max(behind_m, 0), half_m, height_m / 2) + 0.002)
 
 
-@kernel
-def _turned(points: Array, x: float, y: float, cosine: float, sine: float) -> Array:
-    """About the upright axis through (x, y)."""
-    turned = np.empty((len(points), 3))
-    for n in range(len(points)):
-        a, b = points[n, 0] - x, points[n, 1] - y
-        turned[n, 0], turned[n, 1] = x + cosine * a - sine * b, y + sine * a + cosine * b
-        turned[n, 2] = points[n, 2]
-    return turned
+def _turned(points: Array, x: float, y: float) -> Array:
+    """By half a turn about the upright axis through (x, y)."""
+    return points * (-1, -1, 1) + (2 * x, 2 * y, 0)
 
 
 @kernel
 def _mirror_about_ridges(points: Array, strips: Array, count: int) -> Array:
-    """Each strip along x falls behind its ridge as it rose before it.
+    """Cut the points into strips that run away from the camera, and mirror each strip's front
+    about its highest place, the ridge.
 
     That is exact for boxes, balls and cylinders, standing or lying, at any yaw.
     """
-    top, near, far = np.empty(count), np.empty(count), np.empty(count)
-    ridge_start, ridge_end, beyond = np.empty(count), np.empty(count), np.empty(count)
+    top, far = np.empty(count), np.empty(count)
+    ridge_start, ridge_end = np.empty(count), np.empty(count)
     for strip in range(count):
         top[strip] = far[strip] = ridge_end[strip] = -np.inf
-        near[strip] = ridge_start[strip] = np.inf
+        ridge_start[strip] = np.inf
     for n in range(len(points)):
         strip, x = strips[n], points[n, 0]
         top[strip] = max(top[strip], points[n, 2])
-        near[strip], far[strip] = min(near[strip], x), max(far[strip], x)
+        far[strip] = max(far[strip], x)
     for n in range(len(points)):
         strip, x = strips[n], points[n, 0]
         if points[n, 2] > top[strip] - RIDGE_M:
             ridge_start[strip] = min(ridge_start[strip], x)
             ridge_end[strip] = max(ridge_end[strip], x)
-    # A narrow limb in front, such as a handle, has no twin behind.
-    for strip in range(count):
-        beyond[strip] = 0.0
-        for other in (strip - LIMB_STRIPS, strip + LIMB_STRIPS):
-            if 0 <= other < count and top[other] > -np.inf:
-                end = ridge_start[other] + ridge_end[other] - near[other]
-                beyond[strip] = max(beyond[strip], end - far[other])
     mirrored, found = np.empty((len(points), 3)), 0
     for n in range(len(points)):
         strip, y, z = strips[n], points[n, 1], points[n, 2]
         x = ridge_start[strip] + ridge_end[strip] + LOST_EDGE_M - points[n, 0]
-        # Under an upright face this would only copy the noise, and a slanted strip's own slant.
+        # An upright face is left out: its mirror image would only be noise.
         rises = ridge_start[strip] - points[n, 0] > 0.004
-        hidden_m = min(1.2 * (top[strip] - z), beyond[strip] + 0.009)
+        hidden_m = 1.2 * (top[strip] - z)
         if rises and far[strip] < x < far[strip] + hidden_m:
             mirrored[found, 0], mirrored[found, 1], mirrored[found, 2] = x, y, z
             found += 1

@@ -1,4 +1,7 @@
-"""Cups as stereo cameras see them: widened, filled in, and with a tail behind."""
+"""A cone fitted to a cup whose rim depth does not show.
+
+A stereo camera widens a cup, fills in its opening, and draws a tail of false points behind it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -25,15 +28,12 @@ MIN_SEEN_DEPTH_M = 0.03
 """An opening that looks shallower than this may be a lid."""
 HANDLE_M = 0.05
 MAX_EXCESS_SHARE = 0.4
-MIN_CONTRAST = 25.0
-SHADES = (0.5, 1.1)
 STEP_M = 0.004
 FRONT = np.array([(-math.cos(turn), math.sin(turn), 0) for turn in np.linspace(-1, 1, 7)])
-RING = np.array([(math.cos(turn), math.sin(turn), 0) for turn in np.linspace(1.2, 5.1, 16)])
 
 
 @dataclass(frozen=True, eq=False)
-class Cup:
+class Cone:
     """An upright, truncated cone."""
 
     rim: Rim
@@ -60,32 +60,9 @@ class Cup:
         return seen[(outside_m < -SMEAR_M) | ((outside_m > SMEAR_M) & ~is_tail)]
 
 
-def without_halo(view: View) -> Array:
-    """The view's points, less those at its sides that have the support's colour, lit or shaded."""
-    seen = view.points
-    right_m, left_m = trimmed_extent(seen[:, 1], STRAY_SHARE)
-    aside = np.abs(seen[:, 1] - (left_m + right_m) / 2) / (left_m - right_m + 1e-6)
-    middle, width_m = seen[aside < 0.2], left_m - right_m
-    if len(middle) < MIN_POINTS:
-        return seen
-    around = RING * 0.7 * width_m + (middle[:, 0].min() + width_m / 2, right_m + width_m / 2, 0)
-    around = around[view.sees_past(np.add(around, (0, 0, SMEAR_M)))]
-    if not len(around):
-        return seen
-    own, support = _median(view.colors(middle[::4].copy())), _median(view.colors(around))
-
-    def unlike_support(colors: Array) -> Array:
-        shades = np.clip(colors @ support / (support @ support + 1), *SHADES)
-        return np.sqrt((colors - np.outer(shades, support)) ** 2 @ np.ones(3))
-
-    (contrast,) = unlike_support(own[None])
-    if contrast < MIN_CONTRAST:
-        return seen
-    return seen[(unlike_support(view.colors(seen)) > 0.5 * contrast) | (aside < 0.2)]
-
-
-def fit_cup(view: View, seen: Array, top_m: float) -> Cup | None:
+def fit_cone(view: View, top_m: float) -> Cone | None:
     """The cone through the middle of the wall, which is smeared least, if there is one."""
+    seen = view.points
     middle = seen[np.abs(seen[:, 2] - 0.5 * top_m) < 0.3 * top_m]
     if len(middle) < MIN_POINTS:
         return None
@@ -123,16 +100,16 @@ def fit_cup(view: View, seen: Array, top_m: float) -> Cup | None:
     center, radius_m = center - (shrink_m, 0), radius_m - shrink_m
     if not _is_cup_shaped(radius_m, top_m):
         return None
-    cup = Cup(Rim(center, top_m, np.full(SECTORS, radius_m + lean * top_m / 2)), lean, seen_open)
-    return cup if _front_is_seen(view, middle, cup) else None
+    cone = Cone(Rim(center, top_m, np.full(SECTORS, radius_m + lean * top_m / 2)), lean, seen_open)
+    return cone if _front_is_seen(view, middle, cone) else None
 
 
-def _front_is_seen(view: View, seen: Array, cup: Cup) -> bool:
+def _front_is_seen(view: View, seen: Array, cone: Cone) -> bool:
     """A circle also fits a corner or a hollow, but its front then stands in empty space."""
-    top_m, rings = cup.rim.height_m, []
+    top_m, rings = cone.rim.height_m, []
     for share in (0.25, 0.45):
-        radius_m = cup.rim.radii_m[0] - cup.lean * (1 - share) * top_m - ON_WALL_M
-        rings.append(FRONT * radius_m + (*cup.rim.center, share * top_m))
+        radius_m = cone.rim.radii_m[0] - cone.lean * (1 - share) * top_m - ON_WALL_M
+        rings.append(FRONT * radius_m + (*cone.rim.center, share * top_m))
     front = np.concatenate(rings)
     gaps_m = np.sqrt(((front[..., None] - seen.T.copy()) ** 2).sum(1).min(1))
     return bool(view.sees_past(front).mean() < 0.5 and np.mean(gaps_m < SMEAR_M + ON_WALL_M) > 0.7)
@@ -158,7 +135,3 @@ def without_ramp(view: View, seen: Array, rim: Rim) -> Array:
 
 def _is_cup_shaped(radius_m: float, height_m: float) -> bool:
     return RADII_M[0] < radius_m < min(RADII_M[1], height_m / 1.3)
-
-
-def _median(colors: Array) -> Array:
-    return np.sort(colors, 0, kind="stable")[len(colors) // 2].astype(float)
