@@ -14,9 +14,17 @@ from affordance_ros.geometry.rigid import invert, pose_from_rpy, pose_matrix, tr
 from affordance_ros.geometry.voxels import occupied_points, seen_free
 from affordance_ros.pipeline.camera_roll import turn_frame
 from affordance_ros.pipeline.idle import IDLE
+from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render
-from affordance_ros.simulation.scene import TABLE_SIZE_M, builtin_scene, empty_table, rest
+from affordance_ros.simulation.scene import (
+    TABLE_SIZE_M,
+    Body,
+    builtin_scene,
+    empty_table,
+    pose,
+    rest,
+)
 from affordance_ros.types.detection import NO_DETECTIONS
 from affordance_ros.types.key_frame import Findings, Sighting
 from affordance_ros.types.people import Bodies, Interaction
@@ -369,3 +377,18 @@ def test_a_guessed_depth_takes_neither_the_id_nor_the_shape_of_what_was_measured
     np.testing.assert_allclose(
         transform_points(seen.world_from_camera, new.shape), then, atol=0.002
     )
+
+
+def test_what_reaches_in_over_the_border_is_taken_for_a_hand_until_it_leaves(pipeline):
+    """The body network is idle here, as if it had missed the hand."""
+    scene = builtin_scene().only("knife", "bottle")
+    alone = view(scene)
+    reaching = view(scene.add(Body("arm", shapes.arm(0.02), pose((0.31, 0.08, 0.022), 180))))
+    assert named(show(pipeline, alone, 0), alone, scene, "knife").grasps.items
+    for seconds in 1, 2, 6, 60:
+        result = show(pipeline, reaching, seconds)
+        assert [item.id for item in result.objects if item.state == "free"] == [
+            named(result, alone, scene, "bottle").id
+        ]
+    last = [show(pipeline, alone, seconds) for seconds in (61, 62, 63)][-1]
+    assert named(last, alone, scene, "knife").grasps.items

@@ -67,6 +67,24 @@ def test_a_change_is_segmented_in_the_frame_that_shows_it(pipeline, how):
     assert "segment" in show(pipeline, changed(how), 0.03).timing_ms
 
 
+def test_a_hand_without_depth_shows_against_a_far_background(pipeline):
+    def without_depth(seen, missing):
+        depth_m = np.where(missing, np.nan, seen.frame.depth_m)
+        return replace(seen, frame=replace(seen.frame, depth_m=depth_m))
+
+    first, then = usual(), usual(ASIDE)
+    first, then = (without_depth(own, own.frame.depth_m > 0.9) for own in (first, then))
+    show(pipeline, first, 0)
+    assert "segment" not in show(pipeline, then, 0.03).timing_ms
+    x1, y1, _, _ = map(int, then.box(SCENE.label("bottle")))
+    hand = np.s_[y1 - 30 : y1 + 10, x1 - 35 : x1]
+    assert np.isnan(then.frame.depth_m[hand]).all()
+    color = then.frame.color.copy()
+    color[hand] = 96, 65, 52
+    then = replace(then, frame=replace(then.frame, color=color))
+    assert "segment" in show(pipeline, then, 0.06).timing_ms
+
+
 def test_a_sleeve_without_depth_or_colour_of_its_own_is_a_change(pipeline):
     show(pipeline, usual(), 0)
     seen = usual(ASIDE)

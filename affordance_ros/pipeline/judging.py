@@ -1,7 +1,6 @@
 """Deciding what to report of each tracked object, from this frame and what its track knows."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -93,11 +92,12 @@ class _Verdict(NamedTuple):
     identity: Identity
 
 
-def with_encoded_hands(
-    frame: Frame, segmentation: Segmentation, tracks: Sequence[Track]
-) -> Segmentation:
-    """The encoder's opinion is a second chance to notice a hand."""
+def with_missed_hands(frame: Frame, segmentation: Segmentation, world: World) -> Segmentation:
+    """Two more chances to notice a hand: the encoder's opinion, and how a thing came into view."""
+    tracks = world.tracks.in_view
     hands = [i for i, track in enumerate(tracks) if track.identity.trait("body_part") > MAYBE]
+    # What a person is seen to hold stays an object, so that it can be received.
+    hands += [i for i in world.reaching_in if not segmentation.segments[i].touched_by_body]
     return with_hands(frame, segmentation, hands)
 
 

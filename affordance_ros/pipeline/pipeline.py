@@ -21,7 +21,7 @@ from affordance_ros.pipeline.joining import (
     interactions_among,
     object_results,
 )
-from affordance_ros.pipeline.judging import Judge, with_encoded_hands
+from affordance_ros.pipeline.judging import Judge, with_missed_hands
 from affordance_ros.pipeline.lane import BackgroundLane
 from affordance_ros.pipeline.reports import Reports
 from affordance_ros.pipeline.reuse import Reusable
@@ -209,7 +209,7 @@ class Pipeline:
             self._names = note_names(tracks, found, self._names)
         if due or (may_look and world.urgent) or world.tracks.has_suspects:
             self._look(frame, found, sighting, carried, ms)
-        found = with_encoded_hands(frame, found, tracks)
+        found = with_missed_hands(frame, found, world)
         if reports:
             world.room = reports.room
             reports.inform(tracks)

@@ -37,6 +37,8 @@ class Reusable:
         result: Result,
     ) -> None:
         assert frame.depth_m is not None
+        labels = result.segmentation.labels
+        self._objects = None if labels is None else image.cells_of(labels) > 0
         self._frame, self._image, self._map_from_camera = frame, image, map_from_camera
         self._config, self._result = config, result
         # A driver may write the next frame into the same arrays.
@@ -63,6 +65,7 @@ class Reusable:
         holds = (
             self._is_recent(frame, config, MAX_MOVED_NS)
             and camera_moved
+            and self._objects is not None
             and result.segmentation.bodies is None
             and travel_m < MAX_MOVED_M
             and are_near(frame.up, then.up and now_from_then[:3, :3] @ then.up, SAME_UP)
@@ -74,6 +77,7 @@ class Reusable:
                 image.without(image.cells_or_none(frame.robot)),
                 now_from_then,
                 within_m,
+                self._objects,
             )
         )
         found = holds and reproject(result.segmentation, self._depth_m, frame, now_from_then)

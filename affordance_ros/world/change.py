@@ -1,5 +1,7 @@
 """Whether two frames show the same scene, so that the later one need not be segmented."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -20,7 +22,9 @@ COLOR_NOISE = 14
 """In levels of 255."""
 MOVING_COLOR_NOISE = 24
 """Blur, glints and exposure change too when the camera moves."""
-SAME, CHANGED, DROPPED = range(3)
+BESIDE = np.ones((25, 25), np.uint8)
+CHANGED, DOUBTFUL = 1, 2
+"""Without sure depth a cell is only doubtful, and it takes more such cells to count."""
 
 
 def shows_the_same(before: SmallFrame, now: SmallFrame, but_for_specks: bool) -> bool:
@@ -38,25 +42,34 @@ def shows_the_same(before: SmallFrame, now: SmallFrame, but_for_specks: bool) ->
 
 
 def only_camera_moved(
-    before: SmallFrame, now: SmallFrame, now_from_before: Array, within_m: float
+    before: SmallFrame, now: SmallFrame, now_from_before: Array, within_m: float, objects: Array
 ) -> bool:
-    """Up to this depth, nothing has come, gone or changed colour."""
+    """Nothing has come, gone or changed colour, up to this depth or beside the `objects`, which is
+    a bool map of the cells. A hand without depth shows only against what is behind it."""
+    beside = cv2.dilate(objects.view(np.uint8), BESIDE).view(bool)
     for one, other, pose in (now, before, invert(now_from_before)), (before, now, now_from_before):
-        darkest, brightest = cv2.erode(other.color, AROUND), cv2.dilate(other.color, AROUND)
-        verdicts = _compare(one, other, darkest, brightest, pose, within_m, one is now)
-        if has_blob(verdicts == CHANGED, SPECK) or has_blob(verdicts == DROPPED, DROPOUT):
+        levels = _Levels(cv2.erode(other.color, AROUND), cv2.dilate(other.color, AROUND))
+        verdicts = _compare(one, other, levels, pose, within_m, beside, one is now)
+        if has_blob(verdicts == CHANGED, SPECK) or has_blob(verdicts == DOUBTFUL, DROPOUT):
             return False
     return True
+
+
+class _Levels(NamedTuple):
+    """For each cell and colour channel, the range in and round that cell."""
+
+    darkest: Array
+    brightest: Array
 
 
 @kernel
 def _compare(
     one: SmallFrame,
     other: SmallFrame,
-    darkest: Array,
-    brightest: Array,
+    levels: _Levels,
     other_from_one: Array,
     within_m: float,
+    beside: Array,
     past_border: bool,
 ) -> Array:
     """For each cell of `one`, whether `other` sees through it or shows it in another colour.
@@ -68,26 +81,28 @@ def _compare(
     verdicts = np.zeros((rows, columns), np.uint8)
     for row in range(rows):
         for column in range(columns):
-            z = one.depth_m[row, column]
-            if not 0 < z < within_m:
+            own_m = one.depth_m[row, column]
+            is_near = 0 < own_m < within_m
+            if not (is_near or beside[row, column]):
                 continue
+            z = own_m if own_m > 0 else within_m
             x, y, z = transformed(other_from_one, (column - cx) / fx * z, (row - cy) / fy * z, z)
             down, across = y / z * fy + cy + 0.5, x / z * fx + cx + 0.5
             v, u = int(min(max(down, 0), rows - 1)), int(min(max(across, 0), columns - 1))
-            outside_m = (abs(down - v) + abs(across - u)) * z / fx
-            there_m, slack_m = other.depth_m[v, u], tolerance_m(z)
+            there_m, slack_m, changed = other.depth_m[v, u], tolerance_m(z), False
             if not (0 <= down < rows and 0 <= across < columns):
-                if past_border and other.nearest_m[v, u] > z + slack_m + outside_m:
-                    verdicts[row, column] = CHANGED
-            elif there_m == 0:
-                # Where neither has depth, it is a margin that the sensor never measures.
-                verdicts[row, column] = DROPPED if one.depth_m[v, u] > 0 else SAME
-            elif other.nearest_m[v, u] > z + slack_m:
-                verdicts[row, column] = CHANGED
-            elif there_m > z - slack_m:
+                slack_m += (abs(down - v) + abs(across - u)) * z / fx
+                changed = past_border and is_near and other.nearest_m[v, u] > z + slack_m
+            elif is_near and other.nearest_m[v, u] > z + slack_m:
+                changed = True
+            elif there_m == 0 and own_m > 0 and one.depth_m[v, u] > 0:
+                # If neither has depth there, it is a margin that the sensor never measures.
+                verdicts[row, column] = DOUBTFUL
+            elif there_m > z - slack_m or not (is_near or there_m > 0):
                 for channel in range(3):
                     level = np.int32(one.color[row, column, channel])
-                    off = max(darkest[v, u, channel] - level, level - brightest[v, u, channel])
-                    if off > MOVING_COLOR_NOISE:
-                        verdicts[row, column] = CHANGED
+                    changed |= level < levels.darkest[v, u, channel] - MOVING_COLOR_NOISE
+                    changed |= level > levels.brightest[v, u, channel] + MOVING_COLOR_NOISE
+            if changed:
+                verdicts[row, column] = CHANGED if is_near else DOUBTFUL
     return verdicts

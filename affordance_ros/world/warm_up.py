@@ -27,6 +27,6 @@ def rehearse(frame: Frame, found: Segmentation) -> Space | None:
         world.learn(world.ask(frame, found, None), findings)
     image = shrink(frame)
     assert image and frame.depth_m is not None
-    only_camera_moved(image, image, np.eye(4), 1.0)
+    only_camera_moved(image, image, np.eye(4), 1.0, image.depth_m > 0)
     reproject(found, frame.depth_m, frame, np.eye(4))
     return world.space()

@@ -20,6 +20,7 @@ from affordance_ros.world.carried import Carried, Carrier
 from affordance_ros.world.motion import Motion
 from affordance_ros.world.odometry import Odometry
 from affordance_ros.world.presence import find_presence
+from affordance_ros.world.reaching_in import ReachingIn
 from affordance_ros.world.recall import obstacles, orientation_of, remembered_objects
 from affordance_ros.world.shape import Sight
 from affordance_ros.world.shape_tracking import SurfaceOf, follow_shapes, fuse_shapes, sights_of
@@ -56,9 +57,12 @@ class World:
         self.interactions: tuple[Interaction, ...] = ()
         self.tracks, self.odometry = Tracks(ids), Odometry()
         self.camera_from_map = np.eye(4)
+        self.reaching_in: list[int] = []
+        """The segments that have come in over the border, and may be hands."""
         self.key_image: SmallFrame | None = None
         """Of the last key frame that the networks have answered."""
         self._space, self._surfaces, self._motion = SpaceMap(), Surfaces(), Motion()
+        self._find_reaching_in = ReachingIn()
         self._image: SmallFrame | None = None
         self._sights: list[Sight | None] = []
         self._carrier: Carrier | None = None
@@ -120,7 +124,9 @@ class World:
         if image and found.labels is not None and shapes:
             presence = find_presence(shapes, image, self.camera_from_map, found)
         self.tracks.update(segments, appearances, presence, frame.stamp_ns, self.odometry.lost)
-        tracks, self._sights = self.tracks.in_view, []
+        tracks, self._sights, self.reaching_in = self.tracks.in_view, [], []
+        if self.odometry.leapt:
+            self._find_reaching_in = ReachingIn()
         if self.odometry.leapt and not self.odometry.lost:
             self._motion = Motion()  # Pixels cannot be followed so far; shapes can.
         moving = self._motion(frame, found, tracks)
@@ -131,6 +137,10 @@ class World:
             self._sights = sights_of(image, map_from_camera, found)
             follow_shapes(self.tracks, self._sights, surface_of, self.odometry.leapt)
             robot = _on_robot(image, frame)
+            known, labels = [track.was_free for track in tracks], image.cells_of(found.labels)
+            self.reaching_in = self._find_reaching_in(
+                self._image or image, map_from_camera, labels, robot, known, frame.stamp_ns
+            )
             self._space.check(image, map_from_camera, robot, frame.stamp_ns)
             if found.bodies is not None:  # A hand may be anywhere that is hidden.
                 self._space.doubt_free_space()
