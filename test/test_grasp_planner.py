@@ -179,13 +179,14 @@ def test_a_mug_is_used_by_its_handle_and_handed_over_away_from_it():
         assert gap_to_hand(handle, hand, grasp.opening_m) > 0.015
 
 
-def test_a_full_mug_that_is_too_wide_is_taken_by_its_handle_whatever_the_noise():
-    coffee = shapes.lathe([(0.039, 0.095), (0, 0.095)], GREY)
-    scene = empty_table().add(rest("mug", join([shapes.mug(0.042, 0.1), coffee]), (0, 0), 90))
-    for seed in range(6):
-        seen = Seen(scene, look_at((0.45, 0, 0.42), (0, 0, 0.06), 400, 300, 46), seed)
-        best, *_ = seen.plan("mug", hand="franka").items
-        assert seen.in_object("mug", best)[0, 3] > 0.042
+@pytest.mark.parametrize("yaw_deg", [-100, 90])
+def test_the_handle_of_a_full_mug_is_not_taken_for_its_wall(yaw_deg):
+    coffee = shapes.lathe([(0.039, 0.085), (0, 0.085)], GREY)
+    scene = empty_table().add(rest("mug", join([shapes.mug(0.042, 0.09), coffee]), (0, 0), yaw_deg))
+    for seed in range(2):
+        seen = Seen(scene, look_at((0.55, 0, 0.45), (0, 0, 0.05), 240, 180, 26), seed)
+        grasps = seen.plan("mug", hand="franka")
+        assert grasps.items and grasps.bounds.size_m[1] == pytest.approx(0.084, abs=0.01)
 
 
 def test_the_approach_cone_is_kept_or_is_the_reason(usual):

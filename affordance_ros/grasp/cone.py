@@ -70,11 +70,13 @@ def fit_cone(view: View, top_m: float) -> Cone | None:
     # A handle that points at the camera is not the front.
     front_m = trimmed_extent(middle[:, 0], 1 / 6)[0] - ON_WALL_M
     right_m, left_m = trimmed_extent(middle[middle[:, 0] < front_m + RADII_M[1], 1], STRAY_SHARE)
-    radius_m = (left_m - right_m) / 2
-    center = np.array([front_m + radius_m, right_m + radius_m])
+    # A handle at one side widens that half of the outline, so the narrower half gives the radius.
+    axis_y = np.median(middle[middle[:, 0] < front_m + 2 * ON_WALL_M, 1])
+    radius_m = min(left_m - axis_y, axis_y - right_m)
+    center = np.array([front_m + radius_m, axis_y])
     rises_m = middle[:, 2] - top_m / 2
     error_m = np.hypot(*(middle[:, :2] - center).T) - radius_m
-    for scale_m in (0.012, 0.008, 0.005, 0.004, 0.004):
+    for scale_m in (0.006, 0.005, 0.004, 0.004):
         center, radii_m, error_m = fit_circles(middle, 1, 1 / (1 + (error_m / scale_m) ** 2) ** 2)
     low, high = rises_m.argmin(), rises_m.argmax()
     lean = (radii_m[high] - radii_m[low]) / (rises_m[high] - rises_m[low] + 1e-6)
