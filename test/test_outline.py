@@ -140,6 +140,7 @@ def test_a_tool_that_runs_out_of_the_image_is_found(stages):
     view = render(empty_table().add(Body("rod", rod, pose((0.05, 0.22, 0)))), noise_seed=0)
     assert view.labels[:, -1].any()
     assert_all_found(find(stages, view.frame), view, 0.55)
+    assert_all_found(SEGMENTER(view.frame, (), CONFIG), view, 0.55)
 
 
 @pytest.mark.parametrize("shift_px", [0, 2, 4])

@@ -90,8 +90,10 @@ def _in_the_air(over_air: Array, grounded: Array, graph: Graph, contacts: Array)
     stacked = (overlap_m > 0) & (np.abs(gap_m) < OVERHANG_M) & (graph.borders["links"] > 5)
     pairs = np.vstack([contacts, graph.pairs[stacked]])
     pairs, count = np.vstack([pairs, pairs[:, ::-1]]), graph.sums["count"]
-    # A few stray cells, as at a depth edge, hold nothing up.
-    one, other = pairs[count[pairs[:, 1]] > np.minimum(0.1 * count[pairs[:, 0]], SCRAP_CELLS)].T
+    # A scrap, as at a depth edge, holds up nothing much larger than itself.
+    one, other = pairs.T
+    sturdy = (count[other] > 0.1 * count[one]) | (grounded & (count > SCRAP_CELLS))[other]
+    one, other = pairs[sturdy].T
     lies_on = bottom_m[other] < bottom_m[one]
     held_up = grounded | ~over_air
     held_up[one[lies_on]] = grounded[one[lies_on]]
