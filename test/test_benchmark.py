@@ -27,6 +27,7 @@ def test_bench_prints_accuracy_beside_time(capsys):
 def test_requests_are_timed_in_python_and_over_ros():
     pytest.importorskip("rclpy")
     command = [sys.executable, "-m", "affordance_ros", "requests", "--objects=3", "--rate=10"]
+    command.append(f"--domain={81 + os.getpid() % 20}")  # apart from other runs on this host
     printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     for row in ("new words", "pick, with reach", "place, with reach"):
         assert re.search(rf"^{row} +[\d.]+ +[\d.]+", printed, re.MULTILINE), printed

@@ -248,3 +248,27 @@ def test_the_demo_prints_a_table_and_saves_a_picture(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert all(name in printed for name in EXPECTED)
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_still_scene_outlasts_a_slow_key_frame_but_not_a_stuck_one(stages, builtin):
+    may_answer = threading.Event()
+    may_answer.set()
+
+    def people(color):
+        may_answer.wait()
+        return stages.people(color)
+
+    pipeline = Pipeline(stages=replace(stages, people=people), live=True)
+
+    def states_at(time_s):
+        result = pipeline.process(replace(builtin.frame, stamp_ns=round(time_s * 1e9)))
+        return {item.state for item in result.objects}
+
+    for step in range(1, 2000):
+        if states_at(step / 10_000) == {"free"}:
+            break
+        time.sleep(0.05)
+    may_answer.clear()
+    seen = [states_at(time_s) for time_s in (1, 2, 3.5, 5, 6.5, 7.5)]
+    may_answer.set()
+    assert seen == [{"free"}] * 5 + [{"unknown"}]

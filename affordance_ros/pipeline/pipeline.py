@@ -45,6 +45,7 @@ from affordance_ros.world.carried import Carried
 # Even a scene that never stops changing leaves the geometric lane its share of the processor.
 MIN_KEY_FRAME_GAP_S = 0.2
 STATE_GRACE_S = 4.0
+"""How long a key frame may be late before every state is unknown."""
 STILL_PERIODS = 6
 
 
@@ -172,14 +173,17 @@ class Pipeline:
     def _process(
         self, frame: Frame, config: Config, reports: Reports | None, ms: dict[str, float]
     ) -> Result:
-        has_news = self._catch_up(frame, config)
         world, stages = self._world, self.stages.timed(ms)
-        due = frame.depth_m is None or self._waited(frame, config.key_frame_period_s)
+        if finished := self._lane.collect():
+            world.learn(*finished)
         may_look = self._waited(frame, MIN_KEY_FRAME_GAP_S)
         with timed(ms, "world"):
             image = self._still.shrink(frame, not world.is_being_handled)
-            if due and self._reusable and not self._waited(frame, _still_period_s(config)):
-                due = image is not world.key_image
+            is_still = bool(self._reusable and image and image is world.key_image)
+            period_s = _still_period_s(config) if is_still else config.key_frame_period_s
+            due = frame.depth_m is None or self._waited(frame, period_s)
+            oldest_ns = frame.stamp_ns - round((period_s + STATE_GRACE_S) * SECOND_NS)
+            has_news = world.expire(oldest_ns) or finished is not None
             looks = (due or (may_look and world.urgent)) and not self._lane.busy
             reusable = (
                 None if looks or has_news or reports or not world.is_at_rest else self._reusable
@@ -246,13 +250,6 @@ class Pipeline:
     def _in_step(self, frame: Frame) -> bool:
         # Without depth there is no geometry to run ahead: objects are the detector's boxes.
         return not self._live or frame.depth_m is None
-
-    def _catch_up(self, frame: Frame, config: Config) -> bool:
-        """Take in what the semantic lane has finished. Whether anything was learnt, or lapsed."""
-        if finished := self._lane.collect():
-            self._world.learn(*finished)
-        max_age_ns = round((config.key_frame_period_s + STATE_GRACE_S) * SECOND_NS)
-        return self._world.expire(frame.stamp_ns - max_age_ns) or finished is not None
 
     def _waited(self, frame: Frame, seconds: float) -> bool:
         if self._key_stamp_ns is None:
