@@ -64,7 +64,7 @@ def _add_blades(
     """A blade is too flat for depth. It is a strip of another colour that meets a low object."""
     flat = ((kind == COLOURED) | ((kind == SHADED) & (depth_m == 0))) & ~chosen
     _, strips, boxes, _ = cv2.connectedComponentsWithStats(flat.view(np.uint8))
-    beside_m = cv2.dilate(np.abs(height_map.height_m) * chosen, SLACK)
+    beside_m = cv2.dilate(np.abs(height_map.height_m) * (kind == FIRM), SLACK)
     for number in np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= 12) + 1:
         x, y, width, height, _ = boxes[number]
         cells = np.argwhere(strips[y : y + height, x : x + width] == number) + np.array([y, x])

@@ -75,7 +75,7 @@ def decisions(example: Example, same: Perceptron | None, rng: np.random.Generato
     def score(graph: Graph, region: Array) -> Array:
         owner = owners(graph, region)[graph.pairs]
         within, features = owner[:, 0] == owner[:, 1], border_features(graph, np.arange(len(owner)))
-        # Blemishes that joined across the table would swallow the faint things between them.
+        # Artefacts that joined across the table would swallow the faint things between them.
         within &= (owner[:, 0] > 0) | (graph.borders["adjacent"] > 0)
         # A wrong decision costs about as much as the smaller region is large.
         smaller = graph.sums["count"][graph.pairs].min(axis=1)
