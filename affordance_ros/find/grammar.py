@@ -1,17 +1,20 @@
 """Parsing a request. Every word is accounted for, or the whole request is refused."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cache
 
 from affordance_ros.find import keywords
 from affordance_ros.find.request import NotUnderstood, Query, Relation
+from affordance_ros.knowledge.everyday_things import things_called
 from affordance_ros.knowledge.plain_text import plain, unaccented
 from affordance_ros.knowledge.word_embeddings import COLORS, MATERIALS
 
 MAX_CHARACTERS = 200
 MAX_NAME_WORDS = 6
 MAX_OBJECTS = 5
+TRADE_MARKS = "\N{REGISTERED SIGN}\N{TRADE MARK SIGN}\N{COPYRIGHT SIGN}"
 LOOKS = {
     look: "|".join(filter(None, (look, keywords.SAME_LOOK.get(look))))
     for look in (*COLORS, *MATERIALS)
@@ -30,9 +33,17 @@ def parse(text: str, names: Collection[str] = ()) -> tuple[Query, ...]:
     try:
         if sign := re.search(keywords.SIGNS, text.lower()):
             raise NotUnderstood(f"{sign[0].strip()!r} is not understood; say it in words")
+        for symbol in text:  # emoji and mathematical signs
+            if unicodedata.category(symbol) in ("So", "Sm") and symbol not in TRADE_MARKS:
+                raise NotUnderstood(f"{symbol!r} is not understood; say it in words")
+        if move := re.search(keywords.DESTINATION, words):
+            raise NotUnderstood(
+                f"{move[1]!r} may say where to put it; say only which object is meant, as in "
+                "`the mug that is next to the bowl`"
+            )
         if any(letter.isalpha() and not letter.isascii() for letter in unaccented(text)):
             raise NotUnderstood("write it in English")
-        options = _Parser().alternatives(_unframed(_with_names_joined(words, names)))
+        options = _Parser(names).alternatives(_unframed(_with_names_joined(words, names)))
         for one, other in re.findall(r"(?=\b(\w+) *[,;] *(\w+))", text.lower()):
             if any(f" {one} {other} " in f" {option.name} " for option in options):
                 raise NotUnderstood(f"{one!r} and {other!r} do not make one name")
@@ -85,8 +96,8 @@ NO_NEGATION = {"say what is wanted, as in `a cup other than the red one`": keywo
 
 
 class _Parser:
-    def __init__(self) -> None:
-        self._objects = 0
+    def __init__(self, names: Collection[str]) -> None:
+        self._names, self._objects = names, 0
 
     def alternatives(self, words: str) -> tuple[Query, ...]:
         wanted, *unwanted = _words(keywords.EXCEPT).split(f"{words} ", maxsplit=1)
@@ -98,13 +109,35 @@ class _Parser:
             raise NotUnderstood("`or` joins only names, as in `the red mug or the blue mug`")
         if unwanted and options[-1].relations and wanted.endswith((" is ", " are ")):
             raise NotUnderstood("`not` may belong to either object; say what each is")
-        for part in _words("or|nor|and").split(unwanted[0]) if unwanted else ():
-            other = self._phrase(part)
+        excluded = self._exceptions(unwanted[0]) if unwanted else []
+        for option in options:
+            option.excluded = excluded
+        return tuple(options)
+
+    def _exceptions(self, text: str) -> list[Query]:
+        """What follows `not` or `other than`. It is refused unless its reach is clear."""
+        parts = _words("or|nor|and").split(text)
+        others = [self._phrase(part) for part in parts]
+        for part, other in zip(parts, others, strict=True):
             if other == Query():
                 raise NotUnderstood("say what is to be left out")
-            for option in options:
-                option.excluded.append(other)
-        return tuple(options)
+            has_article = bool(re.match("(the|an?|that|this|my) ", part))
+            is_known = things_called(other.name) or other.name in self._names
+            # In "not dangerous", nothing might be recognised and so everything would be given.
+            if other.name and not is_known and (other.name.endswith(" object") or not has_article):
+                raise NotUnderstood(
+                    f"{part.strip()!r} cannot be ruled out; name an object or a colour"
+                )
+            placed = other.relations or other.orders or other.conditions
+            after_and = f" and {part}" in text and (
+                not other.name or part.startswith(("is ", "that "))
+            )
+            if after_and or (placed and (len(parts) > 1 or (other.looks and not has_article))):
+                raise NotUnderstood(
+                    "it is unclear how far the exception goes; put it last, as in "
+                    "`the rightmost mug that is not red`"
+                )
+        return others
 
     def _phrase(self, text: str) -> Query:
         self._objects += 1
@@ -137,6 +170,10 @@ class _Parser:
             elif kind == "rank":
                 wanted.rank = list(keywords.RANKS).index(key)
             elif kind == "purpose" and not wanted.purpose:
+                if present := re.match(keywords.PRESENT_RELATION, text):
+                    raise NotUnderstood(
+                        f"{present[1]!r} is not understood; use a place, such as `under`"
+                    )
                 purpose, text = _clause(text)
                 wanted.purpose = _as_action(purpose, name) if said.endswith("for") else purpose
             elif kind == "detail" and not wanted.detail:
@@ -203,18 +240,23 @@ def _noun_follows(text: str) -> bool:
 
 
 def _clause(text: str, ends_at_place: bool = False) -> tuple[str, str]:
-    """The words up to the next place, and the rest. `in` and `on` may belong to a purpose."""
-    relations = {key: own for key, own in keywords.RELATIONS.items() if key not in ("in", "on")} | {
-        "": "(?:that|which) (?:is|are)"
-    }
+    """The words up to the next part of the request, and the rest.
+
+    `in` and `on` may belong to a purpose, as in "to put soup in", unless `ends_at_place`.
+    """
+    starts = {key: own for key, own in keywords.RELATIONS.items() if key not in ("in", "on")}
+    starts |= {key: f"(?:that |which )?(?:{own})" for key, own in keywords.CONDITIONS.items()}
+    starts[""] = "(?:that|which) (?:is|are|has)|made (?:of|from|out of)"
     end = len(text)
     for space in re.finditer(" ", text):
-        rest = text[space.end() :]
-        ordered, held = (_longest(own, rest)[0] for own in (keywords.ORDERS, keywords.CONDITIONS))
-        placed = re.match(r"(on|in|at|to|from) ", rest) and (ordered or held)
-        if ends_at_place and re.match(r"(on|in) (?!it )", rest):
-            placed = True
-        if placed or _longest(relations, rest)[0]:
+        before, rest = text[: space.end()], text[space.end() :]
+        is_order = re.match("(on|in|at|to|from) ", rest) and _longest(keywords.ORDERS, rest)[0]
+        is_place = ends_at_place and re.match("(on|in) (?!it )", rest)
+        # Such as the last words of "to drink from, red" and "to drink from with a handle".
+        is_afterthought = re.search(" (with|from|in|on|into|of) $", before) and (
+            _longest(LOOKS | keywords.ORDERS, rest)[0] == len(rest) or re.match("with .", rest)
+        )
+        if is_order or is_place or is_afterthought or _longest(starts, rest)[0]:
             end = space.end()
             break
     words = text[:end].strip()

@@ -44,6 +44,7 @@ OPENING = (
     r"|(?:i|we) (?:would like|would love|will take|will have|want|need|(?:am|are) looking for)"
     r"(?: you to| to(?= (?:have|get|find|grab|pick|see) ))?|let me have|where (?:is|are)"
     r"|(?:which|what) (?:one )?(?:is|are)|which|tell me|look for|search for|point (?:to|at|out)"
+    r"|(?:give|hand|pass|bring|get)(?: me| us)? back"
     r"|(?:hand|pass|bring)(?:ing)? (?:me|us|over)(?: over)?|(?:hand|pass|bring|get|pick|lift|hold)"
     r"(?:t?ing)?(?: up)?(?= (?:the|a|an|my|that|this|some\w*|any\w*) )|pick (?:up|out)"
     r"|(?:give|giving|get|getting|fetch|find|show|grab|grasp|take|locate|retrieve|select|choose"
@@ -120,7 +121,8 @@ RELATIONS = {
 _HOLDER = r"(?:she|he|they|i|someone|somebody|(?:the|a) (?:person|man|woman|human|user))"
 _PLACE_NEXT = r"(?= (?:next|beside|near\w*|close\w*|by|behind|between|in front|to|left|right) )"
 CONDITIONS = {
-    "free": r"(?:nobody|no one) is (?:holding|using|touching)|free|unused",
+    "free": r"(?:nobody|no one) is (?:holding|using|touching)"
+    r"|free|unused|available|unoccupied|unheld",
     "held": _HOLDER + r" (?:(?:is|are|am) holding|holds?)|(?:being )?held(?: by " + _HOLDER + ")?"
     r"|in (?:her|his|their|my|the|a|someones|the persons) hands?",
     "in use": _HOLDER + r" (?:(?:is|are|am) using|uses?)|being used|in use",
@@ -197,7 +199,8 @@ REFUSED = {
     ),
     "ask for one object, without a count or an id": (
         r"and|or|all|both|each|every|two|three|four|five|\d+(?:st|nd|rd|th)?"
-        r"|sixth|seventh|eighth|ninth|tenth"
+        r"|sixth|seventh|eighth|ninth|tenth|six|seven|eight|nine|ten|eleven|twelve|dozen"
+        r"|several|many|few|multiple|couple"
     ),
     "people are no landmarks; ask for what is `held`, or name an object": (
         r"me|you|him|she|he|they|i|person|man|woman|people|someone"
@@ -210,6 +213,16 @@ REFUSED = {
         r"|was|were|has|have|do|does|did|be|like|unlike|as|so|because|but|too|how|why|who|where"
     ),
 }
+# After these verbs a place may be a destination, unless the thing is brought to the speaker.
+DESTINATION = (
+    r"^(?!.*\b(?:me|us)\b(?!.* closer$)).*\b(?:bring|lift|hold|raise) (?:me )?"
+    r"(?:the|an?|my|that|this) (?:(?!(?:is|are|that|which) )\w+ )+?"
+    r"(to the (?:left|right|front|back)|next to|beside|near"
+    r"|above|below|under|behind|in front of|between|upside down|upright"
+    r"|(?:closer|nearer|farther|further|higher|lower))\b"
+)
+# "The bowl that holds the apple" says what it does now, and not what it is for.
+PRESENT_RELATION = r"(holds|carries|supports|covers|hides|touches|blocks|faces) (?:the|an?|my) "
 SIGNS = r"[=<>~^|\N{NOT SIGN}\N{NOT EQUAL TO}]|!(?=\w)|(?<!\w)-(?=\w)|\bw/"
 NEGATION = (
     r"not|no|non|none|never|nothing|neither|nor|without|cannot|dont|isnt|\w+less(?<!cordless)"

@@ -19,7 +19,11 @@ CONTRACTIONS = {
 
 def plain(text: str) -> str:
     """Lower-case words with single spaces."""
-    text = unaccented(text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    text = (
+        unaccented(text.replace("\N{TRADE MARK SIGN}", ""))
+        .lower()
+        .replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    )
     for pattern, full in CONTRACTIONS.items():
         text = re.sub(pattern, full, text)
     return " ".join(re.findall(r"[^\W_]+", text))
