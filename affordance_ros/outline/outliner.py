@@ -90,7 +90,8 @@ class Outliner:
             candidates, _, scores = score_candidates(candidates, depth, maps, patches, self._scorer)
         labels, count, glass = paint_chosen(candidates, scores, depth)
         # A thing alone on a table must not be lost because none of SAM's masks fits it.
-        labels, count = lone.added_to(labels, count, lone.sure & lone.missed_by(labels))
+        real = lone.sure | ~lone.missed_by(depth.labels)
+        labels, count = lone.added_to(labels, count, real & lone.missed_by(labels))
         return make_outlines(labels, count, glass, *examined_and_scenery(depth, maps), depth)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from affordance_ros.outline.candidates import Candidates, with_unions
 from affordance_ros.outline.cues import CROSS, DOUBT, OBJECT, DepthView, nearest
-from affordance_ros.outline.features import ON_OBJECT, describe
+from affordance_ros.outline.features import ON_OBJECT, SURFACE_AROUND, describe
 from affordance_ros.runtime.spec import Network
 from affordance_ros.segment.outlines import DEPTH, MEASURED, SAME_LOOK, SLACK, measure_looks
 from affordance_ros.types.basic import Array
@@ -43,9 +43,11 @@ def score_candidates(
     count, features = len(found.segment), describe(found, depth, maps, patches)
 
     def scored() -> Array:
-        """A poor mask is better than none, but only where the map network sees a thing."""
-        scores = scorer(features[None], found.shared[None])[0][0]
-        return np.column_stack([scores[:, 0] * features[:, ON_OBJECT] ** 3, scores[:, 1]])
+        """A poor mask is better than none, but only where the map shows a thing. A thin thing is
+        faint on the map, so less is asked of one with bare surface round it."""
+        whole, glass = scorer(features[None], found.shared[None])[0][0].T
+        seen = features[:, ON_OBJECT] ** (3 - 1.5 * features[:, SURFACE_AROUND])
+        return np.column_stack([whole * seen, glass])
 
     scores = scored()
     if len(chosen := choose(scores[:, 0], found.shared)) < 2:
