@@ -31,7 +31,7 @@ from affordance_ros.simulation.arm import (
 )
 from affordance_ros.simulation.mesh import cuboid, plain
 from affordance_ros.simulation.render import look_at, render, render_depth
-from affordance_ros.simulation.scene import Body, Scene, pose, rest
+from affordance_ros.simulation.scene import Body, Scene, builtin_scene, pose, rest
 from affordance_ros.simulation.storage import PANEL, with_shelf
 from affordance_ros.types.grasp import OrientedBox
 from affordance_ros.types.place import PlaceRequest
@@ -168,6 +168,8 @@ def test_bad_requests_name_their_fault(table, franka):
         ask = picker.pick if isinstance(request, PickRequest) else picker.place
         with pytest.raises(AffordanceError, match=cause):
             ask(*table.seen, request, table.state)
+    with pytest.raises(AffordanceError, match="the frame that the result was made from"):
+        picker.pick(*with_state(table.seen, 0, "free", later_s=10), state=table.state)
     with pytest.raises(AffordanceError, match="give its state"):
         picker.pick(*table.seen)
     with pytest.raises(AffordanceError, match="no rigid pose"):
@@ -436,3 +438,31 @@ def test_a_load_goes_into_a_gap_that_only_just_fits(table):
     for own in found.items:
         corners = transform_points(table.world, box_corners(own.box))
         assert np.abs(corners[:, 1] + 0.1).max() < off_m - 0.01
+
+
+def test_the_follower_notices_a_nudge_and_a_knife_end_for_end(stages):
+    knife = builtin_scene()["knife"].mesh
+    table = Table(stages, APPLE, rest("knife", knife, (0.42, -0.28), 75))
+    picker = Picker(table.pipeline)
+    followers = [picker.follow(*table.seen, table.pick(own)) for own in ("apple", "knife")]
+    first = table.world @ table.pick("apple").options[0].pose
+    changed = (
+        rest("apple", shapes.apple(), (0.51, -0.12)),
+        rest("knife", knife, (0.42, -0.28), 255),
+    )
+    for _ in range(2):
+        seen = table.show(*changed)
+        nudged, turned = (own.update(*seen) for own in followers)
+    assert nudged.status == "go" and not np.allclose(table.world @ nudged.option.pose, first)
+    on_knife = invert(changed[1].world_from_object) @ table.world @ turned.option.pose
+    assert on_knife[0, 3] > 0  # The handle is on its +x side.
+
+
+def test_the_follower_takes_no_other_object_in_the_same_place(table):
+    (frame, result), mug = table.seen, table.id("mug")
+    objects = (replace(own, id=99) if own.id == mug else own for own in result.objects)
+    swapped = replace(
+        result, objects=(*objects,), mask=np.where(result.mask == mug, 99, result.mask)
+    )
+    follower = Picker(table.pipeline).follow(frame, result, table.pick("mug"))
+    assert follower.update(frame, swapped).reason == "gone"

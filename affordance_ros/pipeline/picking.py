@@ -56,7 +56,7 @@ class Picker:
         request = replace(request, grasp=grasp)
         check_pick(request, result, state)
         self.pipeline.check(grasp)
-        hand, frame = self._hand(grasp.hand), self._filtered(frame, state)
+        hand, frame = self._hand(grasp.hand), self._filtered(frame, result, state)
         plan = self.pipeline.plan
         return PickSearch(plan, frame, result, request, grasp, hand, self.arm, state).best()
 
@@ -93,7 +93,7 @@ class Picker:
             )
             return self.pick(now, seen, request, robot)
 
-        self._filtered(frame, state)
+        self._filtered(frame, result, state)
         return Follower(start, option, self._hand(grasp.hand), self.arm, replan)
 
     def place(
@@ -105,7 +105,7 @@ class Picker:
         hand = self._hand(
             request.hand or (self.arm.hand if self.arm else self.pipeline.config.hand)
         )
-        frame = self._filtered(frame, state)
+        frame = self._filtered(frame, result, state)
         known = points_in_reach(frame, result, self.arm, state, request.load.object_id)
         image = cloud.image_of(frame, result)
         return find_placements(request, result, known, image, hand, self.arm, state)
@@ -120,7 +120,12 @@ class Picker:
             raise AffordanceError(f"the hand is {name!r}, but the arm has {self.arm.hand!r}")
         return hand
 
-    def _filtered(self, frame: Frame, state: ArmState | None) -> Frame:
+    def _filtered(self, frame: Frame, result: Result, state: ArmState | None) -> Frame:
+        if frame.stamp_ns != result.stamp_ns:
+            raise AffordanceError(
+                f"the frame has stamp_ns {frame.stamp_ns} and the result {result.stamp_ns}; give "
+                "the frame that the result was made from"
+            )
         if state and state.load:
             check_load(state.load)
         if self.arm is None:

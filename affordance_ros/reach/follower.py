@@ -11,7 +11,7 @@ from affordance_ros.geometry.reframe import transform_box, transform_grasps, tra
 from affordance_ros.geometry.rigid import invert, transform_points
 from affordance_ros.grasp.hand import Hand
 from affordance_ros.grasp.view import DepthMap
-from affordance_ros.reach import cloud, hulls
+from affordance_ros.reach import cloud, hulls, object_change
 from affordance_ros.reach.arm import Arm, base_pose
 from affordance_ros.reach.cloud import Points
 from affordance_ros.reach.depth_change import (
@@ -28,7 +28,7 @@ from affordance_ros.types.basic import SECOND_NS, Array
 from affordance_ros.types.frame import Frame
 from affordance_ros.types.grasp import Grasps
 from affordance_ros.types.reach import ArmState, Pick, PickOption, Progress
-from affordance_ros.types.result import Result
+from affordance_ros.types.result import ObjectResult, Result
 
 TOUCH_M, NEAR_M = 0.04, 0.12
 BLIND_NEAR_M = 0.25
@@ -39,6 +39,8 @@ MOVED_SHARE, GONE_SHARE = 0.15, 0.6
 """Of the object's surface in view, the share that the camera now sees through."""
 PATIENCE_NS = 2 * SECOND_NS
 """How long the object may be out of sight, and how long a wait lasts before it is an abort."""
+CALM_NS = 0.3 * SECOND_NS
+"""After something came near, one clean frame may be chance."""
 REVEALED_M = 0.025
 """What a nearer view shows this close to the object's box, and is no neighbour, is more of it."""
 SLACK_M = 0.008
@@ -68,6 +70,7 @@ class _Planned:
     """All in the frame of the camera as it was then."""
 
     option: PickOption
+    item: ObjectResult
     shape: Array
     scene: PlannedScene
     moment: Moment
@@ -92,6 +95,7 @@ class Follower:
         self._id = option.load.object_id
         self._waiting_ns: int | None = None
         self._unknown_ns: int | None = None
+        self._touched_ns: int | None = None
         self._aborted: Progress | None = None
         self._keep(option, *planned_on)
 
@@ -118,7 +122,7 @@ class Follower:
         shape = surface_of(item)
         shape = shape[:: len(shape) // SAMPLES + 1]
         scene = PlannedScene(frame, result, item, shape)
-        self._planned = _Planned(option, shape, scene, Moment(frame, result, state))
+        self._planned = _Planned(option, item, shape, scene, Moment(frame, result, state))
         self._shown = np.mean(depth_behind_m(scene.image, shape) > -TOUCH_M)
         self._receives = item.state == "held"
         self._neighbours = [other.id for other in result.objects if other is not item]
@@ -137,8 +141,9 @@ class Follower:
         item = next((item for item in result.objects if item.id == self._id), None)
         center = shape.mean(0)
         known = cloud.known_points(frame, result, center, self._arm.span_m if self._arm else 0.5)
-        measured = known.points[: known.measured]
-        gaps_m = KDTree(shape).query(measured, distance_upper_bound=BLIND_NEAR_M)[0]
+        gaps_m = KDTree(shape).query(
+            known.points[: known.measured], distance_upper_bound=BLIND_NEAR_M
+        )[0]
 
         is_person = known.kinds == cloud.PERSON
         people_m = gaps_m[is_person[: known.measured]]
@@ -146,21 +151,14 @@ class Follower:
             item, people_m = None, people_m[:0]
             result = replace(result, segmentation=replace(result.segmentation, bodies=None))
             known = cloud.without(known, is_person)
-            measured, gaps_m = known.points[: known.measured], gaps_m[~is_person[: len(gaps_m)]]
+            gaps_m = gaps_m[~is_person[: len(gaps_m)]]
         whole = pixels_of(image, shape)[0].mean() > WHOLE_SHARE
         near_m = NEAR_M if whole else BLIND_NEAR_M
 
-        if item and item.state == "in_use":
-            return self._stop("person", final=True)
-        if not self._receives:
-            held = item is not None and item.state == "held"
-            if held or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
-                return self._stop("person", final=True)
-            near = np.count_nonzero(people_m < near_m) >= LEAST_POINTS
-            # Without a person in view, `near_body` may only mean the robot's own fingers.
-            near |= bool(len(people_m) and item and item.segment.near_body)
-            if near or _is_behind_person(result, image, shape):
-                return self._stop("person")
+        if stop := self._stop_for_person(item, people_m, near_m):
+            return stop
+        if not self._receives and _is_behind_person(result, image, shape):
+            return self._stop("person")
 
         behind_m = depth_behind_m(nearest_depth(image), shape)
         shown = behind_m > -TOUCH_M
@@ -169,20 +167,31 @@ class Follower:
             self._seen_ns = frame.stamp_ns
         elif abs(frame.stamp_ns - self._seen_ns) > PATIENCE_NS:
             return self._stop("unseen")
-        if through > MOVED_SHARE:
-            if item is None:
-                return self._stop(
-                    "gone" if through > GONE_SHARE else "moving", through > GONE_SHARE
-                )
-            return self._replanned(frame, result, state, now_from_then) or self._stop(
-                "blocked" if item.state == "free" else "moving"
-            )
-        close = transform_points(invert(now_from_then), measured[gaps_m < near_m])
-        arrived = planned.scene.are_new(close, gaps_m[gaps_m < near_m])
+        if through > MOVED_SHARE and item is None:
+            gone = through > GONE_SHARE
+            return self._stop("gone" if gone else "moving", final=gone)
+        if item is None and whole and self._is_replaced(result, image, shape, now_from_then):
+            return self._stop("gone")
+
+        (close,) = (gaps_m < near_m).nonzero()
+        then = transform_points(invert(now_from_then), known.points[close])
+        arrived = known.owners[close[planned.scene.are_new(then, gaps_m[close])]]
+        moved = through > MOVED_SHARE
+        if item and whole:
+            moved |= self._has_moved(item, now_from_then)
+        vouched = item is not None and whole and item.state == "free"
+        if item and vouched and object_change.has_same_size(planned.item, item):
+            moved |= np.count_nonzero(arrived == self._id) >= LEAST_ARRIVED
+            arrived = arrived[arrived != self._id]
         # Unless the pipeline vouches for the whole object, fingertips are enough.
-        least = LEAST_ARRIVED if whole and item and item.state == "free" else FINGERTIP_POINTS
-        if not self._receives and np.count_nonzero(arrived) >= least:
+        least = LEAST_ARRIVED if vouched else FINGERTIP_POINTS
+        if len(arrived) >= least and through <= MOVED_SHARE and not self._receives:
+            self._touched_ns = frame.stamp_ns
+        if self._touched_ns is not None and abs(frame.stamp_ns - self._touched_ns) < CALM_NS:
             return self._stop("touched")
+        if item and moved:
+            anew = self._replanned(frame, result, state, now_from_then)
+            return anew or self._stop("blocked" if item.state == "free" else "moving")
         # The robot's own fingers may count as a body. Any other lasting doubt means trouble.
         in_doubt = item and item.state == "unknown" and not item.segment.near_body
         if not (in_doubt and shown.mean() > WHOLE_SHARE * self._shown):
@@ -197,6 +206,41 @@ class Follower:
             return Progress("go", kept)
         anew = self._replanned(frame, result, state, now_from_then) if item else None
         return anew or self._stop("person" if "person" in kept else "blocked")
+
+    def _stop_for_person(
+        self, item: ObjectResult | None, people_m: Array, near_m: float
+    ) -> Progress | None:
+        """`people_m` are the distances of people's points from the object."""
+        if item and item.state == "in_use":
+            return self._stop("person", final=True)
+        if self._receives:
+            return None
+        if (item and item.state == "held") or np.count_nonzero(people_m < TOUCH_M) >= LEAST_POINTS:
+            return self._stop("person", final=True)
+        near = np.count_nonzero(people_m < near_m) >= LEAST_POINTS
+        # Without a person in view, `near_body` may only mean the robot's own fingers.
+        near |= bool(len(people_m) and item and item.segment.near_body)
+        return self._stop("person") if near else None
+
+    def _has_moved(self, item: ObjectResult, now_from_then: Array) -> bool:
+        """In ways that depth hardly shows: by a centimetre, or a knife end for end."""
+        then, grip = self._planned.item, self._planned.option.pose[:3, 3]
+        turned = object_change.is_on_working_end(item, transform_points(now_from_then, grip))
+        turned = turned and not object_change.is_on_working_end(then, grip)
+        return turned or object_change.has_shifted(then, item, now_from_then)
+
+    def _is_replaced(
+        self, result: Result, image: DepthMap, shape: Array, now_from_then: Array
+    ) -> bool:
+        """Another object fills its place."""
+        assert result.mask is not None
+        ids = result.mask[pixels_of(image, shape)[1]]
+        return any(
+            np.mean(ids == own.mask_value) > GONE_SHARE
+            and object_change.is_another(self._planned.item, own, now_from_then)
+            for own in result.objects
+            if own.id != self._id
+        )
 
     def _rechecked(
         self,
