@@ -15,6 +15,7 @@ from affordance_ros.geometry.rigid import matrix_from_xyzw, transform_points
 from affordance_ros.grasp import load_hand
 from affordance_ros.simulation import shapes
 from affordance_ros.simulation.mesh import cuboid, join, plain, tube
+from affordance_ros.simulation.physics import Tabletop
 from affordance_ros.simulation.render import look_at
 from affordance_ros.simulation.scene import Body, builtin_scene, empty_table, pose, rest
 from affordance_ros.types.frame import Frame, depth_to_metres
@@ -80,13 +81,21 @@ def test_grasps_are_ranked_and_differ(usual):
         assert apart_m > 0.019 or np.abs((first[:3, 1:3] * second[:3, 1:3]).sum(0)).min() < 0.88
 
 
-@pytest.mark.parametrize(("hand", "semi_axes_m"), [("franka", (0.04, 0.04, 0.023))])
-def test_a_closed_box_is_taken_from_above_across_its_thin_side(usual, hand, semi_axes_m):
+@pytest.mark.parametrize(
+    ("hand", "semi_axes_m"), [("icub", (0.06, 0.03, 0.03)), ("franka", (0.04, 0.04, 0.023))]
+)
+def test_a_closed_box_is_taken_across_its_thin_side(usual, hand, semi_axes_m):
     best = usual.plan("box", hand=hand).items[0]
     pose = usual.in_object("box", best)
     assert best.rule == "dense_slices" and best.semi_axes_m == semi_axes_m
     assert best.width_m == pytest.approx(0.05, abs=0.005)
-    assert abs(pose[0, 1]) > 0.99 and pose[2, 2] < -0.85
+    assert abs(pose[0, 1]) > 0.99
+    if hand == "franka":
+        assert pose[2, 2] < -0.85, "from above"
+    else:  # A weak hand may come from the side, to get nearer to the centre of mass.
+        table = Tabletop(usual.scene.only("box"), load_hand(hand))
+        table.set_material("box", friction=0.8, mass_factor=0.5)
+        assert table.lift("box", usual.in_world(best), best.opening_m).lifted
 
 
 @pytest.mark.parametrize("camera", ["usual", "rolled", "overhead"])

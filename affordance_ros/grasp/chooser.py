@@ -25,6 +25,8 @@ GOOD = 0.8
 """A grasp that scores this ends the search."""
 WEAK = 0.3
 """A rule that leaves less gives way to a later one that scores twice as much."""
+LEAST_IF_WIDE = 0.4
+"""On an object that is mostly too wide, a weaker grasp is on a corner or on depth noise."""
 WORST_SHARE = 0.6
 """A grasp with less than this share of the best one's score is not offered."""
 
@@ -54,9 +56,13 @@ def choose(search: Search[Any], rules: Iterable[tuple[str, Rule]], bounds: Orien
     if items:
         return Grasps(items, None, counts, bounds)
     was_clear = search.screened_out or removed["low_score"]
-    if search.solid.rim is None and search.mostly_too_wide and not was_clear:
+    if _is_wide(search) and not was_clear:
         return Grasps((), "too_wide", counts, bounds)
     return Grasps((), counts[-1][0] if counts else "no_contacts", counts, bounds)
+
+
+def _is_wide(search: Search[Any]) -> bool:
+    return search.mostly_too_wide and search.solid.rim is None
 
 
 def _by_rule(search: Search[Any], name: str, rule: Rule) -> tuple[Grasp, ...]:
@@ -70,7 +76,7 @@ def _by_rule(search: Search[Any], name: str, rule: Rule) -> tuple[Grasp, ...]:
     clear = concatenate(batches)
     scores = clear.scores.round(4)
     rows = distinct(clear.poses, best_first(scores), search.request.count)
-    least = max(WORST_SHARE * scores.max(), HOPELESS)
+    least = max(WORST_SHARE * scores.max(), LEAST_IF_WIDE if _is_wide(search) else HOPELESS)
     rows = rows[search.passing("unsteady", scores[rows] >= least)]
     poses, view, is_cup = clear.poses[rows], search.view, isinstance(search.hand, Suction)
     # Half a turn about z is the same grasp. Always give the one with x up or away.

@@ -24,6 +24,7 @@ from affordance_ros.grasp.tables import select
 from affordance_ros.types.basic import Array
 
 MAX_CLEAR = 5
+OFF_CENTRE_PER_M = 0.6
 
 
 class SuctionSearch(Search[Suction]):
@@ -46,6 +47,10 @@ class SuctionSearch(Search[Suction]):
         approach, shared = found.poses[:, APPROACH], self._shared(solid)
         told = features.of_cups(approach, sites, view, solid, hand)
         scores = self.scorer.cup(told, shared) * found.weight * candidates.preference(approach)
+        # A light thing holds anywhere, but hangs level only from over its centre of mass.
+        scores *= 1 - OFF_CENTRE_PER_M * np.hypot(*(sites.position - solid.centroid)[:, :2].T).clip(
+            max=0.05
+        )
         shell, shape = as_columns(solid.shell), shape_of(hand)
 
         def fit(order: Array, removed: Array) -> tuple[Clear, Array]:

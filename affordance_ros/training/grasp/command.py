@@ -24,9 +24,9 @@ LOG = logging.getLogger(__name__)
 WIDTHS = {"promise": (24,), "fingers": (64, 32), "cup": (48, 24)}
 ROUNDS = (0.3, 0.7, 1.0)
 """The share of the scenes after which the networks are trained anew, to choose the next poses."""
-STEPS, BATCH = 2000, 256
-INPUT_NOISE = 0.3
-SPARSITY = 1e-3
+STEPS, BATCH = 5000, 256
+INPUT_NOISE = 0.2
+SPARSITY = 3e-4
 """Without these two, a network learns the objects by heart."""
 
 
@@ -88,7 +88,7 @@ def report(scorer: Scorer, trials: Sequence[Trial]) -> None:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="the .safetensors file to write")
-    parser.add_argument("--scenes", type=int, default=900, help="default: 900")
+    parser.add_argument("--scenes", type=int, default=1700, help="default: 1700")
 
 
 def run(arguments: argparse.Namespace) -> None:
