@@ -392,3 +392,12 @@ def test_what_reaches_in_over_the_border_is_taken_for_a_hand_until_it_leaves(pip
         ]
     last = [show(pipeline, alone, seconds) for seconds in (61, 62, 63)][-1]
     assert named(last, alone, scene, "knife").grasps.items
+
+
+@pytest.mark.parametrize("rgb", [(200, 120, 140), (140, 90, 60), (40, 150, 90)])
+def test_the_same_mug_in_another_colour_is_another_object(pipeline, rgb):
+    other = replace(SCENE["mug"], mesh=shapes.mug(rgb=rgb))
+    old = named(show(pipeline, usual(), 0), usual(), SCENE, "mug")
+    scene = SCENE.only("bottle", "box").add(other)
+    seen = view(scene)
+    assert named(show(pipeline, seen, 1), seen, scene, "mug").id != old.id

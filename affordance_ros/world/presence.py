@@ -14,6 +14,8 @@ LEAST_SAMPLES = 4
 EMPTY_SHARE = 0.2
 OTHER_COLOR = 0.3
 """The mean difference of colours, as a share of their brightness."""
+OTHER_TINT = 0.13
+"""The difference of the mean colours, which a small misalignment hardly changes."""
 DARK_LEVEL = 40
 MAX_EXPOSURE_CHANGE = 1.6
 
@@ -54,11 +56,13 @@ def find_presence(
     brightness = total(then.sum(1)) + 1
     gain = brightness / (total(now.sum(1)) + 1)
     gain = gain.clip(1 / MAX_EXPOSURE_CHANGE, MAX_EXPOSURE_CHANGE)
-    change = total(np.abs(now * gain[owner, None] - then).sum(1)) / brightness
+    differences = now * gain[owner, None] - then
+    change = total(np.abs(differences).sum(1)) / brightness
+    tint = np.abs([total(channel) for channel in differences.T]).sum(0) / brightness
     pairs = np.bincount(owner * (count + 1) + labels.take(cells), None, len(shapes) * (count + 1))
     return Presence(
         there / SAMPLES,
         (through > EMPTY_SHARE * SAMPLES) | (through > 2 * (there + LEAST_SAMPLES)),
-        (change < OTHER_COLOR) & (there >= LEAST_SAMPLES),
+        (change < OTHER_COLOR) & (tint < OTHER_TINT) & (there >= LEAST_SAMPLES),
         pairs.reshape(len(shapes), -1)[:, 1:] / SAMPLES,
     )

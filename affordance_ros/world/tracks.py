@@ -252,6 +252,8 @@ def _unlikeness(track: Track, absent: Sequence[Track]) -> Array:
     suspect = track.newcomer and track.newcomer.suspect
     in_place = np.array([own is suspect for own in absent])
     in_place &= likeness > [ELSEWHERE if own.gone else SAME_PLACE for own in absent]
+    # An embedding tells little of colour, so it cannot undo what the place has shown.
+    in_place &= [not own.gone or _may_have_moved(track, own) for own in absent]
     if in_place.any():
         return np.where(in_place, -1 - likeness, np.inf)
     moved = np.array([_may_have_moved(track, own) for own in absent]) & (likeness > ELSEWHERE)
