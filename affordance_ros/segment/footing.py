@@ -90,13 +90,15 @@ def _in_the_air(over_air: Array, grounded: Array, graph: Graph, contacts: Array)
     stacked = (overlap_m > 0) & (np.abs(gap_m) < OVERHANG_M) & (graph.borders["links"] > 5)
     pairs = np.vstack([contacts, graph.pairs[stacked]])
     pairs, count = np.vstack([pairs, pairs[:, ::-1]]), graph.sums["count"]
-    # A scrap, as at a depth edge, holds up nothing much larger than itself.
+    # A scrap, as at a depth edge, holds up nothing much larger than itself or seen over air.
     one, other = pairs.T
     sturdy = (count[other] > 0.1 * count[one]) | (grounded & (count > SCRAP_CELLS))[other]
-    one, other = pairs[sturdy].T
-    lies_on = bottom_m[other] < bottom_m[one]
+    one, other = pairs[sturdy & ~(over_air[one] & (count[other] < SCRAP_CELLS))].T
+    # An arm that reaches into the view has its underside out of sight, but nothing under it.
+    runs_out = np.isfinite(graph.extremes["minus_edge_bottom"])
+    hangs = (bottom_m[other] < bottom_m[one]) | (runs_out[one] & over_air[other])
     held_up = grounded | ~over_air
-    held_up[one[lies_on]] = grounded[one[lies_on]]
+    held_up[one[hangs]] = grounded[one[hangs]]
     while (more := held_up[other] & ~held_up[one]).any():
         held_up[one[more]] = True
     return ~held_up
