@@ -21,6 +21,8 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 SWITCH_INTERVAL_S = 0.001
 MALLOC_THRESHOLDS = {"trim": (-1, 64 * 2**20), "mmap": (-3, 32 * 2**20)}
 """For mallopt. By default, the memory of each large message goes back to the kernel at once."""
+MALLOC_ARENAS = -8, 2
+"""For mallopt. By default each thread gets a heap, and each heap keeps what it once needed."""
 
 
 def main(executable: str, arguments: Sequence[str], **own_stages: Any) -> NoReturn:
@@ -28,6 +30,7 @@ def main(executable: str, arguments: Sequence[str], **own_stages: Any) -> NoRetu
 
     `own_stages` take the place of the shipped ones of their names.
     """
+    ctypes.CDLL(None).mallopt(*MALLOC_ARENAS)
     # A signal that lands on another thread would not wake the main one from a lock; a pipe does.
     reasons, stop = os.pipe()
     os.set_blocking(stop, False)
