@@ -6,6 +6,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from affordance_ros.geometry.jit import kernel
 from affordance_ros.outline.cues import CROSS, DOUBT, EDGE, OBJECT, DepthView, nearest
 from affordance_ros.outline.sam import BATCH, MASK_PX, Sam
 from affordance_ros.segment.outlines import SLACK
@@ -154,9 +155,21 @@ def _tidy(logits: Array, quality: float, output: int) -> tuple[Array, Array] | N
 
 
 def _shared(masks: Array) -> Array:
-    words = np.packbits(masks.reshape(-1, MASK_PX**2), axis=1).view(np.uint64)
-    rows = [np.bitwise_count(words & own).sum(axis=1) for own in words]
-    return np.array(rows, np.float32).reshape(len(words), len(words))
+    return _common_bits(np.packbits(masks.reshape(-1, MASK_PX**2), axis=1).view(np.uint64))
+
+
+@kernel
+def _common_bits(words: Array) -> Array:
+    counts = np.zeros((len(words), len(words)), np.float32)
+    for first in range(len(words)):
+        for second in range(first + 1):
+            count = 0
+            for k in range(words.shape[1]):
+                both = words[first, k] & words[second, k]
+                while both:  # the compiler makes one instruction of this loop
+                    both, count = both & (both - np.uint64(1)), count + 1
+            counts[first, second] = counts[second, first] = count
+    return counts
 
 
 def _without_repeats(found: Candidates) -> Candidates:
