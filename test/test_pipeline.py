@@ -180,7 +180,7 @@ def test_live_geometry_does_not_wait_for_the_networks(stages, pipeline, builtin)
     gate = threading.Event()
 
     def slow_people(color):
-        gate.wait()
+        gate.wait(60)
         return stages.people(color)
 
     live = Pipeline(stages=replace(stages, people=slow_people), live=True)
@@ -255,7 +255,7 @@ def test_a_still_scene_outlasts_a_slow_key_frame_but_not_a_stuck_one(stages, bui
     may_answer.set()
 
     def people(color):
-        may_answer.wait()
+        may_answer.wait(60)
         return stages.people(color)
 
     pipeline = Pipeline(stages=replace(stages, people=people), live=True)

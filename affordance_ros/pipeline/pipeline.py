@@ -46,6 +46,8 @@ from affordance_ros.world.carried import Carried
 MIN_KEY_FRAME_GAP_S = 0.2
 STATE_GRACE_S = 4.0
 """How long a key frame may be late before every state is unknown."""
+HURRY_S = 1.5
+"""For this last part of that time, frames make way for the networks."""
 STILL_PERIODS = 6
 
 
@@ -53,7 +55,7 @@ class Pipeline:
     """Give it a camera's frames in order.
 
     By default the networks run in step, on key frames chosen by stamp, so results repeat exactly.
-    With `live`, they run on a second thread and a frame with depth never waits for them.
+    With `live`, they run on a second thread and a frame with depth does not wait for their answer.
     Objects take their ids from `ids`, which pipelines that follow one another can share.
     """
 
@@ -200,6 +202,7 @@ class Pipeline:
             due |= world.odometry.leapt
             carried = world.carried(frame)
         due |= may_look and (carried.bodies is None or carried.bodies.has_changed)
+        self._lane.catch_up(oldest_ns + round(HURRY_S * SECOND_NS))
 
         sighting = None
         if due and self._in_step(frame):
