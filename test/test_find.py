@@ -68,7 +68,7 @@ def ask(finder, scene, text):
         ("the thing behind the mug", "box"),
         ("the thing in front of the bottle", "apple"),
         ("the thing to the left of the knife", "mug"),
-        ("the object closest to the bottle", "apple"),
+        ("the object closest to the box", "bowl"),
         ("the thing between the box and the bottle", "bowl"),
         ("the knife or the hammer", "knife"),
         ("the thing behind the knife and between the box and the bottle", "bowl"),

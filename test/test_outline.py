@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,9 +16,10 @@ from affordance_ros.evaluation.segment.osd import overlap_scores
 from affordance_ros.outline import Outliner, doubt, selection
 from affordance_ros.outline.cues import view_depth
 from affordance_ros.outline.outliner import WEIGHTS
-from affordance_ros.outline.sam import MASK_PX, SAM_MODEL, SIDE_PX
+from affordance_ros.outline.sam import MASK_PX, SAM_MODEL, SIDE_PX, Sam
 from affordance_ros.outline.sam_network import ImageEncoder, load_sam
 from affordance_ros.runtime import Runtime, model_folder
+from affordance_ros.runtime.torch_backend import TorchNetwork
 from affordance_ros.segment import Segmenter, merging
 from affordance_ros.segment.grid import make_grid
 from affordance_ros.segment.outlines import measure_looks
@@ -188,16 +190,19 @@ def test_what_an_outline_cannot_place_is_only_an_obstacle(tilt_deg, eye):
 def test_the_fast_sam_agrees_with_the_librarys(stages, builtin):
     color = np.ascontiguousarray(builtin.frame.color[:SIDE_PX, :SIDE_PX])
     points = np.array([np.argwhere(builtin.labels == own).mean(axis=0)[::-1] for own in (1, 4)])
-    logits, quality = stages.outline.sam(color)((points + 0.5) / SIDE_PX)
+    logits, _ = stages.outline.sam(color)((points + 0.5) / SIDE_PX)
+    unrounded = SimpleNamespace(load=lambda spec: TorchNetwork(spec, "cpu", fast=False))
+    exact, quality = Sam(unrounded)(color)((points + 0.5) / SIDE_PX)
     model = load_sam(model_folder(SAM_MODEL), SIDE_PX)
     model.backbone_feature_sizes = [[MASK_PX // step] * 2 for step in (1, 2, 4)]
     encoder = ImageEncoder(model)
     pixels = (torch.from_numpy(color).permute(2, 0, 1)[None] - encoder.mean) / encoder.std
     with torch.no_grad():
         theirs = model(pixels.float(), input_points=torch.tensor(points).float()[None, :, None])
-    ours, masks = logits > 0, theirs.pred_masks.flatten(0, 2).numpy() > 0
-    assert (ours & masks).sum() > 0.9 * (ours | masks).sum()
-    assert quality == pytest.approx(theirs.iou_scores.ravel().numpy(), abs=0.08)
+    masks = theirs.pred_masks.flatten(0, 2).numpy() > 0
+    for ours, least_iou in ((exact > 0, 0.99), (logits > 0, 0.9)):
+        assert (ours & masks).sum() > least_iou * (ours | masks).sum()
+    assert quality == pytest.approx(theirs.iou_scores.ravel().numpy(), abs=0.01)
 
 
 @pytest.mark.parametrize("stage", ["outline", "segment"])
