@@ -25,7 +25,7 @@ test: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 sim: install .sim/bin/gz
 	$(BIN)/affordance eval gazebo --gazebo .sim
